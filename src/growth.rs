@@ -148,8 +148,7 @@ impl Update {
         if let Some((path, _)) =
             self.wanted.iter().find(|(path, file)| file.status == Status::Changed && !is_ours(path))
         {
-            let message = format!("{} is in the way, and cozybake did not write it", self.folder.join(path).display());
-            return Err(bad_input(message, "move it away, or give `-o` another folder"));
+            return Err(output::in_the_way(&self.folder.join(path)));
         }
         let spool = self.spool.as_ref().context("this update only compares")?;
         output::create_folder(&self.folder)?;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{self, IsTerminal, Seek, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -36,8 +36,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         Ok(found) if found.is_dir() => return Err(is_a_folder(path)),
         // A rename would put a plain file in the place of /dev/null or a pipe.
         Ok(found) if !found.is_file() => fs::write(path, bytes),
-        Ok(_) => fs::canonicalize(path).and_then(|target| persist(&target, bytes)),
-        Err(_) => persist(path, bytes),
+        _ => behind_links(path).and_then(|target| persist(&target, bytes)),
     };
     written.with_context(|| format!("writing {}", path.display()))
 }
@@ -50,8 +49,8 @@ pub fn write_with(path: Option<&Path>, fill: impl FnOnce(&mut fs::File) -> Resul
         None if io::stdout().is_terminal() => return Err(binary_to_terminal()),
         Some(path) if path.is_dir() => return Err(is_a_folder(path)),
         Some(path) if path.is_file() || !path.exists() => {
-            let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
             let writing = || format!("writing {}", path.display());
+            let target = behind_links(path).with_context(writing)?;
             let mut file = staged(&target, &[]).with_context(writing)?;
             fill(file.as_file_mut())?;
             return file.persist(&target).map(drop).with_context(writing);
@@ -71,6 +70,12 @@ pub fn write_with(path: Option<&Path>, fill: impl FnOnce(&mut fs::File) -> Resul
 
 fn binary_to_terminal() -> anyhow::Error {
     bad_input("the output is binary, and would go to a terminal", "add `-o FILE`")
+}
+
+/// For a file whose name the user did not type.
+pub fn in_the_way(path: &Path) -> anyhow::Error {
+    let message = format!("{} is in the way, and cozybake did not write it", path.display());
+    bad_input(message, "move it away, or give `-o` another folder")
 }
 
 fn is_a_folder(path: &Path) -> anyhow::Error {
@@ -123,6 +128,14 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Where the shell's `>` would write, which need not exist yet. A rename would replace the link itself.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    let Ok(target) = fs::read_link(path) else { return Ok(path.into()) };
+    // The kernel refuses a loop, and a stranger's link in a shared folder.
+    fs::exists(path)?;
+    behind_links(&folder_of(path).join(target))
 }
 
 fn persist(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -69,12 +69,15 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
     if is_wanted {
         cluster.sources.protect(Some(path))?;
     }
-    let why = match (is_ours, is_wanted) {
-        (false, true) => "is in the way, and cozybake did not write it",
-        (true, false) => "is left from a node with a static network, and this one has none",
-        _ => return Ok(()),
-    };
-    Err(bad_input(format!("{} {why}", path.display()), "move it away, or give `-o` another folder"))
+    match (is_ours, is_wanted) {
+        (false, true) => Err(output::in_the_way(path)),
+        (true, false) => {
+            let message =
+                format!("{} is left from a node with a static network, and this one has none", path.display());
+            Err(bad_input(message, "remove it, or give `-o` another folder"))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn write_all(cluster: &Cluster, folder: &Path) -> Result<()> {

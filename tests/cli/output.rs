@@ -1,6 +1,7 @@
 //! Output never takes the place of something that the user needs, and nobody has to read the messages.
 
 use std::fs::{self, File};
+use std::os::unix::fs::symlink;
 
 use crate::common::{ED25519_KEY, Project, SECRETS, assert_has};
 
@@ -92,4 +93,17 @@ fn messages_that_nobody_reads_change_no_outcome() {
     let code = |call| project.command(call).stderr(std::io::pipe().unwrap().1).output().unwrap().status.code();
     assert_eq!(["init --distro debian12", "render --all -o out", "render --node no"].map(code), [0, 0, 2].map(Some));
     assert!(fs::exists(project.path("out/server-1/user-data")).unwrap());
+}
+
+#[test]
+fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
+    let project = Project::new("distro: debian12");
+    project.write("safe/other", "");
+    for (command, name) in [("render", "user-data"), ("iso", "seed.iso")] {
+        symlink(format!("../safe/{name}"), project.write("links/other", "").path(&format!("links/{name}"))).unwrap();
+        project.ok(&format!("{command} -o links/{name}"));
+        assert!(fs::read(project.path(&format!("safe/{name}"))).unwrap() == project.bytes(command), "{command}");
+    }
+    symlink("loop", project.path("loop")).unwrap();
+    assert_has(&String::from_utf8(project.run("render -o loop").stderr).unwrap(), &["writing loop"]);
 }
