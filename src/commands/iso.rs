@@ -12,7 +12,7 @@ use crate::cluster::{Cluster, Machine};
 use crate::findings::bad_input;
 use crate::media::live::LiveIso;
 use crate::media::{self, Filesystem, Layout, Volume};
-use crate::{installer, output};
+use crate::{inspect, installer, output};
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
 #[derive(clap::Args)]
@@ -74,10 +74,13 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             output::require_folder_name(folder)?;
             let machines = cluster.machines.par_iter();
             // Prepared twice rather than held in memory: nothing is written unless all can be.
-            machines
-                .clone()
-                .find_map_first(|machine| prepare(machine, Some(&target(machine))).err())
-                .map_or(Ok(()), Err)?;
+            let check = |machine| {
+                let path = target(machine);
+                prepare(machine, Some(&path))?;
+                // A virtual machine's disk is often NAME.img too.
+                if path.exists() && !inspect::is_our_medium(&path) { Err(output::in_the_way(&path)) } else { Ok(()) }
+            };
+            machines.clone().find_map_first(|machine| check(machine).err()).map_or(Ok(()), Err)?;
             output::create_folder(folder)?;
             machines.try_for_each(|machine| {
                 args.medium(&cluster, machine, &bundle, live.as_ref())?.write(Some(&target(machine)))

@@ -1,5 +1,7 @@
 //! Reads seed media and live ISOs, without loading the large files that they may hold.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -15,32 +17,48 @@ use crate::media::Filesystem;
 use crate::media::live::{self, LiveIso};
 
 const MAIN_FILES: [&str; 4] = ["user-data", "openstack/latest/user_data", "ignition/config.ign", live::CONFIG];
+const ANSWERS: [&str; 3] = ["ks.cfg", "preseed.cfg", "autoinst.xml"];
 /// Known to hold no secret.
 const SHOWN: [&str; 5] = ["meta-data", "network-config", "meta_data.json", "network_data.json", ".nmconnection"];
 const MOST_FILES: usize = 10_000;
 
 /// Up to the end of the mark that ISO 9660 has in its 17th sector.
-pub(super) const HEAD: u64 = 0x8006;
+const HEAD: u64 = 0x8006;
 
-pub(super) fn filesystem(head: &[u8]) -> Option<Filesystem> {
+pub(super) fn filesystem(path: &Path) -> Option<Filesystem> {
+    let mut head = Vec::new();
+    // A pipe can be read only once.
+    path.is_file().then(|| File::open(path)?.take(HEAD).read_to_end(&mut head))?.ok()?;
     let has = |offset: usize, mark: &[u8]| head.get(offset..).is_some_and(|rest| rest.starts_with(mark));
     [(Filesystem::Iso, has(0x8000, b"\x01CD001")), (Filesystem::Fat, has(510, b"\x55\xaa") && has(0, b"\xeb"))]
         .into_iter()
         .find_map(|(filesystem, is_there)| is_there.then_some(filesystem))
 }
 
-pub(super) fn read(path: &Path, filesystem: Filesystem) -> Result<Contents> {
+/// Every config and every answer file of ours names the program.
+pub fn is_our_medium(path: &Path) -> bool {
+    let Some(Ok((_, files))) = filesystem(path).map(|filesystem| carried(path, filesystem)) else { return false };
+    let mut configs = files.iter().filter(|file| is_config(&file.path)).filter_map(|file| file.bytes.as_ref());
+    configs.any(|bytes| String::from_utf8_lossy(bytes).contains("cozybake"))
+}
+
+/// Where the files are, in words, and the files.
+fn carried(path: &Path, filesystem: Filesystem) -> Result<(String, Vec<Carried>)> {
     let (device, options) = (FileDevice::open(path)?, MountOptions::new());
     let damaged = || format!("the {filesystem} volume is damaged");
-    let (place, carried) = match (LiveIso::open(path), filesystem) {
+    match (LiveIso::open(path), filesystem) {
         (Ok(iso), _) => {
             let carry =
                 |(path, bytes): (String, Vec<u8>)| Carried { path, size: bytes.len() as u64, bytes: Some(bytes) };
-            ("in the embed area of a live ISO".into(), iso.members()?.into_iter().map(carry).collect())
+            Ok(("in the embed area of a live ISO".into(), iso.members()?.into_iter().map(carry).collect()))
         }
-        (_, Filesystem::Iso) => list(IsoFs::mount(device, options).ok().with_context(damaged)?, filesystem)?,
-        (_, Filesystem::Fat) => list(FatFs::mount(device, options).ok().with_context(damaged)?, filesystem)?,
-    };
+        (_, Filesystem::Iso) => list(IsoFs::mount(device, options).ok().with_context(damaged)?, filesystem),
+        (_, Filesystem::Fat) => list(FatFs::mount(device, options).ok().with_context(damaged)?, filesystem),
+    }
+}
+
+pub(super) fn read(path: &Path, filesystem: Filesystem) -> Result<Contents> {
+    let (place, carried) = carried(path, filesystem)?;
     let main =
         carried.iter().find(|file| MAIN_FILES.contains(&file.path.as_str())).and_then(|file| file.bytes.as_ref());
     let mut contents = match main {
@@ -51,6 +69,10 @@ pub(super) fn read(path: &Path, filesystem: Filesystem) -> Result<Contents> {
     contents.carried = carried;
     contents.carried.iter_mut().filter(|file| !is_shown(&file.path)).for_each(|file| file.bytes = None);
     Ok(contents)
+}
+
+fn is_config(path: &str) -> bool {
+    MAIN_FILES.contains(&path) || ANSWERS.contains(&path)
 }
 
 fn is_shown(path: &str) -> bool {
@@ -73,7 +95,7 @@ fn list(
         }
         let size = volume.metadata(found.path())?.len();
         let mut bytes = None;
-        if is_shown(&path) || MAIN_FILES.contains(&path.as_str()) {
+        if is_shown(&path) || is_config(&path) {
             budget = budget.checked_sub(size).with_context(|| format!("{} is too large", path.escape_debug()))?;
             bytes = Some(volume.read(found.path())?);
         }

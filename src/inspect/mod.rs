@@ -5,7 +5,6 @@ mod ignition;
 mod mask;
 mod medium;
 
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -14,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use crate::findings::{Findings, bad_input};
 use crate::input;
 pub use mask::masked;
+pub use medium::is_our_medium;
 
 /// What a file may expand to.
 const MOST_EXPANDED: u64 = 64 << 20;
@@ -44,12 +44,7 @@ pub struct Entry {
 
 /// A rendered file or a medium.
 pub fn open(path: &Path) -> Result<Contents> {
-    let mut head = Vec::new();
-    // A pipe can be read only once.
-    if path.is_file() {
-        File::open(path).and_then(|file| file.take(medium::HEAD).read_to_end(&mut head)).ok();
-    }
-    match medium::filesystem(&head) {
+    match medium::filesystem(path) {
         Some(filesystem) => medium::read(path, filesystem).map_err(as_bad_input),
         None => read(&input::read_bytes(path).map_err(Findings::from)?),
     }

@@ -162,3 +162,31 @@ fn large_files_are_streamed_and_only_listed() {
         assert!(image[start..].starts_with(&large));
     }
 }
+
+#[test]
+fn all_replaces_every_kind_of_our_own_media() {
+    let seeds = [("debian12", ""), ("rocky10", "--fat"), ("flatcar", "--layout config-drive"), ("microos", "")];
+    let installers = ["rocky10", "debian12", "ubuntu2404", "leap15"].map(|distro| (distro, "--installer"));
+    let live = [("fcos", "--embed live.iso"), ("fcos", "--embed live.iso --installer")];
+    for (distro, flags) in [&seeds[..], &installers, &live].concat() {
+        let project = Project::new(&format!(
+            "distro: {distro}\nprovider: metal\nnodes: [{{name: s, role: server, install_disk: nvme-one}}]"
+        ));
+        with_live_iso(&project, 262_144, None);
+        for _ in 0..2 {
+            project.ok(&format!("iso --all -o seeds {flags}"));
+        }
+    }
+}
+
+#[test]
+fn all_keeps_a_disk_or_a_seed_of_the_users_that_has_a_nodes_name() {
+    let project = cluster("debian12");
+    let mut seed = Volume::new("cidata");
+    seed.add("user-data", "#cloud-config\ntimezone: UTC\n").unwrap();
+    project.write("vms/agent-1.iso", crate::common::iso_of(&seed)).write("vms/server-2.img", b"QFI\xfb");
+    let before = project.tree();
+    assert_has(&project.refused("iso --all -o vms"), &["vms/agent-1.iso is in the way"]);
+    assert_has(&project.refused("iso --all --fat -o vms"), &["vms/server-2.img is in the way"]);
+    assert!(project.tree() == before);
+}
