@@ -1,5 +1,7 @@
 //! Hides secrets, so that what `inspect` prints can go into a bug report.
 
+use std::cell::LazyCell;
+
 use super::Entry;
 
 const MASK: &str = "<masked>";
@@ -54,18 +56,20 @@ pub fn masked(text: &str) -> String {
     shown.replace(|c: char| c.is_control() && c != '\n' && c != '\t', "\u{fffd}")
 }
 
-fn has_secret_word(text: &str) -> bool {
-    let text = text.to_lowercase();
-    SECRET_WORDS.iter().any(|word| text.contains(word))
+fn first_secret_word(text: &str) -> Option<usize> {
+    let text = text.to_ascii_lowercase();
+    SECRET_WORDS.iter().filter_map(|word| text.find(word)).min()
 }
 
 fn end_of_secret_key(line: &str, line_before: &str, holds_secret_object: bool) -> Option<usize> {
+    // Searched for once, as one line may be a whole JSON document.
+    let secret_from = LazyCell::new(|| first_secret_word(line_before).map(|_| 0).or_else(|| first_secret_word(line)));
     line.match_indices([':', '=']).map(|(end, _)| end).find(|&end| {
         let key = line[..end].trim_end().rsplit([' ', '/', ':', '=']).next().unwrap_or_default().to_lowercase();
         let key = key.trim_matches(['"', '\'', '{', ',']);
         // Kubernetes gives a variable's name a key of its own.
-        let is_named_secret = key == "value" && (has_secret_word(line_before) || has_secret_word(&line[..end]));
-        (has_secret_word(key) && !HARMLESS.contains(&key))
+        let is_named_secret = key == "value" && secret_from.is_some_and(|start| start < end);
+        (first_secret_word(key).is_some() && !HARMLESS.contains(&key))
             || is_named_secret
             || (holds_secret_object && key.ends_with("data") && !key.ends_with("metadata"))
     })
