@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::values::word;
 use crate::config::{Role, Sha256};
-use crate::features::registries::Registry;
+use crate::features::registries::{Registry, by_host};
 use crate::findings::{Findings, Refusal};
 use crate::pki::Authority;
 use crate::yaml::{self, Document};
@@ -33,7 +33,7 @@ pub struct Secrets {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxy_password: Option<String>,
     /// For `registries.auth`, by host.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default, deserialize_with = "by_host", skip_serializing_if = "BTreeMap::is_empty")]
     pub registry_passwords: BTreeMap<Registry, String>,
 }
 

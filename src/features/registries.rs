@@ -1,11 +1,11 @@
 //! Container registry mirrors and logins, for the nodes' containerd, for Helm and for tenant clusters.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 use serde_json::json;
 
 use super::Draft;
@@ -13,6 +13,7 @@ use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::values::{not_a, word};
 use crate::config::{Role, Url};
+use crate::findings::Refusal;
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
@@ -21,8 +22,10 @@ use crate::yaml::{self, Map, Report};
 #[schemars(rename = "Registries")]
 pub struct Settings {
     /// For each registry, the URLs to try first.
+    #[serde(deserialize_with = "by_host")]
     pub mirrors: BTreeMap<Registry, Vec<Url>>,
     /// Logins, by the host of a registry or a mirror.
+    #[serde(deserialize_with = "by_host")]
     pub auth: BTreeMap<Registry, Login>,
     /// With false, a registry that has a mirror is never asked itself. Default: true.
     pub fallback: Option<bool>,
@@ -30,7 +33,7 @@ pub struct Settings {
     pub embedded: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema, PartialEq)]
 #[serde(deny_unknown_fields)]
 pub struct Login {
     /// The account's name.
@@ -49,6 +52,36 @@ checked!(
         host.ok_or_else(|| not_a("a registry's host", text, "write it like ghcr.io or registry.example.com:5000"))
     }
 );
+
+/// A key as it was typed, and the host that it names.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct Spelling(Registry, String);
+
+impl TryFrom<String> for Spelling {
+    type Error = Refusal;
+
+    fn try_from(text: String) -> Result<Self, Refusal> {
+        Ok(Self(text.parse()?, text))
+    }
+}
+
+/// Hosts ignore letter case, so a plain map would drop one of two that YAML takes for different keys.
+pub fn by_host<'de, D: Deserializer<'de>, V: Deserialize<'de> + PartialEq>(
+    from: D,
+) -> Result<BTreeMap<Registry, V>, D::Error> {
+    let mut hosts = BTreeMap::new();
+    for (Spelling(host, _), value) in BTreeMap::<Spelling, V>::deserialize(from)? {
+        if hosts.get(&host).is_some_and(|earlier| *earlier != value) {
+            return Err(de::Error::custom(Refusal::new(
+                format!("`{host}` is given twice, in other letter case"),
+                "keep one",
+            )));
+        }
+        hosts.insert(host, value);
+    }
+    Ok(hosts)
+}
 
 /// A mirror's host, and the folder under which it keeps the registry's repositories.
 fn host_and_folder(mirror: &Url) -> (&str, &str) {
@@ -77,14 +110,6 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     for host in settings.auth.keys().filter(|host| password(cluster, host).is_none()) {
         let hint = format!("add `registry_passwords: {{\"{host}\": ...}}` to the secrets file");
         report.error(format!("registries.auth.{host}"), format!("the password for `{host}` is missing"), hint);
-    }
-    for section in ["registries.auth", "registries.mirrors"] {
-        let mut hosts = BTreeSet::new();
-        let entries = cluster.document.root.at(section).map_or(&[][..], yaml::Node::entries);
-        for host in entries.iter().filter_map(|(host, _)| host.text()).filter(|host| !hosts.insert(host.to_lowercase()))
-        {
-            report.error(format!("{section}.{host}"), "this host is given twice, in other letter case", "keep one");
-        }
     }
     let serves = |host: &str, is_named_only: bool| {
         let mirrors = settings.mirrors.iter().filter(|(registry, _)| !is_named_only || registry.as_str() != "*");

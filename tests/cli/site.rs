@@ -215,3 +215,13 @@ fn a_login_may_be_for_one_of_two_proxies() {
     let project = Project::four_nodes("proxy: {url: 'http://u@a:1', https_url: 'http://b:2', password: x}");
     assert_has(&project.node("agent-1").everything(), &["HTTP_PROXY=http://u:x@a:1\n", "HTTPS_PROXY=http://b:2\n"]);
 }
+
+#[test]
+fn a_host_in_two_spellings_has_one_value_or_is_refused() {
+    let project = Project::four_nodes("registries: {auth: {Private: {username: a}}}");
+    let passwords = |second| format!("{SECRETS}registry_passwords: {{private: hunter2, PRIVATE: {second}}}");
+    let agent = project.write("cozybake.secrets.yaml", passwords("hunter2")).node("agent-1");
+    assert_has(agent.file("/etc/rancher/k3s/registries.yaml"), &["hunter2"]);
+    let said = project.write("cozybake.secrets.yaml", passwords("hunter3")).refused("check");
+    assert!(said.contains("`private` is given twice") && !said.contains("hunter"), "{said}");
+}
