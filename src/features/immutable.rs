@@ -17,7 +17,7 @@ use crate::yaml::{self, Map, Report};
 
 /// Read-only, or gone by the time that the system runs.
 const SYSTEM_FOLDERS: [&str; 10] = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/tmp", "/proc", "/sys", "/dev"];
-pub const LATE_FOLDER: &str = "/etc/cozybake/late";
+const LATE_FOLDER: &str = "/etc/cozybake/late";
 const LATE_UNIT: &str = "cozybake-files.service";
 /// On the nodes whose satellites need a patch.
 const OS_LABEL: &str = "cozybake/os";

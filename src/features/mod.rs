@@ -22,8 +22,6 @@ mod vip;
 
 use anyhow::Result;
 
-pub use immutable::LATE_FOLDER;
-
 use crate::cluster::{Cluster, Machine};
 use crate::plan::{File, Plan};
 use crate::shell::Variables;

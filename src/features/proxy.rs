@@ -50,7 +50,8 @@ checked!(
     }
 );
 
-fn decoded(text: &str) -> String {
+/// A name or a password from a URL.
+pub fn decoded(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 

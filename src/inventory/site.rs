@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::percent_decode_str;
 use serde_json::{Value as Json, json};
 
 use super::carry::{Carried, LIST, items, number, switch};
 use super::scope::{Scope, as_text, unusable};
+use crate::features::proxy::decoded;
 
 /// Settings under this key go to the secrets file.
 pub const SECRETS: &str = "secrets";
@@ -77,9 +77,8 @@ fn proxy(scope: &Scope, carried: &mut Carried) {
             None => {
                 carried.set(source, "proxy.url", address);
                 if !url.username().is_empty() {
-                    let decoded = |text| Json::from(percent_decode_str(text).decode_utf8_lossy());
-                    carried.set(source, "proxy.username", decoded(url.username()));
-                    carried.put(source, &[SECRETS, "proxy"], decoded(url.password().unwrap_or_default()));
+                    carried.set(source, "proxy.username", decoded(url.username()).into());
+                    carried.put(source, &[SECRETS, "proxy"], decoded(url.password().unwrap_or_default()).into());
                 }
                 first = Some(url);
             }
