@@ -1,6 +1,6 @@
 # Keeps the host's LVM off the volumes of workloads, without hiding one that the host uses.
 
-physical_volumes() { pvs --noheadings -o pv_name 2>/dev/null | xargs -r readlink -f | sort; }
+physical_volumes() { pvs --noheadings -o pv_name | xargs -r readlink -f | sort; }
 
 # Written once, so that an admin can edit it.
 filter_lvm() {
@@ -13,7 +13,8 @@ filter_lvm() {
   done
   # The first rule that matches decides, so the machine's own rules still hold after ours.
   rules+=$(lvmconfig devices/global_filter 2>/dev/null | sed -E 's/^[^=]*=\[?//; s/\]$//' || :)
-  old=$(cat "$file" 2>/dev/null || :)
+  # This may be put back, and every LVM command fails on a file with no section.
+  old=$(cat "$file" 2>/dev/null || echo 'local {}')
   # Its old setting, which may span lines, becomes a comment.
   printf 'devices { global_filter = [%s] } # cozybake\n%s\n' "${rules%,}" "$(sed '/^\s*global_filter/{:a;/][^"]*$/!{N;ba};s/^/#/mg}' <<<"$old")" | write_file "$file"
   [[ $(lvmconfig devices/global_filter) == *"${rules%%,*}"* && $(physical_volumes) == "$before" ]] && return

@@ -64,3 +64,53 @@ fn an_lvm_filter_of_the_machines_own_still_holds() {
         guest.power_cut();
     }
 }
+
+#[test]
+fn an_lvm_filter_that_hides_a_volume_is_taken_back_and_a_closed_luks_disk_is_spared() {
+    let lab = lab_with("distro: debian12");
+    // Stands in for a volume that the filter hides. It stops the second try, so that the first one's result stays.
+    let pvs = "#!/bin/sh
+grep -qs cozybake /etc/lvm/lvmlocal.conf && exec touch /run/tried
+while [ -e /run/tried ]; do sleep 1; done; echo /dev/sdz";
+    for (prepare, kept) in [("echo 'local { host_id = 7 }' >", "host_id=7"), ("rm", "host_id=0")] {
+        let guest = agent(&lab)
+            .file("/etc/crypttab", "data /dev/sdy none noauto\n")
+            .file("/usr/local/sbin/pvs", pvs)
+            .before(&format!("{prepare} /etc/lvm/lvmlocal.conf"))
+            .start();
+        assert_ne!(wait_error(&guest, "host", "hid a volume")["remedy"], "");
+        assert_eq!(
+            guest.sh("grep -s cozybake /etc/lvm/lvmlocal.conf || vgs; lvmconfig --typeconfig full local/host_id"),
+            kept
+        );
+
+        guest.sh("rm /usr/local/sbin/pvs /run/tried");
+        wait_prepared(&guest);
+        assert_eq!(
+            guest.sh("lvmconfig devices/global_filter"),
+            r#"global_filter=["r|^/dev/drbd.*|","r|^/dev/zd.*|","r|^/dev/loop.*|"]"#
+        );
+        guest.power_cut();
+    }
+}
+
+#[test]
+fn an_lvm_that_is_already_broken_is_named() {
+    let lab = lab_with("distro: debian12");
+    let guest = agent(&lab).file("/etc/lvm/lvmlocal.conf", "local {").start();
+    wait_error(&guest, "host", "/etc/lvm/lvmlocal.conf");
+}
+
+#[test]
+fn a_secret_that_a_failing_step_prints_is_masked() {
+    let lab = lab_with("distro: debian12");
+    let swapoff = "#!/bin/sh
+for place in journal status; do echo $place http://me:hunter2@proxy $(grep token: /etc/rancher/k3s/config.yaml); done; exit 1";
+    let guest = agent(&lab).file("/usr/local/sbin/swapoff", swapoff).start();
+    wait_error(&guest, "host", "status http://***@proxy token: ");
+    guest.wait_console("status http://***@proxy");
+    guest.wait_until("journalctl -u cozybake@host | grep -F 'journal http://***@proxy'");
+    // The lab itself searches for the token.
+    let said = guest.sh("journalctl; cat /run/cozybake/host") + &guest.console();
+    assert!(!said.contains("hunter2"), "{said}");
+}
