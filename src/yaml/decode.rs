@@ -255,6 +255,10 @@ impl<'de, 'a, I: Iterator<Item = &'a (Node, Node)>> de::MapAccess<'de> for Child
     fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
         let Some((key, value)) = self.rest.next() else { return Ok(None) };
         self.value = self.value.at(value);
+        if key.is_null() {
+            self.value.at(key).report(Refusal::new("YAML reads this key as null", "put it in quotes"));
+            return Err(Error::Reported);
+        }
         self.value.at(key).read(seed).map(Some)
     }
 

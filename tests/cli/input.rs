@@ -91,6 +91,7 @@ fn each_rule_names_its_cause() {
         ("proxy: {url: 'http://p', username: a, password: !hunter2 }", "in quotes if it starts with `!`"),
         ("name: !hunter2 [a]", "as a tag"),
         ("host:\n  sysctls:\n    vm.swappiness:", "the value is missing"),
+        ("cozystack: {values: {null: a}}", "reads this key as null"),
         ("host: {packages: [a, null]}", "the value is missing"),
         ("  - {name: x, role: agent, labels: {gpu: ~}}", "the value is missing"),
         ("proxy: {url: 'http://a:hunter2@p', username: b}", "two user names"),
@@ -120,6 +121,16 @@ fn an_even_number_of_servers_is_only_a_warning() {
     let output = Project::four_nodes("  - {name: x, role: server, ip: 10.0.0.30}").run("check");
     assert!(output.status.success());
     assert_has(&String::from_utf8_lossy(&output.stderr), &["warning: 4 servers, an even number"]);
+}
+
+#[test]
+fn a_chart_from_before_the_apparmor_fix_is_a_warning() {
+    let warns = |version| {
+        let output = Project::four_nodes(&format!("cozystack: {{version: {version}}}")).run("check");
+        assert!(output.status.success());
+        String::from_utf8_lossy(&output.stderr).contains("AppArmor")
+    };
+    assert_eq!(["1.2.1", "1.2.2"].map(warns), [true, false]);
 }
 
 #[test]
