@@ -65,7 +65,7 @@ impl Image {
     pub fn repository(&self) -> PathBuf {
         let mut packages = vec![NODE_PACKAGES, SPARE_PACKAGES];
         if self.suite == "bookworm" {
-            packages.extend([VM_PACKAGES, VM_HEADERS, "dnf rpm zypper"]);
+            packages.extend([VM_PACKAGES, VM_HEADERS, "dnf rpm zypper cryptsetup-initramfs multipath-tools-boot"]);
         }
         let debs = Recipe::new("debs").online().arg(self.suite).arg(self.base());
         apt_repository(debs.args(packages.join(" ").split(' ')).build())

@@ -3,7 +3,7 @@
 use super::firewall::{assert_metadata_is_guarded, start_workloads};
 use super::packages::assert_packages_work;
 use super::{agent, lab_with, notes, server, wait_prepared};
-use cozybake_lab::{Firmware, Guest, Hardware, Image, Lab};
+use cozybake_lab::{Guest, Hardware, Image, Lab};
 
 const MAKE_SWAP: &str =
     "fallocate -l 16M /swap; chmod 600 /swap; mkswap /swap; echo '/swap none swap' >>/etc/fstab; swapon -a";
@@ -25,7 +25,7 @@ net.ipv6.conf.all.forwarding = 1
 vm.swappiness = 1";
 
 #[track_caller]
-fn assert_host_is_ready(lab: &Lab, guest: &Guest) {
+pub fn assert_host_is_ready(lab: &Lab, guest: &Guest) {
     guest.sh(
         "ls -d /sys/module/{overlay,br_netfilter,geneve,openvswitch,ip_tables,iptable_nat,vhost_net,tun,dm_multipath}",
     );
@@ -60,8 +60,9 @@ fn a_virtual_machine_prepares_its_kernel_and_joins() {
 fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
     let lab = lab_with("distro: debian12");
     let image = Image::debian12().stock().with("linux-headers-cloud-amd64");
-    let guest = agent(&lab).image(image).vm(Hardware::default()).before(MAKE_SWAP).start();
-    let moments = ["grep 'status unpacked lvm2' /var/log/dpkg.log", "test -e /etc/modules-load.d/cozystack.conf"];
+    let hold_the_host_stage = r"install <(printf '#!/bin/sh\nrm $0; sync ${0%%/*}; touch /run/held; sleep infinity\n') /usr/local/sbin/swapoff";
+    let guest = agent(&lab).image(image).vm(Hardware::default()).before(MAKE_SWAP).before(hold_the_host_stage).start();
+    let moments = ["grep 'status unpacked lvm2' /var/log/dpkg.log", "test -e /run/held"];
     for moment in moments {
         guest.wait_until(moment);
         guest.power_cut();
@@ -69,46 +70,4 @@ fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
     }
     wait_prepared(&guest);
     assert_host_is_ready(&lab, &guest);
-}
-
-#[test]
-fn slow_a_secure_boot_machine_is_warned_and_keeps_its_luks_and_multipath_volumes() {
-    let lab = lab_with("distro: debian12");
-    lab.sh("truncate -s 64M luks san");
-    let mut qemu_args = vec!["-device".to_owned(), "virtio-scsi-pci".into()];
-    for path in ["a", "b"] {
-        let drive = format!("if=none,id={path},format=raw,file.locking=off,file={}", lab.path("san").display());
-        qemu_args.extend([
-            "-drive".into(),
-            drive,
-            "-device".into(),
-            format!("scsi-hd,drive={path},wwn=0x5000c50015ea71ad"),
-        ]);
-    }
-    let volumes = "volume() { vgcreate $1 $2; lvcreate -y -L 16M -n data $1; mkfs.ext4 -q /dev/$1/data
-            echo \"/dev/$1/data /srv/$1 ext4\" >>/etc/fstab; mount --mkdir /srv/$1; echo $1 >/srv/$1/kept; }
-        head -c 32 /dev/urandom >/root/key
-        cryptsetup luksFormat -q --pbkdf pbkdf2 --pbkdf-force-iterations 1000 /dev/vdb /root/key
-        cryptsetup open --key-file /root/key /dev/vdb crypt; echo 'crypt /dev/vdb /root/key luks' >>/etc/crypttab
-        volume luks /dev/mapper/crypt
-        multipath -a /dev/sda; multipathd reconfigure; until [ -e /dev/mapper/35000c50015ea71ad ]; do sleep 1; done
-        volume san /dev/mapper/35000c50015ea71ad";
-    let hardware =
-        Hardware { firmware: Firmware::SecureBoot, disks: vec![lab.path("luks")], qemu_args, ..Hardware::default() };
-    let guest =
-        agent(&lab).image(Image::debian12().with("cryptsetup")).vm(hardware).before(MAKE_SWAP).before(volumes).start();
-    wait_prepared(&guest);
-    let console = guest.console();
-    let before_packages = console.split("installing packages").next().unwrap();
-    assert!(
-        before_packages.contains("warning: Secure Boot is on") && before_packages.contains("GB of memory"),
-        "{console}"
-    );
-    guest.reboot();
-    wait_prepared(&guest);
-    assert_host_is_ready(&lab, &guest);
-    assert_eq!(guest.sh("cat /srv/{luks,san}/kept; vgs --noheadings -o vg_name | xargs"), "luks\nsan\nluks san");
-
-    guest.sh("truncate -s 16M /tenant; vgcreate --config 'devices/global_filter=\"a|.*|\"' tenant $(losetup --find --show /tenant)");
-    assert_eq!(guest.sh("vgs --noheadings -o vg_name | xargs"), "luks san");
 }

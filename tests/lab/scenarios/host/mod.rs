@@ -1,10 +1,12 @@
 //! The install and host stages. Most scenarios boot an agent whose server never comes, which costs no API server.
 
+mod clock;
 mod downloads;
 mod firewall;
 mod kernel;
 mod packages;
 mod preflight;
+mod root_volume;
 mod rpm;
 mod services;
 mod stand_in_distro;
