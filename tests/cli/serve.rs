@@ -328,6 +328,11 @@ fn ubuntu_boots_from_the_kernel_inside_its_newest_iso() {
     );
     assert_eq!(server.get("/files/ubuntu2404/kernel"), "casper/vmlinuz");
     assert_eq!(server.ask("GET", "/files/ubuntu2404/live.iso", "Range: bytes=32769-32773\r\n").1, "CD001");
+
+    // GRUB would end an unquoted line at the semicolon.
+    project.ok("serve --export out --url http://10.0.0.2");
+    let grub = project.read("out/machine/52:54:00:00:00:0a.cfg");
+    assert!(grub.split(' ').any(|word| word.starts_with("'ds=nocloud-net;s=http") && word.ends_with("/'")), "{grub}");
 }
 
 #[test]

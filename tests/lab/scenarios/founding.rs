@@ -5,6 +5,7 @@ use crate::cluster::{
 };
 use cozybake_lab::{Fault, Guest, Lab};
 use serde_json::Value;
+use std::fs;
 
 /// Counts the starts of the k3s program itself.
 const K3S_STARTS: &str = "journalctl -b -u 'k3s*' -o cat | grep -c '^time=' || true";
@@ -36,7 +37,7 @@ fn assert_rejoined(server: &Guest, name: &str, guest: &Guest) {
 }
 
 #[test]
-fn a_late_server_a_file_launched_twice_and_a_rebuilt_first_server() {
+fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_server_is_rebuilt() {
     let lab = Lab::new();
     lab.cluster(&format!("distro: debian12\nnodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}"));
     let s1 = lab.machine("s1").ip("10.0.0.10").start();
@@ -83,6 +84,38 @@ fn a_late_server_a_file_launched_twice_and_a_rebuilt_first_server() {
     assert_eq!(nodes(&s1), "a1 10.0.0.20 s1 10.0.0.10 s2 10.0.0.11 s3 10.0.0.12");
 }
 
+#[test]
+fn only_a_peer_of_this_cluster_that_stays_fresh_lets_the_first_server_found() {
+    let lab = Lab::new();
+    lab.cluster(
+        "distro: debian12\ncozystack: {create_package: false}
+nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10.0.0.11}]",
+    );
+    // The lab plays s2, and serves another cluster's CA on its API port.
+    lab.sh("ip address add 10.0.0.11/32 dev br0
+        openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out cacerts");
+    let answer = lab.write("answer", "echo $(sha256sum <cacerts | cut -c -64) s2 steady");
+    lab.spawn("api", "exec openssl s_server -WWW -accept 10.0.0.11:6443 -key key -cert cacerts");
+    lab.spawn("fresh", "exec systemd-socket-activate --accept --inetd -l 10.0.0.11:2380 /bin/bash answer");
+    lab.wait_until(
+        "curl -fsk https://10.0.0.11:6443/cacerts | cmp - cacerts; grep 's2 steady' </dev/tcp/10.0.0.11/2380",
+    );
+
+    let s1 = lab.machine("s1").ip("10.0.0.10").start();
+    assert_holds_back(&s1, "no answer from s2");
+    let ca_hash = s1.sh(". /etc/cozybake/node.env; echo $CA_HASH");
+    let say = |words: &str| fs::write(&answer, format!("echo {ca_hash} {words}")).unwrap();
+    say("s2 $SRANDOM");
+    assert_holds_back(&s1, "a server has restarted");
+    say("s3 steady");
+    assert_holds_back(&s1, "no answer from s2");
+    say("s2 steady");
+    s1.wait_until(&format!("test -d {ETCD_DATA}"));
+    wait_saying(&s1, "platform", "waiting", "waiting for the servers");
+    let_it_try(&s1, "platform");
+    assert_eq!(revisions(&s1), "", "the chart came before every server had registered");
+}
+
 /// Two servers, of which the second has data and is not yet a full member of etcd.
 fn half_joined(lab: &Lab) -> [Guest; 2] {
     lab.cluster(
@@ -116,7 +149,7 @@ fn a_half_joined_server_outlasts_a_reboot_and_a_wrong_token_is_named() {
 }
 
 #[test]
-fn slow_a_half_joined_peer_keeps_the_first_server_from_founding() {
+fn a_half_joined_peer_keeps_the_first_server_from_founding() {
     let lab = Lab::new();
     let [first, s2] = half_joined(&lab);
     first.power_cut();
@@ -139,7 +172,7 @@ fn slow_a_half_joined_peer_keeps_the_first_server_from_founding() {
 }
 
 #[test]
-fn slow_a_removed_member_rejoins_and_an_agent_gives_up_on_a_dead_server() {
+fn a_removed_member_rejoins_and_an_agent_gives_up_on_a_dead_server() {
     let lab = Lab::new();
     let nodes = format!("nodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}");
     lab.cluster(&format!("distro: debian12\n{nodes}"));
@@ -192,7 +225,7 @@ const TIMEDATECTL: &str = "#!/bin/sh
 printf 'CanNTP=yes\\nNTP=yes\\nNTPSynchronized=%s\\n' $([ -e /run/synchronised ] && echo yes || echo no)";
 
 #[test]
-fn addresses_and_clocks_come_late_and_members_outlast_reboots() {
+fn two_interfaces_late_addresses_a_late_clock_a_rebuilt_agent_and_a_new_instance_id() {
     let lab = Lab::new();
     lab.cluster(
         "distro: debian12
@@ -260,7 +293,7 @@ agent_groups: [{name: workers}]",
 }
 
 #[test]
-fn slow_a_clock_that_never_synchronises_is_a_warning() {
+fn a_clock_that_never_synchronises_is_a_warning() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {create_package: false}");
     let server = lab.machine("server-1").ip("10.0.0.10").file("/usr/local/sbin/timedatectl", TIMEDATECTL).start();

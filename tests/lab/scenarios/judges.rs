@@ -143,3 +143,15 @@ fn a_users_text_is_read_back_by_pyyaml_and_bash() {
     let words = lab.sh(r#". machine/etc/cozybake/node.env; printf '%s\0' "${ARCHIVES[@]}""#);
     assert_eq!(words.split_terminator('\0').collect::<Vec<_>>(), texts);
 }
+
+#[test]
+fn openssl_accepts_new_cas_on_a_clock_that_is_eleven_months_behind() {
+    let lab = Lab::new();
+    lab.sh("cozybake init --distro debian12; cozybake render -o user-data");
+    for name in ["server-ca", "client-ca"] {
+        lab.sh(&format!(
+            "cozybake inspect user-data /etc/cozybake/ca/{name}.crt >ca
+            openssl verify -attime $(date -d '-11 months' +%s) -CAfile ca ca"
+        ));
+    }
+}

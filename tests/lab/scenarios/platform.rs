@@ -60,12 +60,12 @@ fn power_is_cut_in_every_step() {
 }
 
 #[test]
-fn slow_power_is_cut_in_every_step_with_helm_3() {
+fn power_is_cut_in_every_step_with_helm_3() {
     survives_power_cuts(3);
 }
 
 #[test]
-fn slow_the_registry_stalls_and_the_hook_times_out() {
+fn the_registry_stalls_and_the_hook_times_out() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {operator_timeout: 10}");
     lab.registry().set(Fault::HangAfter(100));

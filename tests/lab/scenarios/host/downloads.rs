@@ -10,6 +10,10 @@ fn assert_has_k3s(lab: &Lab, guest: &Guest) {
     assert_eq!(guest.sh("ls /var/lib/cozybake/artifacts"), "");
 }
 
+fn size_of_k3s(lab: &Lab) -> usize {
+    fs::metadata(lab.downloads_folder().join(format!("k3s/{K3S_VERSION}/k3s"))).unwrap().len() as usize
+}
+
 #[test]
 fn a_download_that_is_down_and_then_always_cut_off_is_resumed() {
     let lab = lab_with("distro: debian12");
@@ -18,23 +22,24 @@ fn a_download_that_is_down_and_then_always_cut_off_is_resumed() {
     let failure = wait_error(&guest, "install", &format!("cannot download {}/k3s/", lab.downloads().url()));
     assert_eq!(failure["step"], "downloading k3s");
 
-    let size = fs::metadata(lab.downloads_folder().join(format!("k3s/{K3S_VERSION}/k3s"))).unwrap().len();
-    lab.downloads().set(Fault::CutAfter(size as usize * 2 / 3));
+    lab.downloads().set(Fault::CutAfter(size_of_k3s(&lab) * 2 / 3));
     wait_prepared(&guest);
     assert_has_k3s(&lab, &guest);
 }
 
 #[test]
-fn a_download_that_goes_silent_is_named_and_given_up() {
+fn a_silent_download_is_named_and_given_up_and_a_slow_one_is_not() {
     let lab = lab_with("distro: debian12");
     lab.downloads().set(Fault::HangAfter(10_000));
     let guest = agent(&lab).start();
     lab.downloads().wait_hit();
     guest.wait_until("{ cozybake-node status || :; } | grep 'install.*downloading k3s'");
     assert_eq!(lab.downloads().requests().len(), 1, "the status changed only with the second try");
-    lab.downloads().set(Fault::None);
+    // It lasts longer than the 30 s that silence may.
+    lab.downloads().set(Fault::Slow(size_of_k3s(&lab) / 40));
     wait_prepared(&guest);
     assert_has_k3s(&lab, &guest);
+    assert_eq!(lab.downloads().requests().len(), 2);
 }
 
 #[test]

@@ -85,15 +85,17 @@ pub fn assert_only_the_cluster_is_admitted(lab: &Lab, guest: &Guest) {
 }
 
 /// On the first boot, after `reload`, and on the next boot, when no rule may have been added twice.
+/// Connections are retried, so it is the lists that show a rule which comes after "done".
 #[track_caller]
 fn assert_holds(lab: &Lab, guest: &Guest, reload: &str, list: &str) {
     wait_prepared(guest);
-    start_workloads(lab, guest);
     let rules = guest.sh(list);
-    guest.sh(reload);
+    start_workloads(lab, guest);
+    assert_eq!(guest.sh(&format!("({reload}) >&2; {list}")), rules);
     assert_only_the_cluster_is_admitted(lab, guest);
     guest.reboot();
     wait_prepared(guest);
+    assert_eq!(guest.sh(list), rules);
     start_workloads(lab, guest);
     assert_only_the_cluster_is_admitted(lab, guest);
     assert_eq!(guest.sh(list), rules);
@@ -107,7 +109,12 @@ fn agent_with_oci_rules(lab: &Lab) -> Guest {
 fn oci_rules_admit_the_cluster_and_keep_their_output_chain() {
     let lab = lab_with("distro: debian12\nprovider: oci");
     let guest = agent_with_oci_rules(&lab);
-    assert_holds(&lab, &guest, "systemctl restart cozybake@host", "iptables -S; iptables -t raw -S");
+    assert_holds(
+        &lab,
+        &guest,
+        "netfilter-persistent reload; systemctl restart cozybake@host",
+        "iptables -S; iptables -t raw -S",
+    );
     let outgoing = |rules: &str| {
         rules
             .lines()

@@ -45,3 +45,22 @@ fn nm_cloud_setup_and_its_rule_are_taken_away() {
     assert_eq!(guest.sh("ip rule | cut -d: -f1 | xargs"), "0 100 32766 32767");
     assert_eq!(guest.try_sh("systemctl is-enabled nm-cloud-setup.{service,timer}").stdout, "disabled\ndisabled\n");
 }
+
+/// With a stand-in for its unit.
+#[test]
+fn chrony_gets_the_sites_time_servers_once() {
+    let lab = lab_with("distro: debian12\nhost: {ntp_servers: [time.example.com]}");
+    let unit = "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/bin/cp /etc/chrony.conf /run/chrony-read
+[Install]\nWantedBy=multi-user.target\n";
+    let guest = agent(&lab)
+        .file("/etc/chrony.conf", "pool vendor.example.com\n")
+        .file("/etc/systemd/system/chronyd.service", unit)
+        .before("systemctl enable --now chronyd")
+        .start();
+    let expected = "pool vendor.example.com\nserver time.example.com iburst prefer";
+    wait_prepared(&guest);
+    assert_eq!(guest.sh("cat /run/chrony-read"), expected);
+    guest.reboot();
+    wait_prepared(&guest);
+    assert_eq!(guest.sh("cat /run/chrony-read"), expected);
+}

@@ -149,6 +149,7 @@ nodes:
     assert_eq!(agents.map(|agent| agent.sh("wc -l </var/boots")), ["1", "2", "3"]);
     let transactions = fcos.sh("cat /var/transactions");
     assert!(transactions.lines().count() == 1 && transactions.ends_with("iptables-nft k3s-selinux"), "{transactions}");
+    assert!(transactions.contains("--idempotent"), "rpm-ostree would refuse a second try: {transactions}");
     microos.sh("test ! -e /etc/cozybake/late; grep -q rpm.rancher.io /etc/zypp/repos.d/k3s.repo");
 
     flatcar.reboot();
