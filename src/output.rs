@@ -134,8 +134,7 @@ pub fn folder_of(path: &Path) -> &Path {
 fn behind_links(path: &Path) -> io::Result<PathBuf> {
     let Ok(target) = fs::read_link(path) else { return Ok(path.into()) };
     // The kernel refuses a loop, and a stranger's link in a shared folder.
-    fs::exists(path)?;
-    behind_links(&folder_of(path).join(target))
+    if fs::exists(path)? { fs::canonicalize(path) } else { behind_links(&folder_of(path).join(target)) }
 }
 
 fn persist(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -107,3 +107,11 @@ fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
     symlink("loop", project.path("loop")).unwrap();
     assert_has(&String::from_utf8(project.run("render -o loop").stderr).unwrap(), &["writing loop"]);
 }
+
+#[test]
+fn a_descriptor_of_a_deleted_file_leaves_no_stray_copy() {
+    let project = Project::new("distro: debian12");
+    let (before, nameless) = (project.tree(), tempfile::tempfile_in(project.path("")).unwrap());
+    assert_eq!(project.command("render -o /proc/self/fd/1").stdout(nameless).output().unwrap().status.code(), Some(1));
+    assert!(project.tree() == before);
+}
