@@ -18,6 +18,9 @@ use crate::media::live::{self, LiveIso};
 
 const MAIN_FILES: [&str; 4] = ["user-data", "openstack/latest/user_data", "ignition/config.ign", live::CONFIG];
 const ANSWERS: [&str; 3] = ["ks.cfg", "preseed.cfg", "autoinst.xml"];
+/// Each of our configs holds one: a seed's, the answers with the disk script in them, Debian's, and a live installer's.
+const MARKS: [&str; 4] =
+    ["bin/cozybake-node", "cozybake: nothing is installed", "/dev/cozybake-no-disk", "cozybake-coreos-disk"];
 /// Known to hold no secret.
 const SHOWN: [&str; 5] = ["meta-data", "network-config", "meta_data.json", "network_data.json", ".nmconnection"];
 const MOST_FILES: usize = 10_000;
@@ -35,11 +38,10 @@ pub(super) fn filesystem(path: &Path) -> Option<Filesystem> {
         .find_map(|(filesystem, is_there)| is_there.then_some(filesystem))
 }
 
-/// Every config and every answer file of ours names the program.
 pub fn is_our_medium(path: &Path) -> bool {
     let Some(Ok((_, files))) = filesystem(path).map(|filesystem| carried(path, filesystem)) else { return false };
-    let mut configs = files.iter().filter(|file| is_config(&file.path)).filter_map(|file| file.bytes.as_ref());
-    configs.any(|bytes| String::from_utf8_lossy(bytes).contains("cozybake"))
+    let configs = files.iter().filter(|file| is_config(&file.path)).filter_map(|file| file.bytes.as_deref());
+    configs.map(String::from_utf8_lossy).any(|text| MARKS.iter().any(|mark| text.contains(mark)))
 }
 
 /// Where the files are, in words, and the files.

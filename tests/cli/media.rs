@@ -183,7 +183,7 @@ fn all_replaces_every_kind_of_our_own_media() {
 fn all_keeps_a_disk_or_a_seed_of_the_users_that_has_a_nodes_name() {
     let project = cluster("debian12");
     let mut seed = Volume::new("cidata");
-    seed.add("user-data", "#cloud-config\ntimezone: UTC\n").unwrap();
+    seed.add("user-data", "#cloud-config\nhostname: cozybake-test\n").unwrap();
     project.write("vms/agent-1.iso", crate::common::iso_of(&seed)).write("vms/server-2.img", b"QFI\xfb");
     let before = project.tree();
     assert_has(&project.refused("iso --all -o vms"), &["vms/agent-1.iso is in the way"]);
