@@ -1,6 +1,6 @@
 //! A wrong clock, which only a virtual machine can have.
 
-use super::{agent, lab_with, notes, server, wait_error};
+use super::{agent, lab_with, notes, server, wait_error, wait_prepared};
 use cozybake_lab::{Hardware, Image, LAB_IP};
 use std::net::UdpSocket;
 use std::thread;
@@ -33,12 +33,11 @@ fn slow_a_clock_that_is_years_behind_is_named_and_then_set() {
         .vm(hardware)
         .before("rm -f /var/lib/systemd/timesync/clock; dpkg --remove linux-headers-{cloud-amd64,$(uname -r)}")
         .start();
-    guest.wait_console("install retrying");
     wait_error(&guest, "install", "not valid yet");
 
     let socket = lab.inside(|| UdpSocket::bind((LAB_IP, 123)).unwrap());
     thread::spawn(move || serve_time(&socket));
-    guest.wait_console("cozybake: host done");
+    wait_prepared(&guest);
     let server = server(&lab).start();
     guest.wait_done();
     server.wait_until("kubectl get node agent");

@@ -60,9 +60,13 @@ fn a_virtual_machine_prepares_its_kernel_and_joins() {
 fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
     let lab = lab_with("distro: debian12");
     let image = Image::debian12().stock().with("linux-headers-cloud-amd64");
-    let hold_the_host_stage = r"install <(printf '#!/bin/sh\nrm $0; sync ${0%%/*}; touch /run/held; sleep infinity\n') /usr/local/sbin/swapoff";
+    let hold_the_host_stage =
+        r"install <(printf '#!/bin/sh\ntouch /run/held; sleep infinity\n') /usr/local/sbin/swapoff";
     let guest = agent(&lab).image(image).vm(Hardware::default()).before(MAKE_SWAP).before(hold_the_host_stage).start();
-    let moments = ["grep 'status unpacked lvm2' /var/log/dpkg.log", "test -e /run/held"];
+    let moments = [
+        "grep 'status unpacked lvm2' /var/log/dpkg.log",
+        "test -e /run/held; rm -f /usr/local/sbin/swapoff; sync /usr/local/sbin",
+    ];
     for moment in moments {
         guest.wait_until(moment);
         guest.power_cut();

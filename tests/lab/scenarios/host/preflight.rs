@@ -105,7 +105,7 @@ fn an_lvm_that_is_already_broken_is_named() {
 fn a_secret_that_a_failing_step_prints_is_masked() {
     let lab = lab_with("distro: debian12");
     let swapoff = "#!/bin/sh
-for place in journal status; do echo $place http://me:hunter2@proxy $(grep token: /etc/rancher/k3s/config.yaml); done; exit 1";
+for place in journal status; do echo $place http://me:hunter2@proxy $(grep token: /etc/rancher/k3s/config.yaml) $$; done; exit 1";
     let guest = agent(&lab).file("/usr/local/sbin/swapoff", swapoff).start();
     wait_error(&guest, "host", "status http://***@proxy token: ");
     guest.wait_console("status http://***@proxy");

@@ -25,7 +25,7 @@ fn start_on_new_root(lab: &Lab, packages: &str, hardware: Hardware, make_disk: &
     // The console costs the guest nothing while it copies.
     guest.wait_console("cozybake: install running");
     assert_eq!(guest.sh("findmnt -no SOURCE /"), "/dev/mapper/system-root");
-    guest.wait_console("cozybake: host done");
+    wait_prepared(&guest);
     guest
 }
 
