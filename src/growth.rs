@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use crate::cluster::Cluster;
 use crate::config::Sha256;
 use crate::findings::bad_input;
-use crate::{input, output, render};
+use crate::render::{self, Form};
+use crate::{input, output};
 
 /// Every file that we wrote, as `sha256sum` prints it.
 const LIST: &str = ".cozybake.sha256";
@@ -83,22 +84,26 @@ impl Update {
         Ok(edited.is_some())
     }
 
-    /// Each machine's files, as `PREFIXNAME/FILE`.
-    pub fn add_nodes(&mut self, cluster: &Cluster, prefix: &str) -> Result<()> {
+    /// Each machine's files, as `PREFIXNAME/FILE`. Returns the form of each.
+    pub fn add_nodes(&mut self, cluster: &Cluster, prefix: &str) -> Result<Vec<Form>> {
         // Otherwise `render` would take a Terraform module's files for stale ones, and the reverse.
         let depth = prefix.matches('/').count() + 1;
         if self.listed.keys().any(|path| ![0, depth].contains(&path.matches('/').count())) {
             let message = format!("another cozybake command wrote {}", self.folder.display());
             return Err(bad_input(message, "give `-o` another folder"));
         }
-        let files_of = |machine| -> Result<Vec<_>> {
+        let files_of = |machine| -> Result<(Form, Vec<_>)> {
             let rendered = render::machine(cluster, machine, cluster.limit())?;
             let paths = rendered.files().map(|(file, bytes)| (format!("{prefix}{}/{file}", machine.name), bytes));
-            paths.map(|(path, bytes)| self.compare(&path, bytes).map(|wanted| (path, wanted))).collect()
+            let files = paths.map(|(path, bytes)| self.compare(&path, bytes).map(|wanted| (path, wanted)));
+            Ok((rendered.form, files.collect::<Result<_>>()?))
         };
         // Collected in order, so that the error is that of the first node which has one.
-        for files in cluster.machines.par_iter().map(files_of).collect::<Vec<_>>() {
-            self.wanted.extend(files?);
+        let mut forms = Vec::new();
+        for result in cluster.machines.par_iter().map(files_of).collect::<Vec<_>>() {
+            let (form, files) = result?;
+            forms.push(form);
+            self.wanted.extend(files);
         }
         let mut changed = self.wanted.iter().filter(|(_, wanted)| wanted.status == Status::Changed);
         changed.try_for_each(|(path, _)| cluster.sources.protect(Some(&self.folder.join(path))))?;
@@ -116,7 +121,7 @@ impl Update {
         let present = cluster.machines.iter().filter_map(|machine| statuses.remove_entry(&*machine.name));
         self.nodes = present.map(|(name, status)| (status, name)).collect();
         self.nodes.extend(statuses.into_iter().map(|(name, status)| (status, name)));
-        Ok(())
+        Ok(forms)
     }
 
     fn compare(&self, path: &str, bytes: &[u8]) -> Result<Wanted> {

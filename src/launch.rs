@@ -1,12 +1,38 @@
 //! The provider's own command that starts one machine on its file. What only the user knows is a shell variable.
 
-use crate::cluster::Machine;
+use crate::cluster::{Cluster, Machine};
 use crate::profile::Format;
 use crate::provider::Provider;
-use crate::render::Rendered;
+use crate::render::{Form, Rendered};
 
 /// Cozystack asks for 50 GB and recommends 100; images default to far less.
 pub const SYSTEM_DISK_GB: u32 = 100;
+
+/// The names of the machines whose form is `Gzip`, given the form of each.
+pub fn gzipped(cluster: &Cluster, forms: impl IntoIterator<Item = Form>) -> Vec<&str> {
+    let gzipped = cluster.machines.iter().zip(forms).filter(|(_, form)| *form == Form::Gzip);
+    gzipped.map(|(machine, _)| machine.name.as_str()).collect()
+}
+
+/// For whoever launches machines on files in the form `Gzip`. Empty if there are none.
+pub fn gzip_note(provider: Provider, names: &[&str]) -> String {
+    let whose = match names {
+        [] => return String::new(),
+        [name] => format!("`{name}`"),
+        [name, others @ ..] => format!("`{name}` and {} more", others.len()),
+    };
+    let how = match provider {
+        Provider::Aws => "use `--user-data fileb://FILE`",
+        Provider::Oci => "use `--user-data-file FILE`",
+        Provider::Openstack => "use `--user-data FILE`",
+        _ => {
+            "use `--user-data fileb://FILE` on AWS and `--user-data-file FILE` on OCI; elsewhere, name your `provider`"
+        }
+    };
+    format!(
+        "note: the user-data of {whose} is gzip, as text would not fit. Pass it as binary, never by pasting\n  hint: {how}\n"
+    )
+}
 
 /// Nothing, where machines do not start from a command. Names and addresses are checked, so they need no quoting.
 pub fn command(provider: Provider, machine: &Machine, rendered: &Rendered) -> Option<String> {

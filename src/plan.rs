@@ -56,19 +56,13 @@ impl Content {
     }
 
     pub fn gzipped(&self) -> &[u8] {
-        self.gzipped.get_or_init(|| gzip(&self.bytes, Effort::Utmost))
+        self.gzipped.get_or_init(|| gzip(&self.bytes))
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effort {
-    Usual,
-    /// libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large input.
-    Utmost,
-}
-
-pub fn gzip(bytes: &[u8], effort: Effort) -> Vec<u8> {
-    let searches = effort == Effort::Utmost && bytes.len() < 128 << 10;
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large input.
+    let searches = bytes.len() < 128 << 10;
     let level = CompressionLvl::new(if searches { 10 } else { 6 }).expect("levels go up to 12");
     let mut compressor = Compressor::new(level);
     let mut gzipped = vec![0; compressor.gzip_compress_bound(bytes.len())];

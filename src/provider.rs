@@ -48,7 +48,7 @@ impl Provider {
         let before_base64 = |encoded: usize| encoded / 4 * 3;
         let oci = before_base64(32_000_usize.saturating_sub(OCI_OTHER_METADATA + ssh_key_bytes));
         let (bytes, takes_gzip, rule) = match self {
-            Self::Generic => (oci.min(16_384), false, "16,384 bytes of text, to fit AWS and OCI"),
+            Self::Generic => (oci.min(16_384), true, "16,384 bytes, to fit AWS and OCI"),
             Self::Aws => (16_384, true, "16,384 bytes before base64"),
             Self::Oci => (oci, true, "32,000 bytes of metadata after base64, SSH keys included"),
             Self::Gcp => (262_144, false, "262,144 bytes of text"),

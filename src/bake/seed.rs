@@ -11,7 +11,6 @@ use crate::assets::{self, NodeScripts};
 use crate::bundle::Files;
 use crate::media::{Filesystem, Volume};
 use crate::plan::{File, Plan};
-use crate::provider::Limit;
 use crate::{render, yaml};
 
 const SCRIPT: &str = "/etc/cozybake/bake";
@@ -36,7 +35,7 @@ fn user_data(mut plan: Plan) -> Result<Vec<u8>> {
     plan.cloud_config = yaml::map(json!({"bootcmd": ["echo booted >/dev/virtio-ports/cozybake"]}));
     // The default user is made at the real first boot, with the real keys.
     plan.cloud_config.insert("users".into(), json!([]));
-    Ok(render::plan(&plan, "the bake", Limit::NONE)?.main.1)
+    render::plain(&plan)
 }
 
 /// This machine's proxy variables, as a systemd environment file for the guest's package manager.

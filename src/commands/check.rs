@@ -7,7 +7,8 @@ use crate::features::host::ZfsChoice;
 use crate::findings::Findings;
 use crate::profile::Profile;
 use crate::provider::Provider;
-use crate::{launch, output, ports, render};
+use crate::render::{self, Form};
+use crate::{launch, output, ports};
 
 /// Find every fault in the cluster file, then describe the cluster
 #[derive(clap::Args)]
@@ -17,6 +18,7 @@ pub struct Args {}
 /// What only rendering a machine tells.
 struct Trial {
     row: [String; 6],
+    form: Form,
     launch: Option<String>,
 }
 
@@ -34,7 +36,7 @@ pub fn run(_: &Args, source: &Source) -> Result<()> {
     let mut sections = vec![nodes(&cluster, &trials), ports(&cluster)];
     sections.extend(cluster.profiles().into_iter().map(|profile| distro(&cluster, profile)));
     sections.extend(Some(crate::starter::left_to_set_up(&cluster)).filter(|text| !text.is_empty()));
-    sections.push(launching(cluster.config.provider, &trials));
+    sections.push(launching(&cluster, &trials));
     output::print(sections.join("\n"))
 }
 
@@ -50,7 +52,7 @@ fn trial(cluster: &Cluster, machine: &Machine) -> Result<Trial> {
         format!("{}{of_limit}", rendered.main.1.len()),
         rendered.form.to_string(),
     ];
-    Ok(Trial { row, launch: launch::command(limit.provider, machine, &rendered) })
+    Ok(Trial { row, form: rendered.form, launch: launch::command(limit.provider, machine, &rendered) })
 }
 
 fn nodes(cluster: &Cluster, trials: &[Trial]) -> String {
@@ -81,10 +83,14 @@ fn distro(cluster: &Cluster, profile: &Profile) -> String {
     format!("{}: {}. {}\n{limits}", profile.title, profile.tested.level, profile.tested.detail)
 }
 
-fn launching(provider: Provider, trials: &[Trial]) -> String {
+fn launching(cluster: &Cluster, trials: &[Trial]) -> String {
+    let provider = cluster.config.provider;
     let commands: String = trials.iter().filter_map(|trial| Some(format!("  {}\n", trial.launch.as_ref()?))).collect();
     match provider {
-        Provider::Generic => "Name your `provider` to see its launch commands.\n".into(),
+        Provider::Generic => {
+            let gzipped = launch::gzipped(cluster, trials.iter().map(|trial| trial.form));
+            format!("{}Name your `provider` to see its launch commands.\n", launch::gzip_note(provider, &gzipped))
+        }
         Provider::Metal => "To launch, run `cozybake serve`, or boot from `cozybake iso --all -o seeds`.\n".into(),
         _ => format!("To launch, set the variables and run\n  cozybake render --all -o out\n{commands}"),
     }

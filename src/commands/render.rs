@@ -6,7 +6,8 @@ use super::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::findings::bad_input;
 use crate::growth::{Status, Update};
-use crate::{input, output, render};
+use crate::render::{self, Form};
+use crate::{input, launch, output};
 
 /// Write the file that a machine boots from
 #[derive(clap::Args)]
@@ -54,6 +55,9 @@ fn write_one(cluster: &Cluster, machine: &Machine, file: Option<&Path>) -> Resul
         output::replace(&path, bytes)?;
         say_line!("also wrote {}", path.display());
     }
+    if rendered.form == Form::Gzip {
+        say!("{}", launch::gzip_note(cluster.config.provider, &[&machine.name]));
+    }
     if let (None, Some(lost)) = (seed, render::what_is_lost(machine)) {
         say_line!("warning: {lost}");
     }
@@ -82,9 +86,11 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
 
 fn write_all(cluster: &Cluster, folder: &Path) -> Result<()> {
     let mut update = Update::new(folder)?;
-    update.add_nodes(cluster, "")?;
+    let forms = update.add_nodes(cluster, "")?;
     update.apply()?;
+    let gzipped = launch::gzipped(cluster, forms);
     say_line!("nodes in {}: {}", folder.display(), update.summary());
+    say!("{}", launch::gzip_note(cluster.config.provider, &gzipped));
     if update.is_first() { Ok(()) } else { update.report() }
 }
 

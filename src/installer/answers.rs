@@ -44,7 +44,7 @@ impl Answers {
                 plan.add_unit(&format!("cozybake-{unit}"), fill(unit)?)?;
                 plan.enabled_units.push(format!("cozybake-{unit}"));
             }
-            Ok::<_, anyhow::Error>(("live.ign", render::plan(&plan, &machine.name, Limit::NONE)?.main.1))
+            Ok::<_, anyhow::Error>(("live.ign", render::plain(&plan)?))
         };
         let (config, coreos_units) =
             (format!("{SCRIPTS}/config.ign"), ["coreos-disk.service", "coreos-finish.service"]);

@@ -6,29 +6,29 @@ use serde_json::{Value, json};
 
 use super::Form;
 use crate::findings::bad_input;
-use crate::plan::{Effort, File, Plan, gzip};
+use crate::plan::{File, Plan};
 use crate::yaml::{self, Map};
 
-/// Nothing, if cloud-init would misread this plan in this form.
-pub(super) fn write(plan: &Plan, form: Form, effort: Effort) -> Result<Option<Vec<u8>>> {
-    let text = format!("#cloud-config\n{}", yaml::to_string(&document(plan, form)?)).into_bytes();
-    // cloud-init takes any text that says this early on for a MIME message, but does not look inside a MIME part.
-    let looks_like_mime =
-        text[..text.len().min(4096)].windows(13).any(|word| word.eq_ignore_ascii_case(b"mime-version:"));
-    Ok(match form {
-        Form::Wrapped => Some(mime(&gzip(&text, effort)).into_bytes()),
-        _ if looks_like_mime => None,
-        Form::Gzip => Some(gzip(&text, effort)),
-        _ => Some(text),
-    })
+/// cloud-init takes a text for a MIME message if it finds `mime-version:` in this many bytes at its start.
+const SNIFFED: usize = 4096;
+
+pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
+    let document = yaml::to_string(&document(plan, form)?);
+    let start = &document.as_bytes()[..document.len().min(SNIFFED)];
+    let mut padding = String::new();
+    if start.to_ascii_lowercase().windows(13).any(|word| word == b"mime-version:") {
+        padding = format!("{:-<SNIFFED$}\n", "# This line keeps cloud-init from taking the file for MIME ");
+    }
+    Ok(format!("#cloud-config\n{padding}{document}").into_bytes())
 }
 
-fn mime(gzipped: &[u8]) -> String {
+pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {
     format!(
         "Content-Type: multipart/mixed; boundary=\"=\"\nMIME-Version: 1.0\n\n--=\n\
          Content-Type: application/x-gzip\nContent-Transfer-Encoding: base64\n\n{}\n--=--\n",
         BASE64_STANDARD.encode(gzipped)
     )
+    .into_bytes()
 }
 
 fn document(plan: &Plan, form: Form) -> Result<Map> {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Form;
-use crate::plan::{Content, Effort, File, Plan, UNIT_FOLDER, gzip};
+use crate::plan::{Content, File, Plan, UNIT_FOLDER};
 
 /// Only what Ignition's parser of data URLs refuses: such text compresses far better than base64.
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -30,18 +30,14 @@ const ESCAPED: &AsciiSet = &CONTROLS
 const UNIT_KINDS: [&str; 11] =
     ["service", "socket", "device", "mount", "automount", "swap", "target", "path", "timer", "slice", "scope"];
 
-/// Nothing for raw gzip, which Ignition does not read.
-pub(super) fn write(plan: &Plan, form: Form, effort: Effort) -> Result<Option<Vec<u8>>> {
-    Ok(match form {
-        Form::Gzip => None,
-        Form::Wrapped => {
-            let replace = Some(compressed(&gzip(&to_json(&config(plan, form)?), effort)));
-            let mut stub = spec::Config::default();
-            stub.ignition.config = Some(spec::IgnitionConfig { replace, merge: None });
-            Some(to_json(&stub))
-        }
-        _ => Some(to_json(&config(plan, form)?)),
-    })
+pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
+    Ok(to_json(&config(plan, form)?))
+}
+
+pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {
+    let mut stub = spec::Config::default();
+    stub.ignition.config = Some(spec::IgnitionConfig { replace: Some(compressed(gzipped)), merge: None });
+    to_json(&stub)
 }
 
 /// On one line, and without the nulls that the crate writes for unset fields.

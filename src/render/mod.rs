@@ -1,8 +1,10 @@
 //! From a plan to the files that a machine boots from, in the plainest form that fits.
 
 mod cloud_init;
+mod fit;
 pub mod ignition;
 pub mod user_ignition;
+mod weight;
 
 use anyhow::Result;
 use serde_json::json;
@@ -10,34 +12,10 @@ use serde_json::json;
 use crate::cluster::{Cluster, Machine};
 use crate::features;
 use crate::findings::{Refusal, bad_input};
-use crate::plan::{Effort, File, Plan};
 use crate::profile::Format;
 use crate::provider::{Limit, Provider};
 use crate::yaml;
-
-/// The keys and punctuation around one file, in either format.
-const LEAST_ENTRY: usize = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
-pub enum Form {
-    #[strum(to_string = "plain")]
-    Plain,
-    #[strum(to_string = "program compressed")]
-    ProgramCompressed,
-    #[strum(to_string = "compressed in text")]
-    Wrapped,
-    #[strum(to_string = "gzip")]
-    Gzip,
-}
-
-/// In order, each with how hard to compress the whole document.
-const TRIES: [(Form, Effort); 5] = [
-    (Form::Plain, Effort::Usual),
-    (Form::ProgramCompressed, Effort::Usual),
-    (Form::Wrapped, Effort::Usual),
-    (Form::Wrapped, Effort::Utmost),
-    (Form::Gzip, Effort::Utmost),
-];
+pub use fit::{Form, plain};
 
 pub const BESIDE: [&str; 2] = ["meta-data", "network-config"];
 /// Their first line, which tells them from the user's own.
@@ -70,52 +48,31 @@ fn network_config(machine: &Machine) -> Option<String> {
 }
 
 pub fn machine(cluster: &Cluster, machine: &Machine, limit: Limit) -> Result<Rendered> {
-    let mut rendered = plan(&features::plan(cluster, machine)?, &machine.name, limit)?;
+    let plan = features::plan(cluster, machine)?;
+    let written = fit::fit(&plan, limit)?;
+    if written.bytes.len() > limit.bytes {
+        let Limit { provider, bytes, rule, .. } = limit;
+        let message = format!(
+            "the file for `{}` is {} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})\n{}",
+            machine.name,
+            written.bytes.len(),
+            weight::table(&plan)
+        );
+        return Err(match provider {
+            Provider::Generic => bad_input(message, "name your `provider`: most take more"),
+            _ => bad_input(message, "give large manifests by URL, or boot from seed media"),
+        });
+    }
+    let name = match plan.format {
+        Format::CloudInit => "user-data",
+        Format::Ignition => "config.ign",
+    };
+    let mut rendered = Rendered { main: (name, written.bytes), beside: Vec::new(), form: written.form };
     if let Some(text) = network_config(machine) {
         let texts = BESIDE.into_iter().zip([meta_data(cluster, machine), text.into()]);
         rendered.beside = texts.map(|(name, text)| (name, [MARK.as_bytes(), &text].concat())).collect();
     }
     Ok(rendered)
-}
-
-pub fn plan(plan: &Plan, name: &str, limit: Limit) -> Result<Rendered> {
-    let size = |is_program| -> usize {
-        let files = plan.files.iter().filter(|(_, file)| file.is_program == is_program);
-        files.map(|(path, file)| LEAST_ENTRY + path.len() + file.content.bytes.len()).sum()
-    };
-    // Either format spends at least this on a mode, and about this on each line.
-    let framing = || -> usize {
-        let lines = |file: &File| file.content.bytes.iter().filter(|byte| **byte == b'\n').count();
-        let readable = plan.files.values().filter(|file| !file.is_program);
-        readable.map(|file| 24 * usize::from(file.mode != 0o644) + 4 * lines(file)).sum()
-    };
-    // Spares the work where the answer is clear: shell in gzip and base64 keeps a little over half its size.
-    let may_fit = |form: &Form| match form {
-        Form::Plain => size(false) + size(true) <= limit.bytes,
-        Form::ProgramCompressed => size(false) + framing() + size(true) * 52 / 100 <= limit.bytes,
-        Form::Gzip => limit.takes_gzip,
-        Form::Wrapped => true,
-    };
-    let mut smallest = usize::MAX;
-    for (form, effort) in TRIES.into_iter().filter(|(form, _)| may_fit(form)) {
-        let written = match plan.format {
-            Format::CloudInit => cloud_init::write(plan, form, effort)?.map(|bytes| ("user-data", bytes)),
-            Format::Ignition => ignition::write(plan, form, effort)?.map(|bytes| ("config.ign", bytes)),
-        };
-        match written {
-            Some(main) if main.1.len() <= limit.bytes => return Ok(Rendered { main, beside: Vec::new(), form }),
-            Some((_, bytes)) => smallest = smallest.min(bytes.len()),
-            None => {}
-        }
-    }
-    let Limit { provider, bytes, rule, .. } = limit;
-    let message = format!(
-        "the file for `{name}` is {smallest} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})"
-    );
-    Err(match provider {
-        Provider::Generic => bad_input(message, "name your `provider`: most take more, or take gzip"),
-        _ => bad_input(message, "give large manifests by URL, or boot from seed media"),
-    })
 }
 
 /// Of the names alone: with a new id, cloud-init would set the machine up again and replace its SSH host keys.

@@ -1,6 +1,7 @@
 //! Tests of the real binary. They are one program, so that they are linked once.
 
 mod bundle;
+mod clusters;
 mod common;
 mod docs;
 mod editors;

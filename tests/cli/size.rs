@@ -1,31 +1,66 @@
 //! Output takes the plainest form that its provider has room for.
 
+use crate::clusters::{full, noise, usual};
 use crate::common::{ED25519_KEY, FOUR_NODES, Machine, Project, RSA_KEY, assert_has, distros};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cozybake::config::Sha256;
 use cozybake::profile::Format;
 
+const GZIP: &[u8] = &[0x1f, 0x8b];
+
 #[test]
-fn the_one_line_form_is_readable_and_leaves_a_kibibyte_spare() {
+fn the_one_line_form_is_text_that_fits_aws_and_is_readable_for_rocky() {
+    for distro in [distros(Format::CloudInit), distros(Format::Ignition)].concat() {
+        let text = Project::empty().ok(&format!("render --distro {distro} --ssh-key '{RSA_KEY}'"));
+        assert!(text.is_ascii() && text.len() <= 16_384, "{distro}: {} bytes", text.len());
+    }
+    let text = Project::empty().ok(&format!("render --distro rocky10 --ssh-key '{ED25519_KEY}'"));
+    assert_has(&text, &["#cloud-config\n", "flannel-backend: none", "kind: Package"]);
+}
+
+/// The provider's own rule, for a launch that adds no key.
+pub fn fits(provider: &str, file: &[u8]) -> bool {
+    let fits_aws = file.len() <= 16_384;
+    let fits_oci = "user_data".len() + BASE64_STANDARD.encode(file).len() <= 32_000;
+    match provider {
+        "aws" => fits_aws,
+        "oci" => fits_oci,
+        _ => fits_aws && fits_oci,
+    }
+}
+
+#[test]
+fn a_usual_cluster_fits_on_every_cloud_init_distro_at_the_size_that_check_gives() {
     for distro in distros(Format::CloudInit) {
-        let text = Project::empty().ok(&format!("render --distro {distro}"));
-        assert!(text.starts_with("#cloud-config\n") && text.len() <= 16_384 - 1024, "{distro}: {} bytes", text.len());
-        assert_has(&text, &["flannel-backend: none", "kind: Package"]);
+        for provider in ["generic", "aws", "oci"] {
+            let project = usual(&distro, provider, "");
+            project.ok("render --all -o out");
+            let check = project.ok("check");
+            for name in ["server-1", "server-2", "server-3"] {
+                let file = std::fs::read(project.path(&format!("out/{name}/user-data"))).unwrap();
+                assert!(fits(provider, &file), "{distro} on {provider}: {} bytes", file.len());
+                let row = check.lines().find(|line| line.starts_with(name)).unwrap();
+                assert_has(row, &[&format!(" {} of ", file.len())]);
+            }
+        }
     }
 }
 
 #[test]
-fn a_first_server_of_three_with_a_key_fits_aws_as_text() {
-    let distros = distros(Format::CloudInit);
-    for (distro, key) in distros.iter().map(|distro| (distro.as_str(), ED25519_KEY)).chain([("rocky10", RSA_KEY)]) {
-        let project = Project::new(&format!("distro: {distro}\nssh_authorized_keys: [{key}]\n{FOUR_NODES}"));
-        assert!(project.ok("render --node server-1").len() <= 16_384, "{distro}");
+fn gzip_comes_with_the_way_to_pass_it() {
+    let project = padded("generic", 4096);
+    for call in ["render --node server-1", "render --all -o out"] {
+        let said = String::from_utf8(project.run(call).stderr).unwrap();
+        assert_has(&said, &["user-data of `server-1` is gzip", "--user-data fileb://FILE"]);
     }
+    assert!(project.bytes("render --node server-1").starts_with(GZIP));
+    assert_has(&project.ok("check"), &["user-data of `server-1` is gzip"]);
+    assert_eq!(project.run("render --node agent-1").stderr, b"");
+    assert_has(&padded("aws", 4096).ok("check"), &["fileb://out/server-1/user-data", "file://out/agent-1/user-data"]);
 }
 
-/// A cluster whose first server carries `digits` hex digits that compress only by half.
+/// A cluster whose first server carries `digits` hex digits.
 fn padded(provider: &str, digits: usize) -> Project {
-    let noise: String = (0..digits / 64).map(|index| Sha256::of(index.to_string()).0).collect();
+    let noise = noise(digits);
     Project::new(&format!(
         "distro: rocky10\nprovider: {provider}\n{FOUR_NODES}cozystack: {{values: {{noise: x{noise}}}}}"
     ))
@@ -39,13 +74,12 @@ fn each_form_is_used_only_when_the_one_before_does_not_fit() {
     assert!(plain.starts_with(b"#cloud-config") && !is_packed(&plain));
     assert!(packed.starts_with(b"#cloud-config") && is_packed(&packed));
     assert!(wrapped.starts_with(b"Content-Type: multipart/mixed") && wrapped.is_ascii());
-    assert!(gzip.starts_with(&[0x1f, 0x8b]));
+    assert!(gzip.starts_with(GZIP));
     for other in [packed, wrapped] {
         assert_eq!(Machine::from(&other).everything(), Machine::from(&plain).everything());
     }
 }
 
-/// The estimate that spares a try must not pass over a form that would have fitted.
 #[test]
 fn the_readable_form_is_kept_up_to_the_limit() {
     let render = |digits| padded("oci", digits).bytes("render --node server-1");
@@ -60,7 +94,7 @@ fn output_is_measured_as_each_provider_measures_it() {
     let raw: fn(&[u8]) -> usize = <[u8]>::len;
     let base64: fn(&[u8]) -> usize = |bytes| BASE64_STANDARD.encode(bytes).len();
     let providers = [
-        ("generic", raw, 16_384, false),
+        ("generic", raw, 16_384, true),
         ("aws", raw, 16_384, true),
         ("oci", base64, 32_000 - 1024, true),
         ("hetzner", raw, 32_768, false),
@@ -81,7 +115,10 @@ fn output_is_measured_as_each_provider_measures_it() {
 }
 
 #[test]
-fn too_large_is_an_error_with_the_figures_and_no_node_is_written() {
+fn too_large_is_an_error_that_shows_where_the_bytes_go_and_no_node_is_written() {
     let said = padded("aws", 20_000).refused("render --all -o out");
     assert_has(&said, &["`server-1` is 2", "room for 16384", "hint:"]);
+    let parts: Vec<_> = said.lines().skip(2).filter_map(|line| line.split_whitespace().nth(1)).collect();
+    assert!(parts[..2].contains(&"/etc/cozybake/platform/20-package.yaml"), "{said}");
+    assert_has(&full("rocky10", "aws", "").refused("check"), &["cozybake-node", "the SSH keys", "your cloud-config"]);
 }

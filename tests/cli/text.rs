@@ -98,9 +98,10 @@ proptest! {
 }
 
 #[test]
-fn text_that_cloud_init_would_take_for_mime_goes_into_a_mime_part() {
+fn text_that_cloud_init_would_take_for_mime_starts_after_what_it_looks_at() {
     let project = Project::new(&format!(
         "distro: rocky10\nprovider: metal\nssh_authorized_keys: ['{ED25519_KEY} Mime-Version: 1']"
     ));
-    assert!(project.ok("render").starts_with("Content-Type: multipart/mixed"));
+    let text = project.ok("render");
+    assert!(text.starts_with("#cloud-config\n#") && text.find("Mime-Version:").unwrap() > 4096);
 }

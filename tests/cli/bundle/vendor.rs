@@ -96,7 +96,7 @@ impl Site {
             header.set_size(text.len() as u64);
             archive.append_data(&mut header, format!("installer/{name}"), text.as_bytes()).unwrap();
         }
-        let chart = cozybake::plan::gzip(&archive.into_inner().unwrap(), cozybake::plan::Effort::Usual);
+        let chart = cozybake::plan::gzip(&archive.into_inner().unwrap());
         let digest = format!("sha256:{}", Sha256::of(&chart));
         let manifest = json!({"layers": [
             {"mediaType": "application/vnd.cncf.helm.chart.provenance.v1.prov", "digest": format!("sha256:{}", Sha256::of(""))},
