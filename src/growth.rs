@@ -9,10 +9,12 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Machine};
 use crate::config::Sha256;
+use crate::features::payload;
 use crate::findings::bad_input;
-use crate::render::{self, Form};
+use crate::render::payload::Payload;
+use crate::render::{self, Form, Route};
 use crate::{input, output};
 
 /// Every file that we wrote, as `sha256sum` prints it.
@@ -36,6 +38,12 @@ pub struct Update {
     spool: Option<Spool>,
     /// In the cluster file's order, then those that are gone.
     pub nodes: Vec<(Status, String)>,
+}
+
+/// What was rendered for one machine.
+pub struct Added {
+    pub form: Form,
+    pub payload: Option<Sha256>,
 }
 
 struct Wanted {
@@ -84,44 +92,93 @@ impl Update {
         Ok(edited.is_some())
     }
 
-    /// Each machine's files, as `PREFIXNAME/FILE`. Returns the form of each.
-    pub fn add_nodes(&mut self, cluster: &Cluster, prefix: &str) -> Result<Vec<Form>> {
+    pub fn is_listed(&self, path: &str) -> bool {
+        self.listed.contains_key(path)
+    }
+
+    pub fn is_edited(&self, path: &str) -> bool {
+        self.is_listed(path) && self.folder.join(path).exists() && !self.is_as_written(path)
+    }
+
+    /// Each machine's files, as `PREFIXNAME/FILE`, and the payloads that the user uploads, in `PREFIXpayload/`.
+    pub fn add_nodes(&mut self, cluster: &Cluster, prefix: &str, route: Route) -> Result<Vec<Added>> {
         // Otherwise `render` would take a Terraform module's files for stale ones, and the reverse.
         let depth = prefix.matches('/').count() + 1;
         if self.listed.keys().any(|path| ![0, depth].contains(&path.matches('/').count())) {
             let message = format!("another cozybake command wrote {}", self.folder.display());
             return Err(bad_input(message, "give `-o` another folder"));
         }
-        let files_of = |machine| -> Result<(Form, Vec<_>)> {
-            let rendered = render::machine(cluster, machine, cluster.limit())?;
-            let paths = rendered.files().map(|(file, bytes)| (format!("{prefix}{}/{file}", machine.name), bytes));
-            let files = paths.map(|(path, bytes)| self.compare(&path, bytes).map(|wanted| (path, wanted)));
-            Ok((rendered.form, files.collect::<Result<_>>()?))
-        };
+        let uploads = format!("{prefix}{}/", payload::FOLDER);
+        let index = format!("{uploads}index.html");
+        if self.is_listed(&index) {
+            self.find_payloads(&uploads);
+        }
+        if route == Route::UserData && cluster.config.payload.url.is_some() {
+            // Keeps most web servers from listing the names.
+            self.add(&index, b"")?;
+        }
+
+        let compared = cluster.machines.par_iter().map(|machine| self.compare_machine(cluster, machine, prefix, route));
         // Collected in order, so that the error is that of the first node which has one.
-        let mut forms = Vec::new();
-        for result in cluster.machines.par_iter().map(files_of).collect::<Vec<_>>() {
-            let (form, files) = result?;
-            forms.push(form);
+        let compared = compared.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+        let (mut all_added, mut statuses) = (Vec::new(), BTreeMap::new());
+        let mut note = |node: &str, status| {
+            let so_far = statuses.entry(node.to_owned()).or_insert(status);
+            if *so_far != status {
+                *so_far = Status::Changed;
+            }
+        };
+        for (machine, (added, files)) in cluster.machines.iter().zip(compared) {
+            files.iter().for_each(|(_, wanted)| note(&machine.name, wanted.status));
+            all_added.push(added);
             self.wanted.extend(files);
+        }
+        for path in self.stale().filter(|path| **path != index && !is_payload(path, &self.listed[*path])) {
+            if let Some((node, _)) = path.strip_prefix(prefix).and_then(|path| path.split_once('/')) {
+                note(node, Status::Gone);
+            }
         }
         let mut changed = self.wanted.iter().filter(|(_, wanted)| wanted.status == Status::Changed);
         changed.try_for_each(|(path, _)| cluster.sources.protect(Some(&self.folder.join(path))))?;
 
-        let node_of = |path: &str| Some(path.strip_prefix(prefix)?.split_once('/')?.0.to_owned());
-        let wanted = self.wanted.iter().map(|(path, wanted)| (path, wanted.status));
-        let mut statuses = BTreeMap::new();
-        for (path, status) in wanted.chain(self.stale().map(|path| (path, Status::Gone))) {
-            let Some(node) = node_of(path) else { continue };
-            let so_far = statuses.entry(node).or_insert(status);
-            if *so_far != status {
-                *so_far = Status::Changed;
-            }
-        }
         let present = cluster.machines.iter().filter_map(|machine| statuses.remove_entry(&*machine.name));
         self.nodes = present.map(|(name, status)| (status, name)).collect();
         self.nodes.extend(statuses.into_iter().map(|(name, status)| (status, name)));
-        Ok(forms)
+        Ok(all_added)
+    }
+
+    fn compare_machine(
+        &self,
+        cluster: &Cluster,
+        machine: &Machine,
+        prefix: &str,
+        route: Route,
+    ) -> Result<(Added, Vec<(String, Wanted)>)> {
+        let rendered = render::machine(cluster, machine, route)?;
+        let mut files: Vec<_> =
+            rendered.files().map(|(file, bytes)| (format!("{}/{file}", machine.name), bytes)).collect();
+        if let Some(Payload { bytes, sha256 }) = &rendered.payload {
+            let path = match route {
+                Route::Bucket => format!("{}/payload", machine.name),
+                _ => format!("{}/{sha256}", payload::FOLDER),
+            };
+            files.push((path, bytes));
+        }
+        let mut compared = Vec::new();
+        for (path, bytes) in files {
+            let path = format!("{prefix}{path}");
+            compared.push((path.clone(), self.compare(&path, bytes)?));
+        }
+        Ok((Added { form: rendered.form, payload: rendered.payload.map(|payload| payload.sha256) }, compared))
+    }
+
+    /// Payloads are known by their names, which are their digests.
+    fn find_payloads(&mut self, uploads: &str) {
+        for entry in fs::read_dir(self.folder.join(uploads)).into_iter().flatten().flatten() {
+            if let Ok(digest) = entry.file_name().to_string_lossy().parse::<Sha256>() {
+                self.listed.insert(format!("{uploads}{digest}"), digest);
+            }
+        }
     }
 
     fn compare(&self, path: &str, bytes: &[u8]) -> Result<Wanted> {
@@ -149,7 +206,7 @@ impl Update {
     }
 
     pub fn apply(&self) -> Result<()> {
-        let is_ours = |path: &String| self.listed.contains_key(path) && self.folder.join(path).is_file();
+        let is_ours = |path: &String| self.is_listed(path) && self.folder.join(path).is_file();
         if let Some((path, _)) =
             self.wanted.iter().find(|(path, file)| file.status == Status::Changed && !is_ours(path))
         {
@@ -186,6 +243,8 @@ impl Update {
     fn write_list<'a>(&'a self, also: impl Iterator<Item = (&'a String, &'a Sha256)>) -> Result<()> {
         let mut files: BTreeMap<_, _> = self.wanted.iter().map(|(path, wanted)| (path, &wanted.digest)).collect();
         files.extend(also);
+        // The list may be committed, and a payload's name is a credential.
+        files.retain(|path, digest| !is_payload(path, digest));
         let text: String = files.iter().map(|(path, digest)| format!("{digest}  {path}\n")).collect();
         output::replace(&self.folder.join(LIST), text.as_bytes())
     }
@@ -216,6 +275,10 @@ impl Update {
             self.nodes.iter().map(|(status, name)| format!("{:9} {name}\n", status.to_string())).collect();
         output::print(lines)
     }
+}
+
+fn is_payload(path: &str, digest: &Sha256) -> bool {
+    path.ends_with(digest.as_str())
 }
 
 /// Never waits on a pipe.

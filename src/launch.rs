@@ -1,6 +1,9 @@
 //! The provider's own command that starts one machine on its file. What only the user knows is a shell variable.
 
+use std::path::Path;
+
 use crate::cluster::{Cluster, Machine};
+use crate::features::payload;
 use crate::profile::Format;
 use crate::provider::Provider;
 use crate::render::{Form, Rendered};
@@ -34,19 +37,31 @@ pub fn gzip_note(provider: Provider, names: &[&str]) -> String {
     )
 }
 
+/// For whoever has written the nodes' files into `folder`. Empty if there is nothing to upload.
+pub fn upload_note(cluster: &Cluster, folder: &Path) -> String {
+    let Some(url) = &cluster.config.payload.url else { return String::new() };
+    format!(
+        "Before you launch, upload the files in {} to {url}/\n\
+         Their names are credentials: let nobody list them, and delete each once its machines have booted.\n",
+        folder.join(payload::FOLDER).display()
+    )
+}
+
 /// Nothing, where machines do not start from a command. Names and addresses are checked, so they need no quoting.
-pub fn command(provider: Provider, machine: &Machine, rendered: &Rendered) -> Option<String> {
+pub fn command(cluster: &Cluster, machine: &Machine, rendered: &Rendered) -> Option<String> {
+    let needs_role = cluster.config.payload.url.as_ref().is_some_and(|url| url.is_s3());
+    let role = if needs_role { " --iam-instance-profile \"Name=$INSTANCE_PROFILE\"" } else { "" };
     let (name, (file_name, bytes)) = (&machine.name, &rendered.main);
     let file = format!("out/{name}/{file_name}");
     let address = |flag: &str| machine.ip.map_or(String::new(), |ip| format!("{flag}{ip}"));
     let has_network = rendered.beside.iter().any(|(file, _)| *file == "network-config");
     let is_ignition = machine.profile.format == Format::Ignition;
     let undotted = name.replace('.', "-");
-    Some(match provider {
+    Some(match cluster.config.provider {
         Provider::Generic | Provider::Metal => return None,
         Provider::Aws => format!(
             "aws ec2 run-instances --image-id \"$IMAGE\" --instance-type \"$TYPE\" --subnet-id \"$SUBNET\"{} \
-             --security-group-ids \"$SECURITY_GROUP\" \
+             --security-group-ids \"$SECURITY_GROUP\"{role} \
              --block-device-mappings \"DeviceName=$ROOT_DEVICE,Ebs={{VolumeSize={SYSTEM_DISK_GB}}}\" \
              --metadata-options HttpTokens=required,HttpPutResponseHopLimit=1 \
              --tag-specifications 'ResourceType=instance,Tags=[{{Key=Name,Value={name}}}]' --user-data {}://{file}",

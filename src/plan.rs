@@ -34,6 +34,16 @@ pub struct IgnitionParts {
     pub masked: Vec<String>,
     /// The user's own configs, for Ignition to merge over ours.
     pub merged: Vec<Arc<Content>>,
+    pub replacement: Option<Replacement>,
+}
+
+/// A config that Ignition fetches and uses in place of this one, with what it takes to reach it.
+pub struct Replacement {
+    pub url: String,
+    pub sha256: String,
+    /// The values of `http_proxy`, `https_proxy` and `no_proxy`.
+    pub proxy: Option<[String; 3]>,
+    pub certificates: Vec<Arc<Content>>,
 }
 
 #[derive(Clone)]

@@ -38,11 +38,6 @@ pub struct Limit {
 /// OCI counts key names and the launch's SSH keys too. This leaves room for one 4,096-bit RSA key that we do not know of.
 const OCI_OTHER_METADATA: usize = 1024;
 
-impl Limit {
-    /// Seed media and network boot.
-    pub const NONE: Self = Self { provider: Provider::Metal, bytes: usize::MAX, takes_gzip: false, rule: "no limit" };
-}
-
 impl Provider {
     pub fn limit(self, ssh_key_bytes: usize) -> Limit {
         let before_base64 = |encoded: usize| encoded / 4 * 3;
@@ -59,9 +54,14 @@ impl Provider {
             Self::Openstack => (before_base64(65_535), true, "65,535 bytes after base64"),
             Self::Proxmox => (1 << 20, false, "1 MiB in a snippet"),
             Self::Kubevirt => (1 << 20, false, "1 MiB in a Secret"),
-            Self::Vmware | Self::Metal => return Limit { provider: self, ..Limit::NONE },
+            Self::Vmware | Self::Metal => (usize::MAX, false, "no limit"),
         };
         Limit { provider: self, bytes, takes_gzip, rule }
+    }
+
+    /// Whether its Terraform module can keep the payloads.
+    pub fn has_bucket(self) -> bool {
+        matches!(self, Self::Aws | Self::Oci)
     }
 
     /// Where this provider serves instance data on port 80.

@@ -48,15 +48,14 @@ pub fn text(mut settings: Map) -> String {
 }
 
 /// Writes the cluster file, its secrets and its schema. Overwrites neither of the first two, and writes nothing that
-/// would fail `check`.
+/// would fail `check`, except for its size, whose remedy is a setting in the file.
 pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[PathBuf]) -> Result<()> {
     let (text, secrets_file) = (text(settings), secrets::path_beside(file));
     output::refuse_existing(file)?;
     output::refuse_existing(&secrets_file)?;
     let mut cluster = Cluster::parse(&text, own_profiles)?;
     cluster.secrets = Some(secrets);
-    // The first server's file is the largest.
-    render::machine(&cluster, cluster.founder(), cluster.limit())?;
+    render::machine(&cluster, cluster.founder(), render::Route::Medium)?;
     say!("{}", cluster.warnings);
     output::create_folder(output::folder_of(file))?;
     cluster.secrets.iter().try_for_each(|secrets| secrets.save(&secrets_file))?;
@@ -68,6 +67,10 @@ pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[Path
         secrets_file.display()
     );
     say!("{}", left_to_set_up(&cluster));
+    // The first server's file is the largest.
+    if let Err(too_large) = render::machine(&cluster, cluster.founder(), render::Route::UserData) {
+        say!("As it stands, `cozybake render` will say:\n{too_large}");
+    }
     Ok(())
 }
 

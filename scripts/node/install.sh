@@ -50,7 +50,7 @@ install_host() {
 }
 
 stage_install() {
-  write_lines /etc/profile.d/cozybake.sh "case \$- in *i*) $BIN/cozybake-node status --brief; esac"
+  show_status_at_login
   step 'checking the machine' check_machine
   # Nothing that needs the network may stand between a member's boot and k3s.
   has_data || {

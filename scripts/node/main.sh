@@ -12,7 +12,7 @@ run_stage() {
 }
 
 case $1 in
-  install | host | k3s | k3s-watch | platform) run_stage "$1" ;;
+  payload | install | host | k3s | k3s-watch | platform) run_stage "$1" ;;
   status) status "$2" ;;
   *)
     echo 'usage: cozybake-node status [--json|--brief]' >&2

@@ -1,5 +1,9 @@
 # `cozybake-node status`: exits 0 when all is done, 3 while work goes on, 1 on an error. Any user may run it.
 
+show_status_at_login() {
+  write_lines /etc/profile.d/cozybake.sh "case \$- in *i*) $BIN/cozybake-node status --brief; esac"
+}
+
 quoted() {
   local text=${1//\\/\\\\}
   text=${text//\"/\\\"}
@@ -24,7 +28,7 @@ read_stage() {
 
 status() {
   local name overall='done' brief='done' text json notes line code=0
-  for name in install host k3s platform; do
+  for name in payload install host k3s platform; do
     declare -F "stage_$name" >/dev/null || continue
     read_stage "$name"
     line="$step${error:+: $error}"

@@ -7,7 +7,7 @@ use crate::features::host::ZfsChoice;
 use crate::findings::Findings;
 use crate::profile::Profile;
 use crate::provider::Provider;
-use crate::render::{self, Form};
+use crate::render::{self, Form, Route};
 use crate::{launch, output, ports};
 
 /// Find every fault in the cluster file, then describe the cluster
@@ -42,17 +42,19 @@ pub fn run(_: &Args, source: &Source) -> Result<()> {
 
 fn trial(cluster: &Cluster, machine: &Machine) -> Result<Trial> {
     let limit = cluster.limit();
-    let rendered = render::machine(cluster, machine, limit)?;
+    let route = if cluster.config.payload.bucket == Some(true) { Route::Bucket } else { Route::UserData };
+    let rendered = render::machine(cluster, machine, route)?;
+    let with_payload = if rendered.payload.is_some() { ", with a payload" } else { "" };
     let of_limit = if limit.bytes == usize::MAX { String::new() } else { format!(" of {}", limit.bytes) };
     let row = [
         machine.name.to_string(),
         if machine.is_group { "agent group".into() } else { machine.role.to_string() },
         machine.ip.map_or("found at boot".into(), |ip| ip.to_string()),
         machine.profile.name.clone(),
-        format!("{}{of_limit}", rendered.main.1.len()),
-        rendered.form.to_string(),
+        format!("{}{of_limit}", rendered.size),
+        format!("{}{with_payload}", rendered.form),
     ];
-    Ok(Trial { row, form: rendered.form, launch: launch::command(limit.provider, machine, &rendered) })
+    Ok(Trial { row, form: rendered.form, launch: launch::command(cluster, machine, &rendered) })
 }
 
 fn nodes(cluster: &Cluster, trials: &[Trial]) -> String {
@@ -86,13 +88,19 @@ fn distro(cluster: &Cluster, profile: &Profile) -> String {
 fn launching(cluster: &Cluster, trials: &[Trial]) -> String {
     let provider = cluster.config.provider;
     let commands: String = trials.iter().filter_map(|trial| Some(format!("  {}\n", trial.launch.as_ref()?))).collect();
+    let upload =
+        cluster.config.payload.url.as_ref().map(|url| format!("  # Upload the files in out/payload to {url}/\n"));
     match provider {
+        _ if cluster.config.payload.bucket == Some(true) => "To launch, run `cozybake terraform -o infra`.\n".into(),
         Provider::Generic => {
             let gzipped = launch::gzipped(cluster, trials.iter().map(|trial| trial.form));
             format!("{}Name your `provider` to see its launch commands.\n", launch::gzip_note(provider, &gzipped))
         }
         Provider::Metal => "To launch, run `cozybake serve`, or boot from `cozybake iso --all -o seeds`.\n".into(),
-        _ => format!("To launch, set the variables and run\n  cozybake render --all -o out\n{commands}"),
+        _ => format!(
+            "To launch, set the variables and run\n  cozybake render --all -o out\n{}{commands}",
+            upload.unwrap_or_default()
+        ),
     }
 }
 

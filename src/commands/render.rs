@@ -6,7 +6,7 @@ use super::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::findings::bad_input;
 use crate::growth::{Status, Update};
-use crate::render::{self, Form};
+use crate::render::{self, Form, Route};
 use crate::{input, launch, output};
 
 /// Write the file that a machine boots from
@@ -31,6 +31,11 @@ pub struct Args {
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let cluster = source.cluster_or_one_machine(&args.flags)?;
+    if cluster.config.payload.bucket == Some(true) {
+        let message = "only the Terraform module knows the address of its bucket";
+        let hint = "run `cozybake terraform -o DIR`, or set `payload.url` instead";
+        return Err(cluster.document.refuse("payload.bucket", message, hint).into());
+    }
     match args.output.as_deref() {
         Some(folder) if args.check => return check_all(&cluster, folder),
         Some(folder) if args.all => write_all(&cluster, folder)?,
@@ -41,7 +46,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 }
 
 fn write_one(cluster: &Cluster, machine: &Machine, file: Option<&Path>) -> Result<()> {
-    let rendered = render::machine(cluster, machine, cluster.limit())?;
+    let rendered = render::machine(cluster, machine, Route::UserData)?;
     // Under its own name, the file is part of a seed folder.
     let seed = file.filter(|file| file.ends_with(rendered.main.0));
     let beside: Vec<_> =
@@ -57,6 +62,9 @@ fn write_one(cluster: &Cluster, machine: &Machine, file: Option<&Path>) -> Resul
     }
     if rendered.form == Form::Gzip {
         say!("{}", launch::gzip_note(cluster.config.provider, &[&machine.name]));
+    }
+    if rendered.payload.is_some() {
+        say_line!("note: this file needs its payload, which `cozybake render --all -o DIR` writes for you to upload");
     }
     if let (None, Some(lost)) = (seed, render::what_is_lost(machine)) {
         say_line!("warning: {lost}");
@@ -86,17 +94,18 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
 
 fn write_all(cluster: &Cluster, folder: &Path) -> Result<()> {
     let mut update = Update::new(folder)?;
-    let forms = update.add_nodes(cluster, "")?;
+    let added = update.add_nodes(cluster, "", Route::UserData)?;
     update.apply()?;
-    let gzipped = launch::gzipped(cluster, forms);
+    let gzipped = launch::gzipped(cluster, added.iter().map(|added| added.form));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
     say!("{}", launch::gzip_note(cluster.config.provider, &gzipped));
+    say!("{}", launch::upload_note(cluster, folder));
     if update.is_first() { Ok(()) } else { update.report() }
 }
 
 fn check_all(cluster: &Cluster, folder: &Path) -> Result<()> {
     let mut update = Update::compare_only(folder)?;
-    update.add_nodes(cluster, "")?;
+    update.add_nodes(cluster, "", Route::UserData)?;
     // The verdict stands even if nobody reads the list.
     let reported = update.report();
     let is_current = update.count(Status::Unchanged) == update.nodes.len();

@@ -16,7 +16,7 @@ pub use values::{Address, Cidr, Endpoint, HostName, Mac, MachinePath, Name, Sha2
 use crate::artifact::Helm;
 use crate::disk::Disk;
 use crate::features::{
-    bundle, hardening, host, k3s, load_balancer, manifests, platform, proxy, registries, storage, tuning,
+    bundle, hardening, host, k3s, load_balancer, manifests, payload, platform, proxy, registries, storage, tuning,
 };
 use crate::provider::Provider;
 
@@ -32,6 +32,8 @@ pub struct Config {
     pub distro: Option<String>,
     /// Where the machines run, which sets the size limit of their files. Default: `generic`.
     pub provider: Provider,
+    /// Keeps each machine's files and secrets out of its user-data, which then has no size limit to meet.
+    pub payload: payload::Settings,
     /// Public keys for the image's default user.
     pub ssh_authorized_keys: Vec<SshKey>,
     /// The machines. The first server founds the cluster and installs Cozystack. Default: one server.

@@ -10,6 +10,7 @@ pub mod k3s;
 mod k3s_keys;
 pub mod load_balancer;
 pub mod manifests;
+pub mod payload;
 pub mod platform;
 mod program;
 pub mod proxy;
@@ -59,6 +60,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     registries::check(cluster, report);
     tuning::check(cluster, report);
     bundle::check(cluster, report);
+    payload::check(cluster, report);
     crate::installer::check(cluster, report);
 }
 

@@ -14,13 +14,15 @@ use crate::plan::{Content, File};
 const ALWAYS: [&str; 8] = ["core", "status", "install", "download", "host", "lvm", "firewall", "k3s"];
 /// Comments are dropped, so the directives that the parts carry stand here once.
 const HEADER: &str = "#!/bin/bash\n# shellcheck disable=SC1091,SC2016,SC2034,SC2046,SC2086,SC2100,SC2128,SC2153\n";
+const IN_LOADER: [&str; 3] = ["core", "status", "download"];
 const TARGET: &str = "cozybake.target";
 
-fn assemble(optional: &[&str]) -> Arc<Content> {
+fn assemble(always: &[&str], optional: &[&str]) -> File {
+    let names = [always, optional, &["main"]].concat();
     static MADE: Mutex<BTreeMap<String, Arc<Content>>> = Mutex::new(BTreeMap::new());
     let make = || {
         let mut program = HEADER.to_owned();
-        for name in ALWAYS.iter().chain(optional).chain(&["main"]) {
+        for name in &names {
             let text = assets::text::<NodeScripts>(&format!("{name}.sh")).expect("script names are checked");
             program.extend(
                 text.lines()
@@ -31,7 +33,12 @@ fn assemble(optional: &[&str]) -> Arc<Content> {
         }
         Content::new(program)
     };
-    MADE.lock().expect("no panic while it is held").entry(optional.join(" ")).or_insert_with(make).clone()
+    let content = MADE.lock().expect("no panic while it is held").entry(names.join(" ")).or_insert_with(make).clone();
+    File { content, mode: 0o755, is_program: true }
+}
+
+pub(super) fn loader(scripts: &[&str]) -> File {
+    assemble(&IN_LOADER, scripts)
 }
 
 pub(super) fn k3s_unit(role: Role) -> &'static str {
@@ -45,8 +52,7 @@ pub(super) fn add_program(Draft { cluster, machine, plan, env, scripts, .. }: &m
     // The one-line form needs the room. In a cluster, compressing these for each node would cost more than all the rest.
     let settings = File { is_program: cluster.file.is_none(), ..File::private(env.to_string()) };
     plan.add_file("/etc/cozybake/node.env", settings)?;
-    Ok(plan
-        .add_file(format!("{bin}/cozybake-node"), File { content: assemble(scripts), mode: 0o755, is_program: true })?)
+    Ok(plan.add_file(format!("{bin}/cozybake-node"), assemble(&ALWAYS, scripts))?)
 }
 
 pub(super) fn add_units(Draft { machine, plan, .. }: &mut Draft) -> Result<()> {

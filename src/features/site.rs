@@ -114,23 +114,31 @@ fn certificates(path: &Path) -> Result<Vec<Arc<Content>>, Refusal> {
     Ok(blocks.iter().map(|block| Content::new(pem::encode_config(block, unix))).collect())
 }
 
-pub(super) fn add(Draft { cluster, machine, host, plan, env, scripts, .. }: &mut Draft) -> Result<()> {
-    let inputs = &cluster.inputs.site;
+pub(super) fn add(draft: &mut Draft) -> Result<()> {
+    draft.env.extend("EXTRA_SYSCTLS", draft.host.sysctls.iter().map(|(key, value)| format!("{key}={value}")));
+    add_trust_and_time(draft)
+}
+
+pub(super) fn certificates_of(draft: &Draft) -> Vec<Arc<Content>> {
+    let by_name = &draft.cluster.inputs.site.certificates;
+    draft.host.ca_certificates.iter().flat_map(|named| &by_name[named]).cloned().collect()
+}
+
+/// What has to be right before the first download.
+pub(super) fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
+    let certificates = certificates_of(draft);
+    let Draft { machine, host, plan, env, scripts, .. } = draft;
     if let Some(trust) = machine.profile.ca_trust.as_ref().filter(|_| !host.ca_certificates.is_empty()) {
         scripts.push("certificates");
         env.extend("UPDATE_TRUST", &trust.update);
-        for (index, content) in host.ca_certificates.iter().flat_map(|named| &inputs.certificates[named]).enumerate() {
-            plan.add_file(
-                format!("{}/cozybake-{index}.crt", trust.dir),
-                File { content: content.clone(), ..File::public("") },
-            )?;
+        for (index, content) in certificates.into_iter().enumerate() {
+            plan.add_file(format!("{}/cozybake-{index}.crt", trust.dir), File { content, ..File::public("") })?;
         }
     }
     if !host.ntp_servers.is_empty() {
         scripts.push("ntp");
         env.extend("NTP_SERVERS", &host.ntp_servers);
     }
-    env.extend("EXTRA_SYSCTLS", host.sysctls.iter().map(|(key, value)| format!("{key}={value}")));
     Ok(())
 }
 

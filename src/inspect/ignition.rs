@@ -30,6 +30,10 @@ impl Reader {
             self.contents.kind += ", gzipped in config.replace";
             return self.config(&inner, depth + 1);
         }
+        // The address of a payload is a credential, and ends in its digest.
+        if let Some(replace) = config.pointer_mut("/ignition/config/replace").filter(|replace| !replace.is_null()) {
+            *replace = "<masked>".into();
+        }
         let mut merged = Vec::new();
         take_from(&mut config, "/ignition/config/merge", |child| {
             Ok(self.inline(child)?.map(|bytes| merged.push(bytes)).is_some())

@@ -9,6 +9,7 @@ const SECRET_WORDS: [&str; 10] =
     ["token", "passw", "secret", "auth", "credential", "private", "preshared", "apikey", "-key", "_key"];
 const K3S_FILES: [&str; 5] = ["admission.yaml", "audit.yaml", "config.yaml", "kubelet.yaml", "registries.yaml"];
 const OWN_FILES: [&str; 5] = ["ca/", "platform/", "helm-login.json", "installer-values.yaml", "node.env"];
+const PROGRAMS: [&str; 2] = ["/cozybake-node", "/cozybake-loader"];
 const HARMLESS: [&str; 4] = ["ssh_authorized_keys", "secrets-encryption", "authentication", "ssh_pwauth"];
 
 impl Entry {
@@ -19,7 +20,7 @@ impl Entry {
             None => OWN_FILES.iter().any(|name| self.path.starts_with(&format!("/etc/cozybake/{name}"))),
         };
         match str::from_utf8(&self.bytes) {
-            Ok(text) if self.path.ends_with("/cozybake-node") => text.into(),
+            Ok(text) if PROGRAMS.iter().any(|name| self.path.ends_with(name)) => text.into(),
             Ok(text) if is_ours || self.mode & 0o004 != 0 => masked(text),
             Ok(_) => format!("{MASK}\n"),
             Err(_) => "<binary>\n".into(),

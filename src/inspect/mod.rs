@@ -4,6 +4,7 @@ mod cloud_init;
 mod ignition;
 mod mask;
 mod medium;
+mod payload;
 
 use std::io::Read;
 use std::path::Path;
@@ -11,7 +12,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::findings::{Findings, bad_input};
-use crate::input;
+use crate::{input, render};
 pub use mask::masked;
 pub use medium::is_our_medium;
 
@@ -51,8 +52,14 @@ pub fn open(path: &Path) -> Result<Contents> {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Contents> {
-    let is_json = bytes.trim_ascii_start().starts_with(b"{");
-    if is_json { ignition::read(bytes) } else { cloud_init::read(bytes) }.map_err(as_bad_input)
+    let contents = if bytes.trim_ascii_start().starts_with(b"{") {
+        ignition::read(bytes)
+    } else if bytes.starts_with(render::payload::FIRST_LINE.as_bytes()) {
+        payload::read(bytes)
+    } else {
+        cloud_init::read(bytes)
+    };
+    contents.map_err(as_bad_input)
 }
 
 fn as_bad_input(error: anyhow::Error) -> anyhow::Error {

@@ -9,7 +9,6 @@ use super::{Installer, Outcome};
 use crate::cluster::{Cluster, Machine};
 use crate::plan::{File, Plan};
 use crate::profile::Format;
-use crate::provider::Limit;
 use crate::render::{self, Rendered};
 use crate::{assets, yaml};
 
@@ -32,7 +31,7 @@ pub struct Answers(pub Vec<(&'static str, Vec<u8>)>);
 
 impl Answers {
     pub fn new(cluster: &Cluster, machine: &Machine, installer: &Installer, delivery: Delivery) -> Result<Self> {
-        let rendered = render::machine(cluster, machine, Limit::NONE)?;
+        let rendered = render::machine(cluster, machine, render::Route::Medium)?;
         let context = context(cluster, machine, installer, delivery, &rendered)?;
         let fill = |name: &str| assets::template(&format!("installer/{name}.j2"), &context);
         let scripts = || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);

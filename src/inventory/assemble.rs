@@ -186,7 +186,7 @@ mod tests {
     fn what_is_left_unsaid_changes_no_byte() {
         let render = |more: &str| {
             let cluster = Cluster::parse(&format!("distro: ubuntu2404\nprovider: metal\n{more}"), &[]).unwrap();
-            let rendered = render::machine(&cluster, cluster.founder(), cluster.limit()).unwrap();
+            let rendered = render::machine(&cluster, cluster.founder(), render::Route::Medium).unwrap();
             rendered.files().cloned().collect::<Vec<_>>()
         };
         for default in DEFAULTS.split(' ') {

@@ -9,7 +9,6 @@ use serde_json::json;
 use crate::cluster::{Cluster, Machine};
 use crate::findings::bad_input;
 use crate::profile::Medium;
-use crate::provider::Limit;
 use crate::render;
 pub use volume::{Filesystem, Volume};
 
@@ -49,7 +48,7 @@ impl Layout {
 }
 
 pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volume> {
-    let rendered = render::machine(cluster, machine, Limit::NONE)?;
+    let rendered = render::machine(cluster, machine, render::Route::Medium)?;
     let (label, main) = match layout {
         Layout::Nocloud => ("cidata", "user-data"),
         Layout::ConfigDrive => ("config-2", "openstack/latest/user_data"),
@@ -82,5 +81,5 @@ pub fn embedded(cluster: &Cluster, machine: &Machine) -> Result<live::Members> {
         let message = format!("`{}` runs {}, and `--embed` is for Fedora CoreOS", machine.name, profile.title);
         return Err(bad_input(message, "leave out `--embed`, or name a node that runs it with `--node`"));
     }
-    Ok(live::members(machine, render::machine(cluster, machine, Limit::NONE)?.main.1))
+    Ok(live::members(machine, render::machine(cluster, machine, render::Route::Medium)?.main.1))
 }

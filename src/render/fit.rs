@@ -22,6 +22,14 @@ pub enum Form {
 pub(super) struct Written {
     pub form: Form,
     pub bytes: Vec<u8>,
+    /// What the provider will count.
+    pub size: usize,
+}
+
+impl Written {
+    pub fn new(form: Form, bytes: Vec<u8>) -> Self {
+        Self { form, size: bytes.len(), bytes }
+    }
 }
 
 pub fn plain(plan: &Plan) -> Result<Vec<u8>> {
@@ -40,11 +48,11 @@ pub(super) fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |bytes: &[u8]| bytes.len() <= limit.bytes;
     let plain = plain(plan)?;
     if fits(&plain) {
-        return Ok(Written { form: Form::Plain, bytes: plain });
+        return Ok(Written::new(Form::Plain, plain));
     }
     let readable = text(plan, Form::ProgramCompressed)?;
     if fits(&readable) {
-        return Ok(Written { form: Form::ProgramCompressed, bytes: readable });
+        return Ok(Written::new(Form::ProgramCompressed, readable));
     }
     let gzipped = gzip(&plain);
     let wrapped = match plan.format {
@@ -53,7 +61,21 @@ pub(super) fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     };
     // Ignition does not read raw gzip.
     if !fits(&wrapped) && limit.takes_gzip && plan.format == Format::CloudInit {
-        return Ok(Written { form: Form::Gzip, bytes: gzipped });
+        return Ok(Written::new(Form::Gzip, gzipped));
     }
-    Ok(Written { form: Form::Wrapped, bytes: wrapped })
+    Ok(Written::new(Form::Wrapped, wrapped))
+}
+
+/// As `fit`, for a file in which Terraform still has to replace a word. In the form `Gzip` the bytes are plain, and
+/// Terraform compresses them.
+pub(super) fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
+    let written = fit(plan, limit)?;
+    if matches!(written.form, Form::Plain | Form::ProgramCompressed) {
+        return Ok(written);
+    }
+    let bytes = plain(plan)?;
+    Ok(match plan.format {
+        Format::CloudInit => Written { form: Form::Gzip, size: gzip(&bytes).len(), bytes },
+        Format::Ignition => Written::new(Form::Plain, bytes),
+    })
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Form;
-use crate::plan::{Content, File, Plan, UNIT_FOLDER};
+use crate::plan::{Content, File, Plan, Replacement, UNIT_FOLDER};
 
 /// Only what Ignition's parser of data URLs refuses: such text compresses far better than base64.
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -31,7 +31,32 @@ const UNIT_KINDS: [&str; 11] =
     ["service", "socket", "device", "mount", "automount", "swap", "target", "path", "timer", "slice", "scope"];
 
 pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
-    Ok(to_json(&config(plan, form)?))
+    match &plan.ignition.replacement {
+        Some(replacement) => Ok(to_json(&pointer_to(replacement))),
+        None => Ok(to_json(&config(plan, form)?)),
+    }
+}
+
+fn pointer_to(replacement: &Replacement) -> spec::Config {
+    let replace = spec::Resource {
+        source: Some(replacement.url.clone()),
+        verification: Some(spec::Verification { hash: Some(format!("sha256-{}", replacement.sha256)) }),
+        ..Default::default()
+    };
+    let mut config = spec::Config::default();
+    config.ignition.config = Some(spec::IgnitionConfig { replace: Some(replace), merge: None });
+    config.ignition.proxy = replacement.proxy.clone().map(|[http, https, exceptions]| spec::Proxy {
+        http_proxy: Some(http),
+        https_proxy: Some(https),
+        no_proxy: Some(exceptions.split(',').map(|name| Some(name.into())).collect()),
+    });
+    // As one bundle, since Ignition refuses a certificate that is listed twice.
+    let bundle: Vec<u8> = replacement.certificates.iter().flat_map(|content| content.bytes.clone()).collect();
+    if !bundle.is_empty() {
+        let certificate_authorities = Some(vec![resource(&Content::new(bundle), false)]);
+        config.ignition.security = Some(spec::Security { tls: Some(spec::SecurityTls { certificate_authorities }) });
+    }
+    config
 }
 
 pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {

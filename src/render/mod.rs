@@ -3,19 +3,40 @@
 mod cloud_init;
 mod fit;
 pub mod ignition;
+pub mod payload;
+mod too_large;
 pub mod user_ignition;
-mod weight;
 
 use anyhow::Result;
 use serde_json::json;
 
 use crate::cluster::{Cluster, Machine};
-use crate::features;
-use crate::findings::{Refusal, bad_input};
+use crate::config::Sha256;
+use crate::features::{self, payload::Source};
+use crate::findings::Refusal;
+use crate::plan::Plan;
 use crate::profile::Format;
-use crate::provider::{Limit, Provider};
+use crate::provider::Provider;
 use crate::yaml;
+use fit::Written;
 pub use fit::{Form, plain};
+use payload::Payload;
+
+/// Left free in the module's user-data: the real URL is longer than its placeholder, and Terraform's gzip is weaker.
+const MODULE_RESERVE: usize = 1024;
+
+const PLACEHOLDER_FOLDER: &str = "https://bucket.invalid";
+
+/// How a machine's files get to it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    /// Seed media and network boot, which carry everything, in the plain form.
+    Medium,
+    /// The provider's user-data, and a payload if there is a `payload.url`.
+    UserData,
+    /// The provider's user-data, and a payload in the Terraform module's bucket.
+    Bucket,
+}
 
 pub const BESIDE: [&str; 2] = ["meta-data", "network-config"];
 /// Their first line, which tells them from the user's own.
@@ -26,7 +47,10 @@ pub struct Rendered {
     pub main: (&'static str, Vec<u8>),
     /// What user-data cannot carry.
     pub beside: Vec<(&'static str, Vec<u8>)>,
+    pub payload: Option<Payload>,
     pub form: Form,
+    /// What the provider will count.
+    pub size: usize,
 }
 
 impl Rendered {
@@ -47,32 +71,56 @@ fn network_config(machine: &Machine) -> Option<String> {
     machine.static_network.as_ref()?.network_config(machine.profile.network)
 }
 
-pub fn machine(cluster: &Cluster, machine: &Machine, limit: Limit) -> Result<Rendered> {
-    let plan = features::plan(cluster, machine)?;
-    let written = fit::fit(&plan, limit)?;
-    if written.bytes.len() > limit.bytes {
-        let Limit { provider, bytes, rule, .. } = limit;
-        let message = format!(
-            "the file for `{}` is {} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})\n{}",
-            machine.name,
-            written.bytes.len(),
-            weight::table(&plan)
-        );
-        return Err(match provider {
-            Provider::Generic => bad_input(message, "name your `provider`: most take more"),
-            _ => bad_input(message, "give large manifests by URL, or boot from seed media"),
-        });
+pub fn machine(cluster: &Cluster, machine: &Machine, route: Route) -> Result<Rendered> {
+    let mut plan = features::plan(cluster, machine)?;
+    let mut payload = None;
+    if let Some((source, moved)) = move_to_payload(cluster, &plan, route)? {
+        plan = features::payload::loader_plan(cluster, machine, &source)?;
+        payload = Some(moved);
     }
+
+    let mut limit = cluster.limit();
+    let written = match route {
+        Route::Medium => Written::new(Form::Plain, plain(&plan)?),
+        Route::UserData => fit::fit(&plan, limit)?,
+        Route::Bucket => {
+            limit.bytes = limit.bytes.saturating_sub(MODULE_RESERVE);
+            fit::fit_template(&plan, limit)?
+        }
+    };
+    let Written { form, bytes, size } = written;
+    if route != Route::Medium && size > limit.bytes {
+        let remedy = too_large::remedy(cluster, machine, payload.is_some());
+        return Err(too_large::error(&machine.name, size, limit, &plan, remedy));
+    }
+
     let name = match plan.format {
         Format::CloudInit => "user-data",
         Format::Ignition => "config.ign",
     };
-    let mut rendered = Rendered { main: (name, written.bytes), beside: Vec::new(), form: written.form };
+    let mut beside = Vec::new();
     if let Some(text) = network_config(machine) {
         let texts = BESIDE.into_iter().zip([meta_data(cluster, machine), text.into()]);
-        rendered.beside = texts.map(|(name, text)| (name, [MARK.as_bytes(), &text].concat())).collect();
+        beside = texts.map(|(name, text)| (name, [MARK.as_bytes(), &text].concat())).collect();
     }
-    Ok(rendered)
+    Ok(Rendered { main: (name, bytes), beside, payload, form, size })
+}
+
+/// Nothing, where the machine's one file carries the whole plan.
+fn move_to_payload(cluster: &Cluster, plan: &Plan, route: Route) -> Result<Option<(Source, Payload)>> {
+    let (folder, needs_role) = match (route, &cluster.config.payload.url) {
+        (Route::Medium, _) | (Route::UserData, None) => return Ok(None),
+        (Route::UserData, Some(url)) => (url.as_str(), url.is_s3()),
+        (Route::Bucket, _) => (PLACEHOLDER_FOLDER, cluster.config.provider == Provider::Aws),
+    };
+    let payload = payload::write(plan)?;
+    let source = Source { url: format!("{folder}/{}", payload.sha256), sha256: payload.sha256.clone(), needs_role };
+    Ok(Some((source, payload)))
+}
+
+/// What the module replaces with the object's real URL.
+pub fn placeholder_url(payload: &Sha256) -> String {
+    format!("{PLACEHOLDER_FOLDER}/{payload}")
 }
 
 /// Of the names alone: with a new id, cloud-init would set the machine up again and replace its SSH host keys.

@@ -1,19 +1,21 @@
-//! A Terraform module for the cluster. Its HCL is fixed text; all that comes from the user is data, in cluster.json.
+//! A Terraform module for the cluster. All that comes from the user is data, in cluster.json, and never part of its HCL.
 
+mod bucket;
 mod data;
+mod edits;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde_json::{Value, json};
 
-use crate::assets::{self, Templates};
 use crate::cluster::Cluster;
-use crate::findings::bad_input;
+use crate::features::payload::Settings;
+use crate::findings::{Findings, bad_input};
 use crate::growth::Update;
 use crate::provider::Provider;
-use crate::render;
+use crate::render::{self, Route};
+use crate::{assets, input, launch};
 
 const DATA: &str = "cluster.json";
 
@@ -35,9 +37,12 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
         let hint = "leave the static network out: the cloud hands each machine its `ip`";
         return Err(cluster.document.refuse(&machine.at, lost.message, hint).into());
     }
-    refuse_other_cloud(folder, cloud)?;
+    let previous = read_previous(folder, cloud)?;
+    let mut update = Update::new(folder)?;
+    let has_bucket = bucket::is_wanted(cluster, previous.as_ref(), &update);
+    let template = |name: &str| assets::template(&format!("terraform/{name}"), json!({"bucket": has_bucket}));
     let own = |name: &str| template(&format!("{cloud}/{name}"));
-    let module = [
+    let mut module = vec![
         ("main.tf", own("main.tf")?),
         ("network.tf", own("network.tf")?),
         ("groups.tf", template(&format!("{groups}/groups.tf"))?),
@@ -46,17 +51,37 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
         (".gitignore", template("common/gitignore")?),
     ];
 
-    let mut update = Update::new(folder)?;
-    update.add_nodes(cluster, "nodes/")?;
-    update.add(DATA, format!("{:#}\n", data::of(cluster)).as_bytes())?;
+    let added = update.add_nodes(cluster, "nodes/", if has_bucket { Route::Bucket } else { Route::UserData })?;
+    let mut data = data::of(cluster);
+    if has_bucket {
+        module.push((bucket::FILE, template("common/payload.tf")? + "\n" + &own(bucket::FILE)?));
+        bucket::describe(cluster, &added, &previous.unwrap_or_default(), &mut data);
+    } else if update.is_edited(bucket::FILE) {
+        let message = format!("you have edited {}, and the bucket is now off", folder.join(bucket::FILE).display());
+        return Err(bad_input(message, "move your changes to a file of your own, and delete this one"));
+    }
+    update.add(DATA, format!("{data:#}\n").as_bytes())?;
+    let mut rewritten = Vec::new();
     for (name, text) in module {
         if update.add_unless_edited(name, text.as_bytes())? {
+            edits::check_kept(cluster, folder, name, has_bucket)?;
             say_line!("kept {}, which you have edited", folder.join(name).display());
+        } else {
+            rewritten.push(name);
         }
+    }
+    if has_bucket {
+        edits::refuse_direct_use(folder, &rewritten)?;
     }
     update.apply()?;
     say!("{}", data::warnings(cluster));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
+    say!("{}", launch::upload_note(cluster, &folder.join("nodes")));
+    if !has_bucket && cloud.has_bucket() && matches!(cluster.config.payload, Settings { url: None, bucket: None }) {
+        say_line!(
+            "note: user-data holds the cluster's secrets; `payload: {{bucket: true}}` moves them to a private bucket"
+        );
+    }
     if !update.is_first() {
         return update.report();
     }
@@ -69,16 +94,23 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Its state and the user's edits belong to that cloud.
-fn refuse_other_cloud(folder: &Path, cloud: Provider) -> Result<()> {
-    let old = fs::read(folder.join(DATA)).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
-    if old.is_some_and(|old| old.get("provider").is_some_and(|old| *old != json!(cloud))) {
+/// What the folder's cluster.json says, if it has one.
+fn read_previous(folder: &Path, cloud: Provider) -> Result<Option<Value>> {
+    if !folder.join(DATA).is_file() {
+        return Ok(None);
+    }
+    let text = input::read_text(&folder.join(DATA)).map_err(Findings::from)?;
+    let Ok(previous) = serde_json::from_str::<Value>(&text) else {
+        let message = format!("{} is damaged", folder.join(DATA).display());
+        return Err(bad_input(
+            message,
+            "restore it, or delete it and say with `payload.bucket` whether there is a bucket",
+        ));
+    };
+    // The state and the user's edits belong to that cloud.
+    if previous.get("provider").is_some_and(|old| *old != json!(cloud)) {
         let message = format!("{} holds the module for another provider", folder.display());
         return Err(bad_input(message, "give `-o` another folder"));
     }
-    Ok(())
-}
-
-fn template(name: &str) -> Result<String> {
-    assets::text::<Templates>(&format!("terraform/{name}")).with_context(|| format!("finding the template {name}"))
+    Ok(Some(previous))
 }

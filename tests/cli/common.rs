@@ -54,6 +54,10 @@ impl Project {
         fs::read_to_string(self.path(name)).unwrap()
     }
 
+    pub fn read_bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
     /// `args` are split as a shell would.
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cozybake"));
@@ -76,6 +80,15 @@ impl Project {
     #[track_caller]
     pub fn ok(&self, args: &str) -> String {
         String::from_utf8(self.bytes(args)).unwrap()
+    }
+
+    /// The stderr of a call that must succeed.
+    #[track_caller]
+    pub fn messages(&self, args: &str) -> String {
+        let output = self.run(args);
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "`{args}` failed: {stderr}");
+        stderr
     }
 
     /// The stderr of a call that must exit 2, print nothing and touch no file.

@@ -1,5 +1,6 @@
 //! Tests of the real binary. They are one program, so that they are linked once.
 
+mod bucket;
 mod bundle;
 mod clusters;
 mod common;
@@ -15,6 +16,7 @@ mod installer;
 mod media;
 mod network;
 mod output;
+mod payload;
 mod platform;
 mod render;
 mod serve;

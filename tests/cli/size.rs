@@ -36,7 +36,7 @@ fn a_usual_cluster_fits_on_every_cloud_init_distro_at_the_size_that_check_gives(
             project.ok("render --all -o out");
             let check = project.ok("check");
             for name in ["server-1", "server-2", "server-3"] {
-                let file = std::fs::read(project.path(&format!("out/{name}/user-data"))).unwrap();
+                let file = project.read_bytes(&format!("out/{name}/user-data"));
                 assert!(fits(provider, &file), "{distro} on {provider}: {} bytes", file.len());
                 let row = check.lines().find(|line| line.starts_with(name)).unwrap();
                 assert_has(row, &[&format!(" {} of ", file.len())]);
@@ -49,7 +49,7 @@ fn a_usual_cluster_fits_on_every_cloud_init_distro_at_the_size_that_check_gives(
 fn gzip_comes_with_the_way_to_pass_it() {
     let project = padded("generic", 4096);
     for call in ["render --node server-1", "render --all -o out"] {
-        let said = String::from_utf8(project.run(call).stderr).unwrap();
+        let said = project.messages(call);
         assert_has(&said, &["user-data of `server-1` is gzip", "--user-data fileb://FILE"]);
     }
     assert!(project.bytes("render --node server-1").starts_with(GZIP));

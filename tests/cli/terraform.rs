@@ -15,16 +15,10 @@ fn data(project: &Project) -> Value {
     serde_json::from_str(&project.read("infra/cluster.json")).unwrap()
 }
 
-fn messages(project: &Project) -> String {
-    let output = project.run(WRITE);
-    assert!(output.status.success());
-    String::from_utf8(output.stderr).unwrap()
-}
-
 #[test]
 fn the_module_holds_what_render_writes_and_the_ports_that_check_prints() {
     for cloud in ["aws", "oci", "openstack"] {
-        let project = on(cloud, "api: {port: 7443}\nregistries: {embedded: true}\n");
+        let project = on(cloud, "payload: {bucket: false}\napi: {port: 7443}\nregistries: {embedded: true}\n");
         project.ok(WRITE);
         assert_eq!(
             fs::read(project.path("infra/nodes/server-1/user-data")).unwrap(),
@@ -57,7 +51,7 @@ fn the_module_holds_what_render_writes_and_the_ports_that_check_prints() {
 #[test]
 fn servers_may_hold_the_vip_and_all_nodes_the_balancers_addresses() {
     let project = on("openstack", "api: {vip: 10.0.0.5}\nload_balancer: {addresses: [10.0.0.63-10.0.0.67]}\n");
-    assert!(!messages(&project).contains("warning"));
+    assert!(!project.messages(WRITE).contains("warning"));
     let nodes = &data(&project)["nodes"];
     assert_eq!(nodes["server-2"]["floating"], json!(["10.0.0.5", "10.0.0.63", "10.0.0.64/30"]));
     assert_eq!(nodes["agent-1"]["floating"], json!(["10.0.0.63", "10.0.0.64/30"]));
@@ -68,7 +62,7 @@ fn what_a_cloud_will_not_do_is_said() {
     let more = "  - {name: low, role: agent, ip: 10.0.0.3, public_ip: 203.0.113.9}\napi: {vip: 10.0.0.5}\nnetwork: {node_cidrs: [172.16.0.0/12, 10.0.0.0/24]}\n";
     let project = on("aws", more);
     assert_has(
-        &messages(&project),
+        &project.messages(WRITE),
         &["keeps 10.0.0.3", "by ARP", "you must hold it on `aws`", "cannot make the subnet 172.16.0.0/12"],
     );
     assert_eq!(data(&project)["subnets"], json!(["10.0.0.0/24", "172.16.0.0/12"]));
@@ -77,7 +71,7 @@ fn what_a_cloud_will_not_do_is_said() {
 
 #[test]
 fn writing_again_keeps_edits_variables_and_state() {
-    let project = on("oci", "");
+    let project = on("openstack", "");
     project.write("infra/main.tf", "# mine");
     assert_has(&project.refused(WRITE), &["did not write"]);
     fs::remove_file(project.path("infra/main.tf")).unwrap();
@@ -86,7 +80,7 @@ fn writing_again_keeps_edits_variables_and_state() {
     theirs.iter().for_each(|path| _ = project.write(path, "# mine"));
     project.write("cozybake.yaml", project.read("cozybake.yaml").replace("agent-1", "agent-2"));
     assert_has(&project.ok(WRITE), &["unchanged server-1", "new       agent-2", "gone      agent-1"]);
-    assert_has(&messages(&project), &["kept infra/main.tf"]);
+    assert_has(&project.messages(WRITE), &["kept infra/main.tf"]);
     assert_eq!(theirs.map(|path| project.read(path)), ["# mine"; 3]);
     assert!(data(&project)["nodes"]["agent-2"].is_object());
 }

@@ -15,7 +15,15 @@ resource "aws_launch_template" "group" {
   name          = "${local.cluster.name}-${each.key}"
   image_id      = each.value.image
   instance_type = each.value.type
+{% if bucket %}
+  user_data     = local.user_data_base64[each.key]
+
+  iam_instance_profile {
+    name = local.instance_profiles[each.value.role]
+  }
+{% else %}
   user_data     = sensitive(filebase64(each.value.user_data))
+{% endif %}
 
   metadata_options {
     http_endpoint               = "enabled"

@@ -26,7 +26,12 @@ resource "aws_instance" "this" {
   associate_public_ip_address = local.is_public
   vpc_security_group_ids      = [for name in each.value.security_groups : aws_security_group.this[name].id]
   source_dest_check           = length(each.value.floating) == 0
+{% if bucket %}
+  user_data_base64            = local.user_data_base64[each.key]
+  iam_instance_profile        = local.instance_profiles[each.value.role]
+{% else %}
   user_data_base64            = sensitive(filebase64(each.value.user_data))
+{% endif %}
   tags                        = { Name = each.key, Cluster = local.cluster.name }
 
   # With one hop, the token for reading user-data does not reach a pod.

@@ -21,7 +21,11 @@ resource "oci_core_instance" "this" {
   availability_domain = each.value.zone
   display_name        = each.key
   shape               = each.value.type
+{% if bucket %}
+  metadata            = { user_data = local.user_data_base64[each.value.name] }
+{% else %}
   metadata            = { user_data = sensitive(filebase64(each.value.user_data)) }
+{% endif %}
 
   dynamic "shape_config" {
     for_each = endswith(each.value.type, ".Flex") ? [1] : []

@@ -1,0 +1,140 @@
+//! Keeping a machine's files out of its user-data, which then holds only what it takes to fetch them.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{Draft, cloud_config, program, site};
+use crate::assets;
+use crate::checked;
+use crate::cluster::{Cluster, Machine};
+use crate::config::Sha256;
+use crate::config::values::word;
+use crate::findings::Refusal;
+use crate::plan::{File, Plan, Replacement};
+use crate::profile::Format;
+use crate::provider::Provider;
+use crate::yaml::Report;
+
+/// Where `render --all` puts the payloads, beside a folder for each node.
+pub const FOLDER: &str = "payload";
+const UNIT: &str = "cozybake@payload.service";
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Payload")]
+pub struct Settings {
+    /// Where you upload the folder `payload` that `render --all` writes.
+    pub url: Option<PayloadUrl>,
+    /// Whether the Terraform module keeps the payloads in a bucket of its own, on AWS and OCI. Default: yes in a new
+    /// folder, and as before in any other.
+    pub bucket: Option<bool>,
+}
+
+checked!(
+    /// A folder on a web server or, on AWS, `s3://BUCKET/FOLDER`.
+    PayloadUrl(String) = |text| {
+        let refusal = |message| Refusal::new(message, "write it like https://files.example.com/boot");
+        let url = url::Url::parse(text).ok().filter(|url| url.has_host() && ["http", "https", "s3"].contains(&url.scheme()));
+        let url = url.ok_or_else(|| refusal("this is not an HTTP or S3 URL"))?;
+        if !url.username().is_empty() || url.password().is_some() || url.query().or(url.fragment()).is_some() {
+            return Err(refusal("the URL of a folder of payloads can have no login, `?` or `#`"));
+        }
+        let folder = url.as_str().trim_end_matches('/');
+        if let Some(object) = folder.strip_prefix("s3://") {
+            // A dot would put the bucket's host name outside S3's certificate.
+            let is_plain_bucket = url.host_str().is_some_and(|name| word(name, 63, "-").is_some_and(|name| name == name.to_lowercase()));
+            if !is_plain_bucket || word(object, 900, "-_./").is_none() {
+                let hint = "use lower-case letters, digits and `-` in the bucket's name, and letters, digits and `-_.` in the folder's";
+                return Err(Refusal::new("nodes cannot read from an S3 folder of this name", hint));
+            }
+        }
+        Ok(folder.into())
+    }
+);
+
+impl PayloadUrl {
+    pub fn is_s3(&self) -> bool {
+        self.starts_with("s3://")
+    }
+}
+
+/// Where one machine finds its payload.
+pub struct Source {
+    pub url: String,
+    pub sha256: Sha256,
+    pub needs_role: bool,
+}
+
+pub(super) fn check(cluster: &Cluster, report: &mut Report) {
+    let (settings, provider) = (&cluster.config.payload, cluster.config.provider);
+    if settings.bucket == Some(true) && !provider.has_bucket() {
+        report.error("payload.bucket", format!("no bucket is made on `{provider}`"), "set `payload.url` instead");
+    }
+    let Some(url) = &settings.url else { return };
+    if settings.bucket == Some(true) {
+        report.error("payload.bucket", "the payloads cannot be both in a bucket and at `url`", "keep one of the two");
+    }
+    if url.is_s3() && provider != Provider::Aws {
+        let hint = "set `provider: aws`, or use an https:// URL";
+        report.error("payload.url", "only an instance on AWS has a role that can read `s3://`", hint);
+    }
+    if url.starts_with("http://") {
+        report.warn("payload.url", "the cluster's secrets would cross the network unencrypted", "use https://");
+    }
+    for machine in &cluster.machines {
+        if machine.name.as_str() == FOLDER {
+            report.error(format!("{}.name", machine.at), "the folder of payloads has this name", "choose another");
+        }
+        if machine.profile.format == Format::Ignition && machine.static_network.is_some() {
+            let message = format!("Ignition fetches the payload of `{}` before its static network is up", machine.name);
+            report.warn(&machine.at, message, "give it DHCP for its first boot, or boot it from `cozybake iso`");
+        }
+    }
+}
+
+/// What goes into user-data in place of the machine's whole plan.
+pub fn loader_plan(cluster: &Cluster, machine: &Machine, source: &Source) -> Result<Plan> {
+    match machine.profile.format {
+        Format::CloudInit => with_loader(Draft::new(cluster, machine), source),
+        Format::Ignition => Ok(with_replacement(&Draft::new(cluster, machine), source)),
+    }
+}
+
+fn proxy_variables(cluster: &Cluster) -> Option<[(&'static str, String); 3]> {
+    cluster.config.proxy.as_ref().map(|proxy| proxy.variables(cluster))
+}
+
+fn with_loader(mut draft: Draft, source: &Source) -> Result<Plan> {
+    let bin = &draft.machine.profile.bin_dir;
+    draft.scripts.push("payload");
+    if source.needs_role {
+        draft.scripts.push("s3");
+    }
+    site::add_trust_and_time(&mut draft)?;
+    draft.env.add("BIN", bin);
+    draft.env.add("PAYLOAD_URL", &source.url);
+    draft.env.add("PAYLOAD_SHA256", &source.sha256);
+    for (name, value) in proxy_variables(draft.cluster).into_iter().flatten() {
+        draft.env.add(name, value);
+    }
+    // Under names of their own, so that the payload's files survive if cloud-init writes these again.
+    draft.plan.add_file("/etc/cozybake/payload.env", File::private(draft.env.to_string()))?;
+    draft.plan.add_file(format!("{bin}/cozybake-loader"), program::loader(&draft.scripts))?;
+    draft.plan.add_unit(UNIT, assets::template("units/payload.service", json!({"bin": bin}))?)?;
+    draft.plan.enabled_units.push(UNIT.into());
+    cloud_config::add(&mut draft)?;
+    Ok(draft.plan)
+}
+
+fn with_replacement(draft: &Draft, source: &Source) -> Plan {
+    let mut plan = Plan::new(Format::Ignition);
+    plan.ignition.replacement = Some(Replacement {
+        url: source.url.clone(),
+        sha256: source.sha256.to_string(),
+        proxy: proxy_variables(draft.cluster).map(|variables| variables.map(|(_, value)| value)),
+        certificates: site::certificates_of(draft),
+    });
+    plan
+}
