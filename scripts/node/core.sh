@@ -100,7 +100,7 @@ stop_background() { systemctl stop "cozybake-$1" 2>/dev/null || :; }
 
 # A file is either whole or absent after a power cut.
 write_file() {
-  mkdir -p "${1%/*}"
+  mkdir -p "${1%/*}/"
   (umask 077 && cat >"$1.new")
   chmod "${2:-644}" "$1.new"
   sync "$1.new"

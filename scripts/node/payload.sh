@@ -44,7 +44,8 @@ fetch_payload() {
 unpack_file() {
   local path mode=$2
   path=$(realpath -m "$1")
-  base64 -d | write_file "$path" "$mode"
+  # Its complaint about a closed pipe would hide the real error.
+  base64 -d 2>/dev/null | write_file "$path" "$mode"
   if command -v restorecon; then
     restorecon "$path"
   fi
