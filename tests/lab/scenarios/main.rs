@@ -15,6 +15,7 @@ mod installer;
 mod judges;
 mod media;
 mod network;
+mod payload;
 mod platform;
 mod serve;
 mod site;

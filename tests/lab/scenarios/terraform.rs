@@ -90,6 +90,7 @@ fn slow_the_oci_module_is_valid_and_evaluates() {
     lab.write("infra/oci", "#!/bin/sh\necho \"$@\" >oci.log\n");
     lab.sh("chmod +x infra/oci");
     let provider = r#"mock_provider "oci" {
+        mock_resource "oci_objectstorage_preauthrequest" { defaults = { full_path = "https://oci.test/p/key/o/" } }
         mock_data "oci_core_public_ip" { defaults = { id = "public" } }
     }
     override_data {
@@ -103,7 +104,14 @@ fn slow_the_oci_module_is_valid_and_evaluates() {
     }"#;
     let conditions = [
         r#"keys(oci_core_instance.this) == ["a1", "a2", "pool_1", "pool_2", "s1"]"#,
-        r#"oci_core_instance.this["s1"].metadata.user_data == filebase64("nodes/s1/user-data")"#,
+        r#"strcontains(base64decode(oci_core_instance.this["s1"].metadata.user_data), "https://oci.test/p/key/o/server/s1/${filesha256("nodes/s1/payload")}")"#,
+        r#"strcontains(base64decode(oci_core_instance.this["pool_2"].metadata.user_data), "/o/agent/pool/${filesha256("nodes/pool/payload")}")"#,
+        r#"sort([for object in oci_objectstorage_object.payload : object.source]) == sort([for name in ["a1", "a2", "pool", "s1"] : "./nodes/${name}/payload"])"#,
+        r#"oci_objectstorage_bucket.payloads.access_type == "NoPublicAccess""#,
+        r#"toset([for request in oci_objectstorage_preauthrequest.payloads : request.object_name]) == toset(["server/", "agent/"])"#,
+        // None lasts over three days, and the one that a new machine gets lasts over two.
+        r#"alltrue([for request in oci_objectstorage_preauthrequest.payloads : timecmp(request.time_expires, timeadd(plantimestamp(), "72h")) <= 0])"#,
+        r#"timecmp(oci_objectstorage_preauthrequest.payloads["server until ${local.expiry_days[2]}"].time_expires, timeadd(plantimestamp(), "47h")) > 0"#,
         r#"oci_core_instance.this["s1"].create_vnic_details[0].skip_source_dest_check"#,
         r#"oci_core_instance.this["a1"].create_vnic_details[0].private_ip == "10.0.1.20""#,
         r#"[for rule in oci_core_network_security_group_security_rule.this : rule.source if rule.description == "SSH"] == ["198.51.100.0/24"]"#,
@@ -168,9 +176,9 @@ fn slow_the_aws_cli_hands_over_the_rendered_bytes() {
     }
 }
 
-#[test]
-fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
-    let lab = project("aws", &format!("{CLUSTER}{}", ballast()));
+/// A valid module with its variables, and moto.
+fn aws_project(cluster: &str) -> Lab {
+    let lab = project("aws", cluster);
     assert_valid(&lab);
     start_moto(&lab);
     aws(&lab, "ec2 allocate-address --domain vpc --address 203.0.113.20");
@@ -179,6 +187,19 @@ fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
         "infra/terraform.tfvars",
         format!("admin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = {image} }}\n"),
     );
+    lab
+}
+
+/// A line for each resource that a plan would change.
+fn changes(lab: &Lab, flags: &str) -> String {
+    let filter =
+        r#".resource_changes[] | select(.change.actions != ["no-op"]) | "\(.address) \(.change.actions | join(","))""#;
+    tofu(lab, &format!("plan -out plan {flags} >/dev/null; tofu -chdir=infra show -json plan | jq -r '{filter}'"))
+}
+
+#[test]
+fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
+    let lab = aws_project(&format!("{CLUSTER}{}payload: {{bucket: false}}\n", ballast()));
     let applied = tofu(&lab, "apply -auto-approve");
 
     let first = rendered(&lab, "s1");
@@ -217,15 +238,79 @@ fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
         "echo 'k3s: {max_pods: 99}' >>cozybake.yaml; sed -i '/name: a2/a\\  - {name: a3, role: agent}' cozybake.yaml",
     );
     assert!(lab.sh("cozybake terraform -o infra").contains("changed   s1"));
-    let changes = |flags: &str| {
-        let filter = ".resource_changes[] | select(.change.actions != [\"no-op\"]) | \"\\(.address) \\(.change.actions | join(\",\"))\"";
-        tofu(&lab, &format!("plan -out plan {flags} >/dev/null; tofu -chdir=infra show -json plan | jq -r '{filter}'"))
-    };
     let expected = "aws_autoscaling_group.group[\"pool\"] update\naws_instance.this[\"a3\"] create\naws_launch_template.group[\"pool\"] update";
-    assert_eq!(changes(""), expected);
-    let rebuild = changes("-replace 'aws_instance.this[\"s1\"]'");
+    assert_eq!(changes(&lab, ""), expected);
+    let rebuild = changes(&lab, "-replace 'aws_instance.this[\"s1\"]'");
     assert!(
         rebuild.contains("aws_instance.this[\"s1\"] delete,create") && !rebuild.contains("aws_ebs_volume"),
         "{rebuild}"
     );
+
+    lab.sh("sed -i 's/bucket: false/bucket: true/' cozybake.yaml; cozybake terraform -o infra");
+    let turned_on = changes(&lab, "");
+    assert!(turned_on.contains("aws_s3_bucket.payloads create") && !turned_on.contains("delete"), "{turned_on}");
+}
+
+/// The object that a loader's user-data names, if its bytes have the digest that the loader expects.
+fn payload_behind(lab: &Lab, user_data: &[u8]) -> String {
+    lab.write("user-data", user_data);
+    lab.sh(&format!(
+        "{AWS}; eval \"$(gzip -dcf user-data | grep -E '^ *PAYLOAD_')\"
+        aws s3 cp --quiet $PAYLOAD_URL object; sha256sum --quiet --check <<<\"$PAYLOAD_SHA256  object\"
+        echo $PAYLOAD_URL"
+    ))
+}
+
+#[test]
+fn slow_the_aws_module_keeps_payloads_in_a_private_bucket() {
+    let lab = aws_project(CLUSTER);
+    // Enough of the user's own for the module to compress the user-data.
+    lab.sh(r#"echo "write_files: [{path: /own, content: $(yes own | head -n 5000 | xargs)}]" >own.yaml
+        echo 'cloud_config: [own.yaml]' >>cozybake.yaml; cozybake terraform -o infra"#);
+    let trust = r#"{"Version": "2012-10-17", "Statement": []}"#;
+    let own_role = aws(&lab, &format!("iam create-role --role-name own --assume-role-policy-document '{trust}'"));
+    aws(&lab, "iam create-instance-profile --instance-profile-name own");
+    lab.sh(&format!("{AWS}; aws iam add-role-to-instance-profile --instance-profile-name own --role-name own"));
+    lab.write("infra/own.auto.tfvars", "instance_profiles = { agent = \"own\" }\n");
+    tofu(&lab, "apply -auto-approve");
+
+    let first = user_data(&lab, "s1");
+    assert!(first.starts_with(b"\x1f\x8b"));
+    let url = payload_behind(&lab, &first);
+    lab.sh("cmp object infra/nodes/s1/payload; ! gzip -dc user-data | grep -e 'PRIVATE KEY' -e token:");
+    let (bucket, key) = url.strip_prefix("s3://").unwrap().split_once('/').unwrap();
+    let template = aws(&lab, "ec2 describe-launch-template-versions --launch-template-name cozystack-pool");
+    let template = &template["LaunchTemplateVersions"][0]["LaunchTemplateData"];
+    let for_group = BASE64_STANDARD.decode(template["UserData"].as_str().unwrap()).unwrap();
+    assert!(payload_behind(&lab, &for_group).contains("/agent/pool/"));
+    assert_eq!(template["IamInstanceProfile"]["Name"], "own");
+
+    assert_eq!(
+        aws(&lab, &format!("s3api head-object --bucket {bucket} --key {key}"))["ServerSideEncryption"],
+        "AES256"
+    );
+    let blocks = aws(&lab, &format!("s3api get-public-access-block --bucket {bucket} --query *.*[]"));
+    assert_eq!(blocks, json!([true, true, true, true]));
+    // Moto does not judge a policy by its principals, so it is read here.
+    let profile = instance(&lab, "s1")["IamInstanceProfile"]["Arn"].take();
+    let profile = profile.as_str().unwrap().rsplit('/').next().unwrap();
+    let server_role = format!("iam get-instance-profile --instance-profile-name {profile} --query *.Roles[0].Arn");
+    let policy = aws(&lab, &format!("s3api get-bucket-policy --bucket {bucket} --query Policy --output text"));
+    let allowed = policy["Statement"].as_array().unwrap().iter().filter(|rule| rule["Effect"] == "Allow");
+    assert_eq!(
+        allowed.map(|rule| json!([rule["Principal"]["AWS"], rule["Action"], rule["Resource"]])).collect::<Vec<_>>(),
+        [
+            json!([own_role["Role"]["Arn"], "s3:GetObject", format!("arn:aws:s3:::{bucket}/agent/*")]),
+            json!([aws(&lab, &server_role)[0], "s3:GetObject", format!("arn:aws:s3:::{bucket}/server/*")]),
+        ]
+    );
+
+    // Every payload changes twice, so that some are superseded before they are uploaded.
+    lab.sh("echo 'k3s: {max_pods: 98}' >>cozybake.yaml; cozybake terraform -o infra
+        sed -i 's/max_pods: 98/max_pods: 99/' cozybake.yaml; cozybake terraform -o infra");
+    let planned = changes(&lab, "");
+    assert!(planned.contains("aws_s3_object.payload") && !planned.contains("delete"), "{planned}");
+    tofu(&lab, "apply -auto-approve -target aws_s3_object.payload");
+    assert_eq!(payload_behind(&lab, &first), url);
+    assert!(!changes(&lab, "").contains("aws_s3_"));
 }
