@@ -8,6 +8,9 @@ permissions:
   contents: read
 
 jobs:
+  checks:
+    uses: ./.github/workflows/checks.yml
+
   build:
     strategy:
       matrix:
@@ -37,7 +40,7 @@ jobs:
         with: {name: "${{ matrix.target }}", path: "*.tar.gz"}
 
   publish:
-    needs: build
+    needs: [checks, build]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
