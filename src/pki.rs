@@ -1,10 +1,13 @@
 //! The cluster's certificate authorities, and the admin certificate that is signed without the cluster.
 
 use anyhow::{Context, Result};
+use pkcs8::PrivateKeyInfoRef;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyIdMethod,
     KeyPair, KeyUsagePurpose,
 };
+use sec1::EcPrivateKey;
+use sec1::der::{Decode, Encode};
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 
@@ -39,12 +42,12 @@ fn params(common_name: &str, years: u32) -> CertificateParams {
 }
 
 /// SEC1, the form that k3s writes, without the optional public half: 90 bytes less of user-data for each key.
-fn shortest_pem(key: &KeyPair) -> String {
-    const BEFORE: [u8; 7] = [0x30, 0x31, 0x02, 0x01, 0x01, 0x04, 0x20];
-    const CURVE_P256: [u8; 12] = [0xa0, 0x0a, 0x06, 0x08, 0x2a, 0x86, 0x48, 0xce, 0x3d, 0x03, 0x01, 0x07];
-    // Where PKCS#8 keeps a P-256 key's secret.
-    let secret = &key.serialized_der()[36..68];
-    pem::encode(&pem::Pem::new("EC PRIVATE KEY", [&BEFORE, secret, &CURVE_P256].concat()))
+fn shortest_pem(key: &KeyPair) -> Result<String> {
+    let pkcs8 = PrivateKeyInfoRef::from_der(key.serialized_der())?;
+    let curve = pkcs8.algorithm.parameters_oid()?;
+    let whole = EcPrivateKey::from_der(pkcs8.private_key.as_bytes())?;
+    let short = EcPrivateKey { parameters: Some(curve.into()), public_key: None, ..whole };
+    Ok(pem::encode(&pem::Pem::new("EC PRIVATE KEY", short.to_der()?)))
 }
 
 impl Authority {
@@ -56,7 +59,7 @@ impl Authority {
         params.key_identifier_method = KeyIdMethod::PreSpecified(key.public_key_raw()[1..9].to_vec());
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
         params.key_usages.push(KeyUsagePurpose::KeyCertSign);
-        Ok(Self { cert: params.self_signed(&key)?.pem().parse()?, key: shortest_pem(&key).parse()? })
+        Ok(Self { cert: params.self_signed(&key)?.pem().parse()?, key: shortest_pem(&key)?.parse()? })
     }
 
     /// One certificate, and the key that belongs to it.
@@ -79,5 +82,22 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         params.use_authority_key_identifier_extension = true;
         Ok((params.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_key_is_sec1_with_its_curve_and_without_its_public_half() {
+        let authority = Authority::new("test").unwrap();
+        assert!(authority.is_whole());
+        let key = pem::parse(&*authority.key).unwrap();
+        assert_eq!(key.tag(), "EC PRIVATE KEY");
+        let der = hex::encode(key.contents());
+        let (before, secret, curve) = (&der[..14], &der[14..78], &der[78..]);
+        assert_eq!((before, curve), ("30310201010420", "a00a06082a8648ce3d030107"));
+        assert_ne!(secret, "0".repeat(64));
     }
 }

@@ -3,25 +3,20 @@
 use std::io::{Read, Seek};
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use std::{fs, future, thread};
+use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use tokio::signal::unix::{SignalKind, signal};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// From now on a signal becomes an error at the next wait, so that gigabytes of scratch files are removed.
 pub(super) fn catch_interrupts() -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
-    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
-        let mut signal = runtime.block_on(async { signal(kind) })?;
-        runtime.spawn(async move {
-            signal.recv().await;
-            IS_INTERRUPTED.store(true, Ordering::Relaxed);
-        });
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register(signal, IS_INTERRUPTED.clone())?;
     }
-    thread::spawn(move || runtime.block_on(future::pending::<()>()));
     Ok(())
 }
 

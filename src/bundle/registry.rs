@@ -82,24 +82,32 @@ impl<'a> Repository<'a> {
         let http = &self.downloader.http;
         let answer = http.persistently(|| http::send(http.get(url).header(ACCEPT, MANIFEST)))?;
         let challenge = answer.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
-        let authorization = match challenge.filter(|_| answer.status() == StatusCode::UNAUTHORIZED) {
-            Some(challenge) => {
+        let authorization = match challenge {
+            Some(challenge) if answer.status() == StatusCode::UNAUTHORIZED => {
                 Some(self.answer(challenge).context("logging in, with `registries.auth` if that names the host")?)
             }
-            None => None,
+            _ => None,
         };
         Ok(move || with_authorization(http.get(url), &authorization))
     }
 
     fn answer(&self, challenge: &str) -> Result<String> {
-        let Some(realm) = parameter(challenge, "realm").filter(|_| challenge.to_lowercase().starts_with("bearer"))
-        else {
+        let challenges = http_auth::parse_challenges(challenge).unwrap_or_default();
+        let bearer = challenges.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer"));
+        let parameter = |key: &str| {
+            let (_, value) = bearer?.params.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?;
+            Some(value.to_unescaped())
+        };
+        let Some(realm) = parameter("realm") else {
             return self.login.clone().context("the registry wants a password");
         };
-        let mut url = Url::parse(realm).context("reading the registry's challenge")?;
+        let mut url = Url::parse(&realm).context("reading the registry's challenge")?;
         ensure!(url.scheme() == "https" || self.url.starts_with("http:"), "the registry's token service has no TLS");
-        url.query_pairs_mut()
-            .extend_pairs(["service", "scope"].iter().filter_map(|key| Some((key, parameter(challenge, key)?))));
+        for key in ["service", "scope"] {
+            if let Some(value) = parameter(key) {
+                url.query_pairs_mut().append_pair(key, &value);
+            }
+        }
         let http = &self.downloader.http;
         let body = http.small(url.as_str(), || with_authorization(http.get(url.as_str()), &self.login))?;
         let body: Value = serde_json::from_slice(&body).unwrap_or_default();
@@ -111,11 +119,6 @@ impl<'a> Repository<'a> {
 /// reqwest drops this header when a redirect leaves the host.
 fn with_authorization(request: RequestBuilder, authorization: &Option<String>) -> RequestBuilder {
     authorization.iter().fold(request, |request, value| request.header(AUTHORIZATION, value))
-}
-
-/// From `Bearer realm="...",scope="..."`, where a value can hold commas.
-fn parameter<'a>(challenge: &'a str, key: &str) -> Option<&'a str> {
-    challenge.split_once(&format!("{key}=\""))?.1.split('"').next()
 }
 
 fn chart_layer(manifest: &[u8]) -> Result<Sha256> {

@@ -27,13 +27,15 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 
 /// A number alone counts seconds.
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let seconds = |part: &str| {
-        let with_unit = [('h', 3600), ('m', 60), ('s', 1)].map(|(unit, size)| Some((part.strip_suffix(unit)?, size)));
-        let (number, size) = with_unit.into_iter().flatten().next().or((part == text).then_some((part, 1)))?;
-        Some(u64::from(number.parse::<u32>().ok()?) * size)
-    };
-    let total: Option<u64> = text.split_inclusive(['h', 'm', 's']).map(seconds).sum();
-    total.filter(|_| !text.is_empty()).map(Duration::from_secs).ok_or("write it like 90s, 45m or 1h30m")
+    if let Ok(seconds) = text.parse::<u32>() {
+        return Ok(Duration::from_secs(seconds.into()));
+    }
+    // `5ms` is a slip for `5m`, and `5M` would be months.
+    let is_plain = text.chars().all(|c| c.is_ascii_digit() || "hms".contains(c)) && !text.contains("ms");
+    match humantime::parse_duration(text) {
+        Ok(time) if is_plain && time.as_secs() <= u32::MAX.into() => Ok(time),
+        _ => Err("write it like 90s, 45m or 1h30m"),
+    }
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Listener {
             .with_state(server.clone());
         runtime.block_on(async {
             let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-            tokio::spawn(connection::accept(listener, router, connection::PATIENCE));
+            tokio::spawn(connection::accept(listener, router, connection::TIMEOUTS));
             say_line!("serving {}/boot.ipxe", server.site.url);
             // Ending in order removes temporary files.
             std::future::poll_fn(|context| match interrupt.poll_recv(context) {
