@@ -56,7 +56,8 @@ pub fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     let word = word.get(..word.len().min(64))?.to_lowercase();
     let scored = known.iter().map(|name| (strsim::damerau_levenshtein(&word, name), *name));
     let (distance, name) = scored.min_by_key(|(distance, _)| *distance)?;
-    (distance <= (word.len() / 3).clamp(1, 3)).then_some(name)
+    let tolerance = (word.len() / 3).clamp(1, 3);
+    if distance <= tolerance { Some(name) } else { None }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

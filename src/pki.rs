@@ -18,11 +18,16 @@ const YEAR: Duration = Duration::days(365);
 
 checked!(
     /// PEM text. Its lines are made uniform, because the join token holds a hash of them.
-    Pem(String) = |text| match text.starts_with("-----BEGIN ") && text.ends_with("-----") {
-        true => Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()),
-        false => Err(Refusal::new("this is not PEM text", "give the whole block, from -----BEGIN to the last dashes")),
-    }
+    Pem(String) = parse_pem
 );
+
+fn parse_pem(text: &str) -> Result<String, Refusal> {
+    if text.starts_with("-----BEGIN ") && text.ends_with("-----") {
+        Ok(text.lines().map(str::trim).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect())
+    } else {
+        Err(Refusal::new("this is not PEM text", "give the whole block, from -----BEGIN to the last dashes"))
+    }
+}
 
 #[derive(Deserialize, Serialize)]
 pub struct Authority {

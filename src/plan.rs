@@ -110,9 +110,10 @@ impl Plan {
         let inside = self.files.range(folder.clone()..).next().filter(|(other, _)| other.starts_with(&folder));
         let above = || folder.match_indices('/').find_map(|(end, _)| self.files.get_key_value(&folder[..end]));
         if let Some((other, _)) = inside.or_else(above) {
-            let message = match *other == path {
-                true => format!("{path} would be written twice"),
-                false => format!("{path} and {other} cannot both be files"),
+            let message = if *other == path {
+                format!("{path} would be written twice")
+            } else {
+                format!("{path} and {other} cannot both be files")
             };
             return Err(Refusal::new(message, "give your own file another path").into());
         }

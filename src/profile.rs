@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::assets::{self, NodeScripts, Profiles};
 use crate::checked;
 use crate::config::Word;
-use crate::config::values::{is_plain_path, not_a, word};
+use crate::config::values::{is_plain_path, is_word, not_a};
 use crate::findings::{Findings, Refusal};
 use crate::yaml::{Document, Map};
 
@@ -165,19 +165,25 @@ pub enum Evidence {
     Validated,
 }
 
-checked!(
-    Folder(String) = |text| {
-        let path = word(text.trim_end_matches('/'), 200, "/-_.").filter(|path| is_plain_path(path));
-        path.ok_or_else(|| not_a("a plain absolute path", text, "write it like /usr/local/bin"))
-    }
-);
+checked!(Folder(String) = parse_folder);
 
-checked!(
-    Script(String) = |text| match NodeScripts::get(&format!("{text}.sh")) {
+fn parse_folder(text: &str) -> Result<String, Refusal> {
+    let path = text.trim_end_matches('/');
+    if is_word(path, 200, "/-_.") && is_plain_path(path) {
+        Ok(path.into())
+    } else {
+        Err(not_a("a plain absolute path", text, "write it like /usr/local/bin"))
+    }
+}
+
+checked!(Script(String) = parse_script);
+
+fn parse_script(text: &str) -> Result<String, Refusal> {
+    match NodeScripts::get(&format!("{text}.sh")) {
         Some(_) => Ok(text.into()),
         None => Err(not_a("a part of the node program", text, "extend a built-in profile and leave `scripts` out")),
     }
-);
+}
 
 /// Case and punctuation are free: `Ubuntu-24.04` is `ubuntu2404`.
 pub fn spelling_free(name: &str) -> String {

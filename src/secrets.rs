@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 
-use crate::config::values::word;
+use crate::config::values::is_word;
 use crate::config::{Role, Sha256};
 use crate::features::registries::{Registry, by_host};
 use crate::findings::{Findings, Refusal};
@@ -37,14 +37,15 @@ pub struct Secrets {
     pub registry_passwords: BTreeMap<Registry, String>,
 }
 
-checked!(
-    Password(String) = |text| {
-        let password = word(text, 256, "").filter(|password| password.len() >= 16 && !password.starts_with("K10"));
-        password.ok_or_else(|| {
-            Refusal::new("this is not a usable secret", "use 16 to 256 letters and digits that do not start with K10")
-        })
+checked!(Password(String) = parse_password);
+
+fn parse_password(text: &str) -> Result<String, Refusal> {
+    if is_word(text, 256, "") && text.len() >= 16 && !text.starts_with("K10") {
+        Ok(text.into())
+    } else {
+        Err(Refusal::new("this is not a usable secret", "use 16 to 256 letters and digits that do not start with K10"))
     }
-);
+}
 
 fn random_password() -> Result<Password> {
     let mut bytes = [0; 16];

@@ -26,7 +26,9 @@ impl Variables {
     }
 
     pub fn flag(&mut self, name: &'static str, on: bool) {
-        self.extend(name, on.then_some(1));
+        if on {
+            self.add(name, 1);
+        }
     }
 }
 

@@ -199,7 +199,9 @@ impl<'a> Emulator<'a> {
             qemu.args([flag, value]);
         }
         // Some boot loaders hang without a display adapter.
-        qemu.args((machine == "q35").then_some(["-vga", "std"]).into_iter().flatten());
+        if machine == "q35" {
+            qemu.args(["-vga", "std"]);
+        }
         qemu.args(self.firmware.iter().flat_map(|path| [Path::new("-bios"), path]));
         qemu
     }

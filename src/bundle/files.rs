@@ -90,9 +90,12 @@ impl Files {
     /// A tar file if `target` ends in `.tar`, else a folder. Nothing appears until everything is on the disk.
     pub fn write(&self, target: &Path) -> Result<()> {
         let written = tempfile::tempdir_in(if target.is_dir() { target } else { output::folder_of(target) }).and_then(
-            |scratch| match is_tar(target) {
-                true => self.write_tar(scratch.path(), target),
-                false => self.write_folder(scratch.path(), target),
+            |scratch| {
+                if is_tar(target) {
+                    self.write_tar(scratch.path(), target)
+                } else {
+                    self.write_folder(scratch.path(), target)
+                }
             },
         );
         written.with_context(|| format!("writing {}", target.display()))
@@ -142,7 +145,9 @@ fn unpack(path: &Path, sets: &[Items]) -> io::Result<TempDir> {
         let mut entry = entry?;
         let found = entry.path()?.file_name().map(ToOwned::to_owned).unwrap_or_default();
         let expected = sets.iter().flat_map(Items::keys).find(|name| found == name.as_str());
-        if let Some(name) = expected.filter(|_| entry.header().entry_type().is_file()) {
+        if let Some(name) = expected
+            && entry.header().entry_type().is_file()
+        {
             io::copy(&mut entry, &mut File::create(folder.path().join(name))?)?;
         }
     }

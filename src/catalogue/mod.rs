@@ -34,7 +34,10 @@ fn entries() -> BTreeMap<String, Entry> {
 
 pub fn cloud_image(distro: &str, architecture: Architecture) -> Option<CloudImage> {
     let Entry { url, arm64_url, checksums } = entries().remove(distro)?;
-    let url = arm64_url.filter(|_| architecture == Architecture::Arm64).unwrap_or(url);
+    let url = match architecture {
+        Architecture::Amd64 => url,
+        Architecture::Arm64 => arm64_url.unwrap_or(url),
+    };
     let url = url.replace("{arch}", &architecture.to_string()).replace("{machine}", architecture.machine());
     let file = file_name(&url);
     Some(CloudImage { checksums_url: format!("{}{}", url.strip_suffix(file)?, checksums.replace("{file}", file)), url })

@@ -41,7 +41,10 @@ pub fn run(args: &Args, _: &Source) -> Result<()> {
         let found = contents.files.iter().find(|file| file.path == *path);
         return output::print(found.ok_or_else(|| Findings::from(Refusal::unknown("file", path, &paths)))?.masked());
     }
-    for file in contents.files.iter().filter(|_| !args.list) {
+    if args.list {
+        return output::print(text);
+    }
+    for file in &contents.files {
         write!(text, "\n==> {} <==\n{}", file.path.escape_debug(), file.masked())?;
     }
     output::print(text)

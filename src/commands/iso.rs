@@ -91,8 +91,9 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         file => prepare(cluster.machine(args.node.as_deref())?, file)?.write(file)?,
     }
     if args.installer {
-        let one = (!args.all).then(|| cluster.machine(args.node.as_deref())).transpose()?;
-        installer::say_how_to_boot(&cluster, &one.map_or_else(|| cluster.profiles(), |one| vec![&one.profile]))?;
+        let profiles =
+            if args.all { cluster.profiles() } else { vec![&*cluster.machine(args.node.as_deref())?.profile] };
+        installer::say_how_to_boot(&cluster, &profiles)?;
     }
     source::say_what_is_left(&cluster);
     Ok(())

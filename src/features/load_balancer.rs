@@ -13,6 +13,7 @@ use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::values::not_a;
 use crate::config::{Address, Cidr};
+use crate::findings::Refusal;
 use crate::yaml::Report;
 
 const NAME: &str = "cozystack";
@@ -69,15 +70,17 @@ impl Span {
 
 checked!(
     /// An address, a network, or `FIRST-LAST`.
-    AddressRange(Span) = |text| {
-        if text.contains('/') {
-            return text.parse().map(Span::of);
-        }
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        let span = Span { first: first.parse()?, last: last.parse()? };
-        Some(span).filter(|span| span.first <= span.last).ok_or_else(|| not_a("a range", text, "put the lower address first"))
-    }
+    AddressRange(Span) = parse_address_range
 );
+
+fn parse_address_range(text: &str) -> Result<Span, Refusal> {
+    if text.contains('/') {
+        return text.parse().map(Span::of);
+    }
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let span = Span { first: first.parse()?, last: last.parse()? };
+    if span.first <= span.last { Ok(span) } else { Err(not_a("a range", text, "put the lower address first")) }
+}
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let Some(settings) = &cluster.config.load_balancer else { return };

@@ -26,9 +26,10 @@ pub(super) fn read(cluster: &Cluster, report: &mut Report) -> Vec<File> {
     let read = |(index, manifest): (usize, &Manifest)| {
         let (Manifest::File(named), at) = (manifest, format!("manifests.{index}")) else { return None };
         let path = cluster.path_of(named);
-        let text = match named.to_string_lossy().contains("://") {
-            true => Err(Refusal::new("a download needs a checksum", "write `{url: ..., sha256: ...}`")),
-            false => input::read_text(&path),
+        let text = if named.to_string_lossy().contains("://") {
+            Err(Refusal::new("a download needs a checksum", "write `{url: ..., sha256: ...}`"))
+        } else {
+            input::read_text(&path)
         };
         let text = report.accept(at, text)?;
         report.include(check(&path.display().to_string(), &text)).map(|()| File::private(text))

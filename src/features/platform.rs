@@ -12,7 +12,7 @@ use super::{Draft, registries};
 use crate::artifact::COZYSTACK_DEFAULT_VERSION;
 use crate::checked;
 use crate::cluster::Cluster;
-use crate::config::values::word;
+use crate::config::values::is_word;
 use crate::config::{Address, HostName, Name, Version};
 use crate::findings::Refusal;
 use crate::plan::File;
@@ -88,12 +88,18 @@ pub enum OperatorVariant {
 
 checked!(
     /// An `oci://` reference, with or without `@sha256:DIGEST`.
-    Chart(String) = |text| {
-        let (name, digest) = text.split_once("@sha256:").unwrap_or((text, "0"));
-        let is_reference = name.starts_with("oci://") && word(name, 400, ":/.-_").and(word(digest, 64, "")).is_some();
-        is_reference.then(|| text.into()).ok_or_else(|| Refusal::new("this is not an OCI reference", format!("write it like {DEFAULT_CHART}")))
-    }
+    Chart(String) = parse_chart
 );
+
+fn parse_chart(text: &str) -> Result<String, Refusal> {
+    let (name, digest) = text.split_once("@sha256:").unwrap_or((text, "0"));
+    let is_reference = name.starts_with("oci://") && is_word(name, 400, ":/.-_") && is_word(digest, 64, "");
+    if is_reference {
+        Ok(text.into())
+    } else {
+        Err(Refusal::new("this is not an OCI reference", format!("write it like {DEFAULT_CHART}")))
+    }
+}
 
 impl Settings {
     pub fn version(&self) -> Version {

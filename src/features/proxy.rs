@@ -11,7 +11,7 @@ use serde_json::json;
 use super::{Draft, k3s, platform, program};
 use crate::checked;
 use crate::cluster::Cluster;
-use crate::config::values::{not_a, word};
+use crate::config::values::{is_word, not_a};
 use crate::findings::Refusal;
 use crate::plan::{File, UNIT_FOLDER};
 use crate::yaml::{Map, Report};
@@ -35,20 +35,35 @@ pub struct Settings {
 
 checked!(
     /// Such as `http://proxy.example.com:3128`.
-    ProxyUrl(url::Url) = |text| {
-        let is_proxy = |url: &url::Url| matches!(url.scheme(), "http" | "https") && url.path() == "/" && url.query().or(url.fragment()).is_none();
-        let url = url::Url::parse(text).ok().filter(|url| is_proxy(url) && url.host_str().and_then(|host| word(host, 253, ".-_")).is_some());
-        url.ok_or_else(|| Refusal::new("this is not the URL of a proxy", "write it like http://proxy.example.com:3128"))
-    }
+    ProxyUrl(url::Url) = parse_proxy_url
 );
+
+fn parse_proxy_url(text: &str) -> Result<url::Url, Refusal> {
+    let is_proxy = |url: &url::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.host_str().is_some_and(|host| is_word(host, 253, ".-_"))
+            && url.path() == "/"
+            && url.query().or(url.fragment()).is_none()
+    };
+    match url::Url::parse(text) {
+        Ok(url) if is_proxy(&url) => Ok(url),
+        _ => Err(Refusal::new("this is not the URL of a proxy", "write it like http://proxy.example.com:3128")),
+    }
+}
 
 checked!(
     /// A host, a `.domain` or a network.
-    Exception(String) = |text| {
-        let exception = word(text.trim_start_matches('*'), 253, ".-_:/");
-        exception.ok_or_else(|| not_a("a host, a domain or a network", text, "give one an item, such as .example.com or 10.0.0.0/8"))
-    }
+    Exception(String) = parse_exception
 );
+
+fn parse_exception(text: &str) -> Result<String, Refusal> {
+    let exception = text.trim_start_matches('*');
+    if is_word(exception, 253, ".-_:/") {
+        Ok(exception.into())
+    } else {
+        Err(not_a("a host, a domain or a network", text, "give one an item, such as .example.com or 10.0.0.0/8"))
+    }
+}
 
 /// A name or a password from a URL.
 pub fn decoded(text: &str) -> String {

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Draft;
 use crate::checked;
 use crate::cluster::Cluster;
-use crate::config::values::{not_a, word};
+use crate::config::values::{is_word, not_a};
 use crate::config::{Role, Url};
 use crate::findings::Refusal;
 use crate::plan::File;
@@ -47,11 +47,17 @@ pub struct Login {
 
 checked!(
     /// `HOST`, `HOST:PORT`, or `*` for every registry.
-    Registry(String) = |text| {
-        let host = word(&text.to_lowercase(), 260, ".-_:").or((text == "*").then(|| text.into()));
-        host.ok_or_else(|| not_a("a registry's host", text, "write it like ghcr.io or registry.example.com:5000"))
-    }
+    Registry(String) = parse_registry
 );
+
+fn parse_registry(text: &str) -> Result<String, Refusal> {
+    let host = text.to_lowercase();
+    if host == "*" || is_word(&host, 260, ".-_:") {
+        Ok(host)
+    } else {
+        Err(not_a("a registry's host", text, "write it like ghcr.io or registry.example.com:5000"))
+    }
+}
 
 /// A key as it was typed, and the host that it names.
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]

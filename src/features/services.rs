@@ -10,6 +10,7 @@ use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::Role;
 use crate::config::values::{is_name, not_a};
+use crate::findings::Refusal;
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
@@ -37,12 +38,16 @@ pub enum Issuer {
 
 checked!(
     /// A Cozystack package, with or without `cozystack.` in front.
-    PackageName(String) = |text| match is_name(text, 200, "-.") {
+    PackageName(String) = parse_package_name
+);
+
+fn parse_package_name(text: &str) -> Result<String, Refusal> {
+    match is_name(text, 200, "-.") {
         true if text.contains('.') => Ok(text.to_lowercase()),
         true => Ok(format!("cozystack.{}", text.to_lowercase())),
         false => Err(not_a("a package name", text, "write it like cozystack.nfs-driver")),
     }
-);
+}
 
 fn enabled_packages(cluster: &Cluster) -> Vec<&str> {
     let nfs = cluster.config.storage.nfs.as_ref().map(|_| "cozystack.nfs-driver");

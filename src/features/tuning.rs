@@ -11,6 +11,7 @@ use super::Draft;
 use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::values::not_a;
+use crate::findings::Refusal;
 use crate::plan::File;
 use crate::yaml::{self, Report};
 
@@ -50,23 +51,27 @@ pub enum TopologyPolicy {
 
 checked!(
     /// CPU numbers and ranges, with commas.
-    CpuList(String) = |text| {
-        let list = text.replace(", ", ",");
-        let is_range = |range: &str| {
-            let (first, last) = range.split_once('-').unwrap_or((range, range));
-            matches!((first.parse::<u16>(), last.parse::<u16>()), (Ok(first), Ok(last)) if first <= last)
-        };
-        list.split(',').all(is_range).then(|| list.clone()).ok_or_else(|| not_a("a list of CPUs", text, "write it like 0-1,8"))
-    }
+    CpuList(String) = parse_cpu_list
 );
+
+fn parse_cpu_list(text: &str) -> Result<String, Refusal> {
+    let list = text.replace(", ", ",");
+    let is_range = |range: &str| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        matches!((first.parse::<u16>(), last.parse::<u16>()), (Ok(first), Ok(last)) if first <= last)
+    };
+    if list.split(',').all(is_range) { Ok(list) } else { Err(not_a("a list of CPUs", text, "write it like 0-1,8")) }
+}
 
 checked!(
     /// A whole number of `Mi`, `Gi` or `Ti`.
-    Bytes(String) = |text| {
-        let number = ["Mi", "Gi", "Ti"].iter().find_map(|unit| text.strip_suffix(unit)?.parse::<NonZeroU32>().ok());
-        number.map(|_| text.into()).ok_or_else(|| not_a("an amount of memory", text, "write it like 512Mi or 4Gi"))
-    }
+    Bytes(String) = parse_bytes
 );
+
+fn parse_bytes(text: &str) -> Result<String, Refusal> {
+    let number = ["Mi", "Gi", "Ti"].iter().find_map(|unit| text.strip_suffix(unit)?.parse::<NonZeroU32>().ok());
+    number.map(|_| text.into()).ok_or_else(|| not_a("an amount of memory", text, "write it like 512Mi or 4Gi"))
+}
 
 impl Settings {
     fn over(&self, base: &Self) -> Self {

@@ -85,7 +85,7 @@ fn context(
     let (kind, is_medium) = (installer.entry.kind, matches!(delivery, Delivery::Medium));
     let is_on_dvd =
         is_medium && matches!(kind, Kind::Kickstart | Kind::Autoyast) && installer.settings.source.is_none();
-    let source = installer.source().filter(|_| !is_on_dvd);
+    let source = if is_on_dvd { None } else { installer.source() };
     if kind == Kind::Autoyast && source.is_some() && installer.proxy(cluster).is_some() {
         let message = "SUSE's installer would send the node's secrets through the proxy too";
         let hint =
@@ -95,6 +95,10 @@ fn context(
     let mirror = source.map(url::Url::parse).transpose()?.map(|url| {
         json!({"protocol": url.scheme(), "host": url[url::Position::BeforeHost..url::Position::AfterPort], "folder": url.path()})
     });
+    let seed = match machine.profile.format {
+        Format::CloudInit => Some(seed(cluster, machine, rendered)),
+        Format::Ignition => None,
+    };
     Ok(json!({
         "kind": kind,
         "version": machine.profile.os_version,
@@ -108,7 +112,7 @@ fn context(
         "no_disk": NO_DISK,
         "scripts": SCRIPTS,
         "mac": machine.mac,
-        "seed": (machine.profile.format == Format::CloudInit).then(|| seed(cluster, machine, rendered)),
+        "seed": seed,
         "powers_off": is_medium,
         "report": if let Delivery::Served(url) = delivery { Some(url) } else { None },
         "installed": Outcome::Installed.to_string(),

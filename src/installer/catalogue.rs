@@ -69,7 +69,9 @@ impl Entry {
             let message = format!("cozybake knows no installer for {}", profile.title);
             Refusal::new(message, "write the vendor's disk image to the disk, and attach a seed from `cozybake iso`")
         })?;
-        if let Some(other) = entry.arm64.take().filter(|_| architecture == Architecture::Arm64) {
+        if architecture == Architecture::Arm64
+            && let Some(other) = entry.arm64.take()
+        {
             entry.source = other.source.or(entry.source);
             entry.files = other.files.unwrap_or(entry.files);
         }

@@ -50,8 +50,10 @@ impl Installer {
 
     /// The user's own source is taken to be near. Ubuntu's packages never come from the source.
     fn proxy(&self, cluster: &Cluster) -> Option<String> {
-        let is_far = self.settings.source.is_none() || self.entry.kind == Kind::Autoinstall;
-        let variables = cluster.config.proxy.as_ref().filter(|_| is_far)?.variables(cluster);
+        if self.settings.source.is_some() && self.entry.kind != Kind::Autoinstall {
+            return None;
+        }
+        let variables = cluster.config.proxy.as_ref()?.variables(cluster);
         let key = if matches!(self.entry.kind, Kind::Kickstart | Kind::Flatcar) { "https_proxy" } else { "http_proxy" };
         variables.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, url)| url)
     }

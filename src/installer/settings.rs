@@ -11,7 +11,7 @@ use crate::artifact::Architecture;
 use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::Url;
-use crate::config::values::{not_a, word};
+use crate::config::values::{is_word, not_a};
 use crate::findings::{Refusal, quote};
 use crate::profile::{Profile, spelling_free};
 use crate::yaml::Report;
@@ -38,19 +38,27 @@ pub struct Settings {
 
 checked!(
     /// An `http://` or `https://` URL of a folder, with no query.
-    PlainUrl(String) = |text| {
-        let hint = format!("use only letters, digits and `{PLAIN}` in it, and at most 300 of them");
-        word(&text.parse::<Url>()?, 300, PLAIN).ok_or_else(|| Refusal::new("this URL cannot stand in a boot script", hint))
-    }
+    PlainUrl(String) = parse_plain_url
 );
+
+fn parse_plain_url(text: &str) -> Result<String, Refusal> {
+    let hint = format!("use only letters, digits and `{PLAIN}` in it, and at most 300 of them");
+    let Url(url) = text.parse()?;
+    if is_word(&url, 300, PLAIN) { Ok(url) } else { Err(Refusal::new("this URL cannot stand in a boot script", hint)) }
+}
 
 checked!(
     /// One kernel argument, with no spaces or quotes.
-    KernelArg(String) = |text| {
-        let argument = word(text, 300, &format!("{PLAIN};?")).filter(|word| word.starts_with(char::is_alphanumeric));
-        argument.ok_or_else(|| not_a("a kernel argument", text, "give one an item, with no spaces or quotes"))
-    }
+    KernelArg(String) = parse_kernel_arg
 );
+
+fn parse_kernel_arg(text: &str) -> Result<String, Refusal> {
+    if text.starts_with(char::is_alphanumeric) && is_word(text, 300, &format!("{PLAIN};?")) {
+        Ok(text.into())
+    } else {
+        Err(not_a("a kernel argument", text, "give one an item, with no spaces or quotes"))
+    }
+}
 
 pub fn of(cluster: &Cluster, profile: &Profile) -> Settings {
     let wanted = spelling_free(&profile.name);

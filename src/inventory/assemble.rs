@@ -152,7 +152,9 @@ impl Assembly<'_> {
         let servers = self.nodes.iter().take_while(|node| node.role == Role::Server).count();
         let holders = held.iter().filter_map(|held| held.nodes.first().copied());
         let mut file = self.file(held, (0..servers).chain(holders));
-        if let Some(nodes) = file["nodes"].as_array_mut().filter(|_| servers < self.nodes.len()) {
+        if servers < self.nodes.len()
+            && let Some(nodes) = file["nodes"].as_array_mut()
+        {
             nodes.push(json!({"name": "any.other.agent", "role": Role::Agent}));
         }
         let planned =

@@ -84,7 +84,10 @@ const SWITCHES: [(&str, bool, &str, &str); 3] = [
 pub fn carry(scope: &Scope, role: crate::config::Role) -> Carried {
     let mut carried = Carried::default();
     for (name, path, kind) in PLAIN {
-        let Some(value) = scope.get(name).filter(|_| !means_first_server(scope, name)) else { continue };
+        if means_first_server(scope, name) {
+            continue;
+        }
+        let Some(value) = scope.get(name) else { continue };
         match kind {
             Text => carried.set(name, path, value),
             Number => carried.set(name, path, number(value)),
@@ -148,9 +151,11 @@ impl Carried {
     /// A variable whose parts are carried one by one, unless it is unusable as a whole.
     pub fn whole(&mut self, scope: &Scope, name: &str) -> Option<Json> {
         let value = scope.get(name)?;
-        let reason = value.as_str().and_then(scope::unusable_text);
-        reason.inspect(|reason| self.leave(name, *reason));
-        reason.is_none().then_some(value)
+        if let Some(reason) = value.as_str().and_then(scope::unusable_text) {
+            self.leave(name, reason);
+            return None;
+        }
+        Some(value)
     }
 
     /// A map, or YAML text that holds one.

@@ -38,11 +38,16 @@ impl<'a> Node<'a> {
     pub fn read(host: &'a Host, role: Role, scope: &Scope, notes: &mut Notes, findings: &mut Findings) -> Self {
         let mut variable = |name: &str| {
             let value = scope.get(name)?;
-            let reason =
-                unusable(&value).or(value.as_str().is_some_and(is_local).then_some("this is a loopback address"));
-            reason.inspect(|reason| notes.leave(format!("{name} of {}", host.name), reason));
+            let mut reason = unusable(&value);
+            if reason.is_none() && value.as_str().is_some_and(is_local) {
+                reason = Some("this is a loopback address");
+            }
+            if let Some(reason) = reason {
+                notes.leave(format!("{name} of {}", host.name), reason);
+                return None;
+            }
             let text = as_text(&value).unwrap_or_else(|| value.to_string()).trim().to_owned();
-            reason.is_none().then_some((text, &scope.raw(name)?.place))
+            Some((text, &scope.raw(name)?.place))
         };
         let mut address = |(text, place): (String, &Place)| {
             let named = |why: Refusal| refuse(place, format!("host {}: {}", quote(&host.name), why.message), why.hint);
@@ -54,21 +59,23 @@ impl<'a> Node<'a> {
             other => (None, other.map(|(name, _)| name)),
         };
         let is_named = !looks_like_address(&host.name) && !is_local(&host.name);
-        let key = (!is_named && !is_local(&host.name)).then(|| (host.name.clone(), &host.place));
+        let key = if is_named || is_local(&host.name) { None } else { Some((host.name.clone(), &host.place)) };
         let (ip, reached) = match (given, key) {
             // Without `ansible_host`, Ansible connects to the key.
             (Some(given), Some(key)) => (address(given), reached.or_else(|| address(key))),
             (Some(own), None) | (None, Some(own)) => (address(own), reached),
             (None, None) => (reached, None),
         };
-        let name = is_named.then(|| host.name.to_lowercase().replace('_', "-").trim_end_matches('.').parse().ok());
-        if matches!(name, Some(None)) {
+        let spelled = host.name.to_lowercase().replace('_', "-");
+        let name = if is_named { spelled.trim_end_matches('.').parse().ok() } else { None };
+        if is_named && name.is_none() {
             notes.leave(
                 format!("the name {}", host.name),
                 "Kubernetes would refuse it, so the node is named by its role",
             );
         }
-        Self { host, role, name: name.flatten(), ip, public_ip: reached.filter(|_| reached != ip), public_name }
+        let public_ip = if reached == ip { None } else { reached };
+        Self { host, role, name, ip, public_ip, public_name }
     }
 
     pub fn entry(&self) -> Map {

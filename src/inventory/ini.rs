@@ -104,7 +104,7 @@ fn assignment(text: &str, place: &Place) -> Result<(String, Var), Findings> {
 fn literal(text: &str) -> Json {
     let is_word = matches!(without_comment(text), "True" | "False") || without_comment(text).parse::<i64>().is_ok();
     let is_literal = is_word || text.starts_with(['"', '\'', '[', '{']) && !text.starts_with("{{");
-    let parsed = is_literal.then(|| Document::parse(None, text).ok()).flatten();
+    let parsed = if is_literal { Document::parse(None, text).ok() } else { None };
     match parsed {
         Some(document) => structured::to_json(&document.root),
         None if text == "None" => Json::Null,

@@ -86,7 +86,7 @@ fn read_flags(scope: &Scope, role: Role, name: &str, carried: &mut Carried) -> V
 
 /// By its key, by the name of a component's flag, or by a login in a URL.
 fn is_credential(key: &str, text: &str) -> bool {
-    let flag = text.split('=').next().filter(|_| key.ends_with("-arg")).unwrap_or_default();
+    let flag = if key.ends_with("-arg") { text.split('=').next().unwrap_or_default() } else { "" };
     CREDENTIALS.iter().any(|word| key.contains(word))
         || ["secret", "password", "token"].iter().any(|word| flag.ends_with(word))
         || text.split("://").skip(1).any(|rest| rest.split('/').next().is_some_and(|host| host.contains('@')))
@@ -128,9 +128,9 @@ fn route(carried: &mut Carried, role: Role, variable: &str, key: &str, value: Js
         }
         _ if key.ends_with("-arg") => {
             let argument = text.trim_start_matches('-');
-            match argument.strip_prefix("max-pods=").filter(|_| key == "kubelet-arg") {
-                Some(count) => carried.set(source, "k3s.max_pods", number(count.into())),
-                None => carried.put(source, &["k3s", &section, key, LIST], argument.into()),
+            match argument.strip_prefix("max-pods=") {
+                Some(count) if key == "kubelet-arg" => carried.set(source, "k3s.max_pods", number(count.into())),
+                _ => carried.put(source, &["k3s", &section, key, LIST], argument.into()),
             }
         }
         _ if is_item

@@ -85,7 +85,7 @@ impl Inventory {
         let names = ranges::expand(pattern, MOST_MENTIONS - self.mentions)
             .map_err(|why| refuse(place, format!("{}: {}", quote(pattern), why.message), why.hint))?;
         self.mentions += names.len();
-        let vars = (!vars.is_empty()).then(|| Rc::new(vars));
+        let vars = if vars.is_empty() { None } else { Some(Rc::new(vars)) };
         for name in names {
             let number = *self.host_numbers.entry(name).or_insert_with_key(|name| {
                 let vars = Layers::default();

@@ -22,7 +22,9 @@ impl Display for Notes {
         }
         for (reason, subjects) in &self.0 {
             let mut named: Vec<_> = subjects.iter().take(MOST_NAMED).cloned().collect();
-            named.extend((subjects.len() > MOST_NAMED).then(|| format!("and {} more", subjects.len() - MOST_NAMED)));
+            if subjects.len() > MOST_NAMED {
+                named.push(format!("and {} more", subjects.len() - MOST_NAMED));
+            }
             writeln!(f, "  {}\n    {reason}", named.join(", "))?;
         }
         Ok(())

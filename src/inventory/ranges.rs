@@ -55,18 +55,20 @@ impl Range {
             [first, last, step] => (first, last, step.parse().ok().filter(|step| *step > 0)?),
             _ => return None,
         };
-        let letter = |text: &str| LETTERS.find(text).filter(|_| text.len() == 1);
+        let letter = |text: &str| if text.len() == 1 { LETTERS.find(text) } else { None };
         let number = |text: &str| text.parse::<u32>().ok().map(|number| number as usize);
         let range = match (letter(first), letter(last)) {
             (Some(first), Some(last)) => Self { first, last, step, width: None },
             _ if first.is_empty() => Self { first: 0, last: number(last)?, step, width: Some(0) },
             _ => {
                 let width = if first.len() > 1 && first.starts_with('0') { first.len() } else { 0 };
-                let width = (width == 0 || width == last.len()).then_some(width)?;
+                if width != 0 && width != last.len() {
+                    return None;
+                }
                 Self { first: number(first)?, last: number(last)?, step, width: Some(width) }
             }
         };
-        (range.first <= range.last).then_some(range)
+        if range.first <= range.last { Some(range) } else { None }
     }
 
     fn count(&self) -> usize {

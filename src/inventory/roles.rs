@@ -41,9 +41,10 @@ pub fn assign(inventory: &Inventory, given: [&[String]; 2], notes: &mut Notes) -
         servers.iter().map(|&host| (host, Role::Server)).chain(agents.map(|host| (host, Role::Agent))).collect();
     let etcd: HashSet<_> = inventory.members(find(inventory, "etcd").as_slice()).into_iter().collect();
     for (number, host) in inventory.hosts.iter().enumerate().filter(|(number, _)| !placed.contains(number)) {
-        let reason = match etcd.contains(&number) {
-            true => "only in `etcd`; here etcd runs on the servers",
-            false => "neither a server nor an agent; `--server-group` and `--agent-group` name other groups",
+        let reason = if etcd.contains(&number) {
+            "only in `etcd`; here etcd runs on the servers"
+        } else {
+            "neither a server nor an agent; `--server-group` and `--agent-group` name other groups"
         };
         notes.leave(format!("host {}", host.name), reason);
     }

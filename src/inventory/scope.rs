@@ -38,11 +38,15 @@ impl<'a> Scope<'a> {
     /// Nothing, if it is unset or empty. Ask `unusable` about each part before it becomes a value.
     pub fn get(&self, name: &str) -> Option<Json> {
         let value = self.resolve(&self.raw(name)?.value, 0, &mut { BUDGET }).unwrap_or(UNRESOLVED.into());
-        (!value.is_null() && value.as_str().is_none_or(|text| !text.trim().is_empty())).then_some(value)
+        let is_blank = value.as_str().is_some_and(|text| text.trim().is_empty());
+        if value.is_null() || is_blank { None } else { Some(value) }
     }
 
     fn resolve(&self, value: &Json, depth: usize, budget: &mut usize) -> Option<Json> {
-        *budget = budget.checked_sub(1 + value.as_str().map_or(0, str::len)).filter(|_| depth < MOST_DEPTH)?;
+        if depth >= MOST_DEPTH {
+            return None;
+        }
+        *budget = budget.checked_sub(1 + value.as_str().map_or(0, str::len))?;
         match value {
             Json::Array(items) => items.iter().map(|item| self.resolve(item, depth + 1, budget)).collect(),
             Json::Object(entries) => {
@@ -101,8 +105,10 @@ pub fn unusable_text(text: &str) -> Option<&'static str> {
         Some("this is a vault value")
     } else if text.contains("{{") {
         Some("this is Jinja that only Ansible can resolve")
+    } else if is_placeholder(text) {
+        Some("this is a placeholder")
     } else {
-        is_placeholder(text).then_some("this is a placeholder")
+        None
     }
 }
 

@@ -25,7 +25,7 @@ fn read_group(inventory: &mut Inventory, document: &Document, name: &Node, body:
     let group = inventory.group(text(name));
     for (key, value) in entries(document, body)? {
         // One name may stand for a map of it.
-        let lone = value.text().filter(|_| !value.is_null());
+        let lone = value.text_unless_null();
         match (text(key), lone) {
             ("hosts", Some(host)) => inventory.add_hosts(group, host, Vars::new(), &place(document, value))?,
             ("hosts", None) => {

@@ -73,7 +73,10 @@ impl LiveIso {
                 return Ok(members);
             }
             member.read_to_end(&mut bytes)?;
-            members.extend((entry.mode() & 0o100_000 != 0).then(|| (entry.name().to_owned(), bytes)));
+            let is_plain_file = entry.mode() & 0o100_000 != 0;
+            if is_plain_file {
+                members.push((entry.name().to_owned(), bytes));
+            }
             archive = member.finish()?;
         }
     }
@@ -109,7 +112,8 @@ fn find_area(device: FileDevice) -> Result<Extent> {
     let node = iso.resolve(info.file.to_uppercase().as_bytes(), Resolve::default()).ok();
     iso.extents(node.context("it has no embed area")?, 0, &mut file)?;
     let offset = info.offset.unwrap_or(0);
-    let rest = file[0].len().checked_sub(offset).filter(|_| file[0].end() <= size).context("it is cut short")?;
+    ensure!(offset <= file[0].len() && file[0].end() <= size, "it is cut short");
+    let rest = file[0].len() - offset;
     let length = info.length.unwrap_or(rest);
     ensure!(length <= rest.min(MOST_BYTES), "its embed area is too long");
     Ok(Extent::new(file[0].offset() + offset, length))

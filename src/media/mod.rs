@@ -64,7 +64,9 @@ pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volu
             let name = (!machine.is_group).then_some(&machine.name);
             let identity = json!({"uuid": render::instance_id(cluster, machine), "name": name, "hostname": name});
             volume.add("openstack/latest/meta_data.json", render::ignition::to_json(&identity))?;
-            if let Some(network) = machine.static_network.as_ref().filter(|_| !rendered.beside.is_empty()) {
+            if let Some(network) = &machine.static_network
+                && !rendered.beside.is_empty()
+            {
                 volume.add("openstack/latest/network_data.json", network.network_data()?)?;
             }
         }

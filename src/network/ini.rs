@@ -23,6 +23,10 @@ impl Ini {
         self
     }
 
+    pub fn set_if(&mut self, is_wanted: bool, key: &str, value: impl Display) -> &mut Self {
+        if is_wanted { self.set(key, value) } else { self }
+    }
+
     /// A line for each value, and so none for `None`.
     pub fn each(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) -> &mut Self {
         values.into_iter().fold(self, |ini, value| ini.set(key, value))

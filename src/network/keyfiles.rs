@@ -34,9 +34,9 @@ fn keyfile(model: &Model, interface: &Interface) -> String {
     let (mut file, name, controller) = (Ini::default(), &interface.name, model.controller_of(interface));
     let is_pattern = matches!(interface.kind, Kind::ByPattern(_));
     file.section("connection").set("id", name).set("uuid", uuid(name)).set("type", kind_of(interface));
-    file.each("interface-name", (interface.mac().is_none() && !is_pattern).then_some(name));
+    file.set_if(interface.mac().is_none() && !is_pattern, "interface-name", name);
     // Above the profiles that the image or its initramfs may have left.
-    file.set("autoconnect-priority", if is_pattern { 90 } else { 100 }).each("multi-connect", is_pattern.then_some(3));
+    file.set("autoconnect-priority", if is_pattern { 90 } else { 100 }).set_if(is_pattern, "multi-connect", 3);
     if let Some(controller) = controller {
         file.set("master", uuid(&controller.name)).set("slave-type", kind_of(controller));
     }
@@ -74,7 +74,7 @@ fn family(file: &mut Ini, interface: &Interface, ipv4: bool) {
         return;
     }
     // Otherwise the machine counts as online as soon as IPv6 is.
-    file.each("may-fail", (ipv4 && !interface.optional).then_some(false));
+    file.set_if(ipv4 && !interface.optional, "may-fail", false);
     for (index, address) in interface.addresses.iter().filter(|net| net.addr().is_ipv4() == ipv4).enumerate() {
         file.set(&format!("address{}", index + 1), address);
     }
@@ -82,7 +82,7 @@ fn family(file: &mut Ini, interface: &Interface, ipv4: bool) {
         let via = route.via.map_or(if ipv4 { "0.0.0.0" } else { "::" }.into(), |via| via.to_string());
         let metric = route.metric.map_or(String::new(), |metric| format!(",{metric}"));
         file.set(&format!("route{}", index + 1), format!("{},{via}{metric}", route.to));
-        file.each(&format!("route{}_options", index + 1), route.on_link.then_some("onlink=true"));
+        file.set_if(route.on_link, &format!("route{}_options", index + 1), "onlink=true");
     }
     file.each("dns", list(interface.dns.iter().filter(|server| server.is_ipv4() == ipv4)));
     file.each("dns-search", list(&interface.search));

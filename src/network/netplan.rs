@@ -47,7 +47,9 @@ fn shared(interface: &Interface) -> Map {
         "macaddress": interface.new_mac,
         "optional": interface.optional.then_some(true),
     }));
-    settings.extend(interface.no_link_local.then(|| ("link-local".into(), json!([]))));
+    if interface.no_link_local {
+        settings.insert("link-local".into(), json!([]));
+    }
     settings
 }
 

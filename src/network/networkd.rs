@@ -66,7 +66,7 @@ fn network(model: &Model, interface: &Interface) -> String {
     };
     let has_address = interface.speaks(true) || interface.speaks(false);
     unit.section("Link").each("MTUBytes", interface.mtu).each("MACAddress", &interface.new_mac);
-    unit.each("RequiredForOnline", (interface.optional || !has_address).then_some(false));
+    unit.set_if(interface.optional || !has_address, "RequiredForOnline", false);
 
     let dhcp = match (interface.dhcp4, interface.dhcp6) {
         (true, true) => "yes",
@@ -76,12 +76,12 @@ fn network(model: &Model, interface: &Interface) -> String {
     };
     let controller = model.controller_of(interface);
     unit.section("Network").set("DHCP", dhcp).each("IPv6AcceptRA", interface.accept_ra);
-    unit.each("LinkLocalAddressing", (interface.no_link_local || controller.is_some()).then_some("no"));
+    unit.set_if(interface.no_link_local || controller.is_some(), "LinkLocalAddressing", "no");
     unit.each("Address", &interface.addresses).each("DNS", &interface.dns).each("Domains", &interface.search);
     match controller.map(|controller| (&controller.name, &controller.kind)) {
         Some((bond, Kind::Bond { parameters, .. })) => {
             let is_primary = parameters.primary.as_deref() == Some(&interface.name);
-            unit.set("Bond", bond).each("PrimarySlave", is_primary.then_some(true))
+            unit.set("Bond", bond).set_if(is_primary, "PrimarySlave", true)
         }
         bridge => unit.each("Bridge", bridge.map(|(name, _)| name)),
     };
@@ -90,7 +90,7 @@ fn network(model: &Model, interface: &Interface) -> String {
 
     for route in &interface.routes {
         unit.section("Route").set("Destination", route.to).each("Gateway", route.via).each("Metric", route.metric);
-        unit.each("Scope", route.via.is_none().then_some("link")).each("GatewayOnLink", route.on_link.then_some(true));
+        unit.set_if(route.via.is_none(), "Scope", "link").set_if(route.on_link, "GatewayOnLink", true);
     }
     unit.text
 }

@@ -97,8 +97,8 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
     if interface.mtu.is_some_and(|mtu| mtu < 1280) {
         report.error(format!("{at}.mtu"), "below 1280 the kernel turns off IPv6, which Geneve needs", "use more");
     }
-    if let Some(controller) =
-        model.controller_of(interface).filter(|_| interface.speaks(true) || interface.speaks(false))
+    if let Some(controller) = model.controller_of(interface)
+        && (interface.speaks(true) || interface.speaks(false))
     {
         let message = format!("`{name}` is a member of `{}`, so it cannot have addresses", controller.name);
         report.error(at, message, format!("move them, or `dhcp4`, to `{}`", controller.name));
@@ -111,9 +111,12 @@ pub(super) fn mtu_of(model: &Model, interface: &Interface) -> u16 {
 }
 
 pub(super) fn inherited_mtu(model: &Model, interface: &Interface) -> u16 {
-    let inherits = matches!(interface.kind, Kind::Vlan { .. } | Kind::Bridge { .. });
-    let below = interface.below().iter().filter(|_| inherits).filter_map(|name| model.get(name));
-    below.map(|lower| mtu_of(model, lower)).min().unwrap_or(1500)
+    const ETHERNET_MTU: u16 = 1500;
+    if !matches!(interface.kind, Kind::Vlan { .. } | Kind::Bridge { .. }) {
+        return ETHERNET_MTU;
+    }
+    let below = interface.below().iter().filter_map(|name| model.get(name));
+    below.map(|lower| mtu_of(model, lower)).min().unwrap_or(ETHERNET_MTU)
 }
 
 fn addressing(interface: &Interface, report: &mut Report) {

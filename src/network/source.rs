@@ -13,7 +13,8 @@ use serde::{Deserialize, Deserializer, de};
 use super::bond;
 use crate::checked;
 use crate::config::Mac;
-use crate::config::values::{is_dns_name, is_name, not_a, word};
+use crate::config::values::{is_dns_name, is_name, is_word, not_a};
+use crate::findings::Refusal;
 
 #[derive(Clone, JsonSchema)]
 #[schemars(untagged, rename = "NodeNetwork")]
@@ -177,55 +178,82 @@ pub enum Scope {
 
 checked!(
     /// At most 15 letters, digits, `-`, `_` and `.`.
-    InterfaceName(String) = |text| match is_name(text, 15, "-_.") {
-        true => Ok(text.into()),
-        false => Err(not_a("an interface name", text, "use at most 15 letters, digits, `-`, `_` and `.`")),
-    }
+    InterfaceName(String) = parse_interface_name
 );
+
+fn parse_interface_name(text: &str) -> Result<String, Refusal> {
+    if is_name(text, 15, "-_.") {
+        Ok(text.into())
+    } else {
+        Err(not_a("an interface name", text, "use at most 15 letters, digits, `-`, `_` and `.`"))
+    }
+}
 
 checked!(
     /// An interface name, in which `*` and `?` stand for any characters.
-    NamePattern(String) =
-        |text| word(text, 15, "-_.*?").ok_or_else(|| not_a("an interface name", text, "write it like eno1 or en*"))
+    NamePattern(String) = parse_name_pattern
 );
+
+fn parse_name_pattern(text: &str) -> Result<String, Refusal> {
+    if is_word(text, 15, "-_.*?") {
+        Ok(text.into())
+    } else {
+        Err(not_a("an interface name", text, "write it like eno1 or en*"))
+    }
+}
 
 checked!(
     /// An IPv4 or IPv6 address.
     #[derive(Copy)]
-    Ip(IpAddr) = |text| text.parse().map_err(|_| not_a("an address", text, "write it like 10.0.0.1, one to an item"))
+    Ip(IpAddr) = parse_ip
 );
+
+fn parse_ip(text: &str) -> Result<IpAddr, Refusal> {
+    text.parse().map_err(|_| not_a("an address", text, "write it like 10.0.0.1, one to an item"))
+}
 
 checked!(
     /// An address with its prefix length.
     #[derive(Copy)]
-    InterfaceAddress(IpNet) = |text| {
-        // The crate alone would read 010 as 10, where other programs read 8.
-        let net = text.split_once('/').and_then(|(ip, length)| IpNet::new(ip.parse().ok()?, length.parse().ok()?).ok());
-        net.ok_or_else(|| not_a("an address with a prefix length", text, "write it like 10.0.0.10/24"))
-    }
+    InterfaceAddress(IpNet) = parse_interface_address
 );
+
+fn parse_interface_address(text: &str) -> Result<IpNet, Refusal> {
+    // The crate alone would read 010 as 10, where other programs read 8.
+    let net = text.split_once('/').and_then(|(ip, length)| IpNet::new(ip.parse().ok()?, length.parse().ok()?).ok());
+    net.ok_or_else(|| not_a("an address with a prefix length", text, "write it like 10.0.0.10/24"))
+}
 
 checked!(
     /// A network, an address or `default`.
-    Destination(String) = |text| {
-        let text = text.to_lowercase();
-        match text.parse::<InterfaceAddress>() {
-            Ok(net) if *net != net.trunc() => Err(not_a("the start of a network", &text, format!("did you mean `{}`?", net.trunc()))),
-            Err(_) if text != "default" && text.parse::<IpAddr>().is_err() => {
-                Err(not_a("a network", &text, "write it like 10.1.0.0/16, or `default`"))
-            }
-            _ => Ok(text),
-        }
-    }
+    Destination(String) = parse_destination
 );
+
+fn parse_destination(text: &str) -> Result<String, Refusal> {
+    let text = text.to_lowercase();
+    match text.parse::<InterfaceAddress>() {
+        Ok(net) if *net != net.trunc() => {
+            Err(not_a("the start of a network", &text, format!("did you mean `{}`?", net.trunc())))
+        }
+        Err(_) if text != "default" && text.parse::<IpAddr>().is_err() => {
+            Err(not_a("a network", &text, "write it like 10.1.0.0/16, or `default`"))
+        }
+        _ => Ok(text),
+    }
+}
 
 checked!(
     /// A DNS domain.
-    Domain(String) = |text| {
-        let domain = text.trim_end_matches('.').to_lowercase();
-        is_dns_name(&domain).then_some(domain).ok_or_else(|| not_a("a domain", text, "write it like example.com, one to an item"))
-    }
+    Domain(String) = parse_domain
 );
+
+fn parse_domain(text: &str) -> Result<String, Refusal> {
+    let domain = text.trim_end_matches('.').to_lowercase();
+    if is_dns_name(&domain) {
+        return Ok(domain);
+    }
+    Err(not_a("a domain", text, "write it like example.com, one to an item"))
+}
 
 /// netplan takes a time as a number, or as text with a unit.
 macro_rules! time {

@@ -106,7 +106,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     }
 
     fn text(self) -> Result<&'a str, Error> {
-        let text = self.node.text().filter(|_| !self.node.is_null());
+        let text = self.node.text_unless_null();
         text.ok_or_else(|| self.expected("text", "quote text that starts with a bracket or holds `: `"))
     }
 

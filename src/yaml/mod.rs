@@ -67,7 +67,10 @@ impl Document {
 
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Findings> {
         let mut findings = Findings::default();
-        self.decode_leniently(&mut findings).filter(|_| !findings.has_errors()).ok_or(findings)
+        match self.decode_leniently(&mut findings) {
+            Some(value) if !findings.has_errors() => Ok(value),
+            _ => Err(findings),
+        }
     }
 
     pub fn place_of(&self, node: &Node) -> Option<Place> {

@@ -24,9 +24,13 @@ pub fn as_cloud_init_reads(text: &str) -> Json {
 
 fn integer(text: &str) -> Option<i64> {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let digits = unsigned.starts_with(|c: char| c.is_ascii_digit()).then(|| unsigned.replace('_', ""))?;
-    let parse =
-        |digits: &str, radix| i64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with(['-', '+']));
+    if !unsigned.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let digits = unsigned.replace('_', "");
+    let parse = |digits: &str, radix| {
+        if digits.starts_with(['-', '+']) { None } else { i64::from_str_radix(digits, radix).ok() }
+    };
     let magnitude = match digits.as_bytes() {
         [b'0', b'x', ..] => parse(&digits[2..], 16),
         [b'0', b'b', ..] => parse(&digits[2..], 2),

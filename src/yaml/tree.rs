@@ -76,6 +76,10 @@ impl Node {
         if let Value::Map(entries) = &self.value { entries } else { &[] }
     }
 
+    pub fn text_unless_null(&self) -> Option<&str> {
+        if self.is_null() { None } else { self.text() }
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
     }
