@@ -10,7 +10,7 @@ use rust_embed::RustEmbed;
 
 #[derive(RustEmbed)]
 #[folder = "profiles"]
-pub struct Profiles;
+pub struct ProfileFiles;
 
 #[derive(RustEmbed)]
 #[folder = "scripts/node"]

@@ -24,7 +24,7 @@ impl Refusal {
             None if known.len() > 40 => format!("use one of {}, ...", known[..40].join(", ")),
             None => format!("use one of {}", known.join(", ")),
         };
-        Self::new(format!("unknown {kind} {}", quote(word)), hint)
+        Self::new(format!("unknown {kind} {}", unless_secret(word)), hint)
     }
 
     /// The inverse of `Display`, as serde carries errors as text.
@@ -43,7 +43,7 @@ impl Display for Refusal {
 impl std::error::Error for Refusal {}
 
 /// Shows a word that the user typed, unless it has the look of a misplaced credential.
-pub fn quote(word: &str) -> String {
+pub fn unless_secret(word: &str) -> String {
     let has_long_run = word.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| run.len() >= 24);
     if has_long_run || word.len() > 80 || word.contains(['@', '\n']) {
         "(not shown)".into()
@@ -79,7 +79,7 @@ pub struct Findings(Vec<Finding>);
 
 impl Findings {
     /// Of each severity. More would bury the first, and cost time on a hopeless file.
-    pub const MOST: usize = 100;
+    pub const MAX_EACH: usize = 100;
 
     pub fn add(&mut self, finding: Finding) {
         if !self.is_full(finding.is_error) && !self.0.contains(&finding) {
@@ -96,7 +96,7 @@ impl Findings {
     }
 
     pub fn is_full(&self, of_errors: bool) -> bool {
-        self.0.iter().filter(|finding| finding.is_error == of_errors).count() >= Self::MOST
+        self.0.iter().filter(|finding| finding.is_error == of_errors).count() >= Self::MAX_EACH
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Refusal> {
@@ -124,7 +124,7 @@ impl Display for Findings {
             writeln!(f, "{}: {refusal}", if *is_error { "error" } else { "warning" })?;
         }
         if self.is_full(true) {
-            writeln!(f, "stopped after {} errors", Self::MOST)?;
+            writeln!(f, "stopped after {} errors", Self::MAX_EACH)?;
         }
         Ok(())
     }

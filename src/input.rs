@@ -9,14 +9,14 @@ use std::sync::Mutex;
 use crate::findings::{Refusal, bad_input};
 use crate::{config, lock, secrets};
 
-pub const MOST_BYTES: u64 = 16 << 20;
+pub const MAX_BYTES: u64 = 16 << 20;
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Refusal> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
         .map_err(|error| Refusal::new(format!("cannot read {}: {error}", path.display()), "check the path"))?;
-    if bytes.len() as u64 > MOST_BYTES {
+    if bytes.len() as u64 > MAX_BYTES {
         return Err(Refusal::new(format!("{} is over 16 MiB", path.display()), "check that this is the right file"));
     }
     Ok(bytes)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use crate::assets::{self, NodeScripts, Profiles};
+use crate::assets::{self, NodeScripts, ProfileFiles};
 use crate::checked;
 use crate::config::Word;
 use crate::config::values::{is_plain_path, is_word, not_a};
@@ -186,23 +186,23 @@ fn parse_script(text: &str) -> Result<String, Refusal> {
 }
 
 /// Case and punctuation are free: `Ubuntu-24.04` is `ubuntu2404`.
-pub fn spelling_free(name: &str) -> String {
+pub fn normalised_name(name: &str) -> String {
     name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
 pub fn built_in_names() -> Vec<String> {
-    let files = Profiles::iter().filter(|file| !file.contains('/'));
+    let files = ProfileFiles::iter().filter(|file| !file.contains('/'));
     files.filter_map(|file| Some(file.strip_suffix(".yaml")?.to_owned())).collect()
 }
 
 fn built_in_name(name: &str) -> Result<String, Refusal> {
-    let (names, wanted) = (built_in_names(), spelling_free(name));
-    let found = names.iter().find(|known| spelling_free(known) == wanted).cloned();
+    let (names, wanted) = (built_in_names(), normalised_name(name));
+    let found = names.iter().find(|known| normalised_name(known) == wanted).cloned();
     found.ok_or_else(|| Refusal::unknown("distro", name, &names.iter().map(String::as_str).collect::<Vec<_>>()))
 }
 
 fn built_in_document(name: &str) -> Option<Document> {
-    let text = assets::text::<Profiles>(&format!("{name}.yaml"))?;
+    let text = assets::text::<ProfileFiles>(&format!("{name}.yaml"))?;
     Some(Document::parse(Some(name), &text).and_then(with_inherited).expect("built-in profiles are tested"))
 }
 
@@ -246,17 +246,17 @@ pub fn name_of_file(path: &Path) -> String {
 }
 
 /// The user's profiles, and the built-in ones as they are asked for.
-pub struct Catalogue(BTreeMap<String, Arc<Profile>>);
+pub struct Profiles(BTreeMap<String, Arc<Profile>>);
 
-impl Catalogue {
+impl Profiles {
     pub fn new(own: &[PathBuf]) -> Result<Self, Findings> {
         let read =
-            |path: &PathBuf| Profile::read(path).map(|profile| (spelling_free(&profile.name), Arc::new(profile)));
+            |path: &PathBuf| Profile::read(path).map(|profile| (normalised_name(&profile.name), Arc::new(profile)));
         own.iter().map(read).collect::<Result<_, _>>().map(Self)
     }
 
     pub fn get(&mut self, name: &str) -> Result<Arc<Profile>, Refusal> {
-        let key = spelling_free(name);
+        let key = normalised_name(name);
         if !self.0.contains_key(&key) {
             self.0.insert(key.clone(), Arc::new(Profile::built_in(name)?));
         }

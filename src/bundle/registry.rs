@@ -80,7 +80,7 @@ impl<'a> Repository<'a> {
     /// Makes requests for `url` that answer the registry's challenge, if it has one.
     fn authorized(&self, url: &str) -> Result<impl Fn() -> RequestBuilder> {
         let http = &self.downloader.http;
-        let answer = http.persistently(|| http::send(http.get(url).header(ACCEPT, MANIFEST)))?;
+        let answer = http.with_retries(|| http::send(http.get(url).header(ACCEPT, MANIFEST)))?;
         let challenge = answer.headers().get(WWW_AUTHENTICATE).and_then(|value| value.to_str().ok());
         let authorization = match challenge {
             Some(challenge) if answer.status() == StatusCode::UNAUTHORIZED => {

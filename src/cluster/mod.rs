@@ -9,13 +9,13 @@ use std::sync::Arc;
 use crate::config::{Cidr, Config, Node, Role};
 use crate::findings::{Findings, Refusal};
 use crate::input::Sources;
-use crate::profile::{Catalogue, Profile};
+use crate::profile::{Profile, Profiles};
 use crate::provider::Limit;
 use crate::secrets::{self, Secrets};
 use crate::yaml::{Document, Report};
 use crate::{features, lock, network};
 
-pub const MOST_MACHINES: usize = 20_000;
+pub const MAX_MACHINES: usize = 20_000;
 
 pub struct Cluster {
     /// Its nodes and groups have moved to `machines`.
@@ -81,8 +81,8 @@ impl Cluster {
         own_profiles: &[PathBuf],
     ) -> Result<Self, Findings> {
         let count = |key| document.root.get(key).map_or(0, |list| list.items().len());
-        if count("nodes") + count("agent_groups") > MOST_MACHINES {
-            let message = format!("there are more than {MOST_MACHINES} nodes");
+        if count("nodes") + count("agent_groups") > MAX_MACHINES {
+            let message = format!("there are more than {MAX_MACHINES} nodes");
             return Err(document.refuse(
                 "nodes",
                 message,
@@ -92,16 +92,16 @@ impl Cluster {
         let document = Arc::new(document);
         let mut report = Report::new(&document);
         let secrets = report.include(secrets).flatten();
-        let catalogue = report.include(Catalogue::new(own_profiles));
-        let (Some(mut config), Some(mut catalogue)) =
-            (document.decode_leniently::<Config>(&mut report.findings), catalogue)
+        let profiles = report.include(Profiles::new(own_profiles));
+        let (Some(mut config), Some(mut profiles)) =
+            (document.decode_leniently::<Config>(&mut report.findings), profiles)
         else {
             return Err(report.findings);
         };
         if let Some(file) = file.filter(|_| uses_lock) {
             lock::apply(file, &mut config, &mut report);
         }
-        let machines = machines(&mut config, &mut catalogue, &mut report);
+        let machines = machines(&mut config, &mut profiles, &mut report);
         let servers: Vec<_> = (0..machines.len()).filter(|&index| machines[index].role == Role::Server).collect();
         let mut cluster = Self {
             node_cidrs: config.network.node_cidrs.clone(),
@@ -201,7 +201,7 @@ pub fn sources(file: Option<&Path>, own_profiles: &[PathBuf]) -> Sources {
     sources
 }
 
-fn machines(config: &mut Config, catalogue: &mut Catalogue, report: &mut Report) -> Vec<Machine> {
+fn machines(config: &mut Config, profiles: &mut Profiles, report: &mut Report) -> Vec<Machine> {
     let mut nodes = std::mem::take(&mut config.nodes);
     if nodes.is_empty() {
         let lone = Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
@@ -213,16 +213,16 @@ fn machines(config: &mut Config, catalogue: &mut Catalogue, report: &mut Report)
         .as_deref()
         .ok_or_else(|| Refusal::new("`distro` is missing", "add a line such as `distro: rocky10`"));
     let is_needed = config.distro.is_some() || nodes.iter().chain(&groups).any(|node| node.distro.is_none());
-    let default = is_needed.then(|| report.accept("distro", distro.and_then(|name| catalogue.get(name)))).flatten();
+    let default = is_needed.then(|| report.accept("distro", distro.and_then(|name| profiles.get(name)))).flatten();
 
     let mut machines: Vec<Machine> = Vec::new();
     for (key, list) in [("nodes", nodes), ("agent_groups", groups)] {
         for (index, node) in list.into_iter().enumerate() {
             let (at, is_group) = (format!("{key}.{index}"), key == "agent_groups");
-            let own = node.distro.as_ref().and_then(|name| report.accept(format!("{at}.distro"), catalogue.get(name)));
+            let own = node.distro.as_ref().and_then(|name| report.accept(format!("{at}.distro"), profiles.get(name)));
             // After an error, any profile lets the other checks go on.
             let profile =
-                own.or(default.clone()).unwrap_or_else(|| catalogue.get("ubuntu2404").expect("this one is built in"));
+                own.or(default.clone()).unwrap_or_else(|| profiles.get("ubuntu2404").expect("this one is built in"));
             let role = node.role.filter(|_| !is_group).unwrap_or(Role::Agent);
             machines.push(Machine { node, role, profile, is_group, is_founder: false, at, static_network: None });
         }
@@ -230,7 +230,7 @@ fn machines(config: &mut Config, catalogue: &mut Catalogue, report: &mut Report)
     if let Some(first) = machines.iter_mut().find(|machine| machine.role == Role::Server) {
         first.is_founder = true;
     }
-    for name in catalogue.unused() {
+    for name in profiles.unused() {
         report.error(
             "distro",
             format!("no machine uses the profile `{name}`"),

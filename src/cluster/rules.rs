@@ -11,8 +11,8 @@ use crate::yaml::Report;
 /// Leaves room for `-255-255-255-255` in a 63-character node name.
 const LONGEST_GROUP_NAME: usize = 47;
 /// Every file names all of both.
-const MOST_SERVERS: usize = 15;
-const MOST_NODE_CIDRS: usize = 256;
+const MAX_SERVERS: usize = 15;
+const MAX_NODE_CIDRS: usize = 256;
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     unique(cluster, report, "name", |machine| Some(&machine.name));
@@ -21,8 +21,8 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     unique(cluster, report, "mac", |machine| machine.mac.as_ref());
     roles(cluster, report);
     ranges(cluster, report);
-    if cluster.node_cidrs.len() > MOST_NODE_CIDRS {
-        let message = format!("the nodes are in more than {MOST_NODE_CIDRS} networks");
+    if cluster.node_cidrs.len() > MAX_NODE_CIDRS {
+        let message = format!("the nodes are in more than {MAX_NODE_CIDRS} networks");
         return report.error("network.node_cidrs", message, "give fewer and wider ranges in `network.node_cidrs`");
     }
     room_for_the_unaddressed(cluster, report);
@@ -84,10 +84,10 @@ fn roles(cluster: &Cluster, report: &mut Report) {
     let servers = cluster.servers().len();
     if are_all_known && servers == 0 {
         report.error("nodes", "there is no server", "give at least one node `role: server`");
-    } else if servers > MOST_SERVERS {
+    } else if servers > MAX_SERVERS {
         report.error(
             "nodes",
-            format!("there are more than {MOST_SERVERS} servers"),
+            format!("there are more than {MAX_SERVERS} servers"),
             "etcd is best with 3 or 5: make the rest agents",
         );
     } else if are_all_known && servers.is_multiple_of(2) {

@@ -7,7 +7,7 @@ use super::source::Source;
 use crate::bake::{self, Bake, Base, Checksum, Format, Options};
 use crate::cluster::Cluster;
 use crate::findings::{Findings, bad_input};
-use crate::profile::{self, Catalogue};
+use crate::profile::{self, Profiles};
 use crate::{output, yaml};
 
 /// Bake a disk image with the packages, k3s and Helm already installed
@@ -60,7 +60,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 
 /// The first machine that runs the distro. Its `host` settings say which add-ons are baked in.
 fn cluster_and_machine(distro: Option<&str>, source: &Source) -> Result<(Cluster, usize)> {
-    let distro = distro.map(|name| Catalogue::new(&source.profiles)?.get(name).map_err(Findings::from)).transpose()?;
+    let distro = distro.map(|name| Profiles::new(&source.profiles)?.get(name).map_err(Findings::from)).transpose()?;
     let cluster = match &distro {
         _ if source.has_file() => source.cluster()?,
         Some(distro) => Cluster::parse(&yaml::to_string(&json!({"distro": distro.name})), &source.profiles)?,

@@ -11,7 +11,7 @@ use crate::findings::bad_input;
 use crate::installer::settings::PlainUrl;
 use crate::netboot::server::{self, Listener};
 use crate::netboot::state::{self, Store};
-use crate::netboot::{self, Site, dnsmasq, export};
+use crate::netboot::{self, BootTree, dnsmasq, export};
 
 /// Install machines over the network, from blank disk to joined node
 #[derive(clap::Args)]
@@ -57,15 +57,15 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         (None, Some(listener)) => format!("http://{}", listener.address()?),
         (url, _) => url.as_deref().cloned().unwrap_or_default(),
     };
-    let site = Site::new(cluster, url, args.arch)?;
-    let dnsmasq = dnsmasq::Config::new(&site, &args.ipxe, args.arch)?;
+    let tree = BootTree::new(cluster, url, args.arch)?;
+    let dnsmasq = dnsmasq::Config::new(&tree, &args.ipxe, args.arch)?;
     if let Some(listener) = listener {
-        let store = args.rearm(&site.cluster, state_file)?;
-        dnsmasq.write(&site)?;
-        return listener.serve(site, store);
+        let store = args.rearm(&tree.cluster, state_file)?;
+        dnsmasq.write(&tree)?;
+        return listener.serve(tree, store);
     }
-    args.export.iter().try_for_each(|folder| export::write(&site, folder))?;
-    dnsmasq.write(&site)
+    args.export.iter().try_for_each(|folder| export::write(&tree, folder))?;
+    dnsmasq.write(&tree)
 }
 
 impl Args {

@@ -9,7 +9,7 @@ use crate::cluster::Cluster;
 use crate::config::{self, HostName, SshKey};
 use crate::findings::{Findings, Refusal, bad_input};
 use crate::input;
-use crate::profile::{self, Catalogue};
+use crate::profile::{self, Profiles};
 use crate::provider::Provider;
 use crate::yaml::{self, Map};
 
@@ -107,7 +107,7 @@ impl Flags {
             )
         })?;
         Ok(yaml::map(json!({
-            "distro": Catalogue::new(&source.profiles)?.get(&distro).map_err(Findings::from)?.name,
+            "distro": Profiles::new(&source.profiles)?.get(&distro).map_err(Findings::from)?.name,
             "provider": self.provider,
             "ssh_authorized_keys": self.keys()?,
             "cozystack": {"root_host": self.root_host},
@@ -138,7 +138,7 @@ impl Flags {
         let distro = self
             .distro
             .as_ref()
-            .map(|name| Catalogue::new(&source.profiles)?.get(name).map_err(Findings::from))
+            .map(|name| Profiles::new(&source.profiles)?.get(name).map_err(Findings::from))
             .transpose()?;
         let contradictions = [
             (

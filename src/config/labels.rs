@@ -2,7 +2,7 @@
 
 use super::values::{is_dns_name, is_name, not_a};
 use crate::checked;
-use crate::findings::{Refusal, quote};
+use crate::findings::{Refusal, unless_secret};
 
 /// Labels under `kubernetes.io` and `k8s.io` that a kubelet may set on itself.
 const KUBELET_PREFIXES: [&str; 2] = ["kubelet.kubernetes.io", "node.kubernetes.io"];
@@ -47,7 +47,7 @@ fn parse_label_key(text: &str) -> Result<String, Refusal> {
         && !KUBELET_LABELS.contains(&text)
     {
         let hint = "use a prefix of your own, or set it with `kubectl label` once the node has joined";
-        return Err(Refusal::new(format!("the kubelet refuses the label {}", quote(text)), hint));
+        return Err(Refusal::new(format!("the kubelet refuses the label {}", unless_secret(text)), hint));
     }
     qualified_name(text)
 }

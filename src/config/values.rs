@@ -4,7 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use ipnet::{Ipv4Net, Ipv6Net};
 
-use crate::findings::{Refusal, quote};
+use crate::findings::{Refusal, unless_secret};
 
 /// Declares a type that is written as text: `checked!(Name(Inner) = parse_name)`.
 #[macro_export]
@@ -53,7 +53,7 @@ macro_rules! checked {
 }
 
 pub fn not_a(kind: &str, text: &str, hint: impl std::fmt::Display) -> Refusal {
-    Refusal::new(format!("{} is not {kind}", quote(text)), hint)
+    Refusal::new(format!("{} is not {kind}", unless_secret(text)), hint)
 }
 
 /// Whether it has 1 to `max_length` characters, each a letter, a digit or one of `punctuation`.

@@ -9,7 +9,7 @@ use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
 
 /// Of an answer that is held in memory: checksum files, manifests and tokens are far smaller.
-const MOST_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 const TRIES: u32 = 4;
 
 pub struct Http {
@@ -20,15 +20,15 @@ pub struct Http {
 /// Why one try failed.
 pub enum Failure {
     /// Another try may succeed.
-    Passing(Error),
+    Transient(Error),
     /// The same, and this try got further than any before it.
     AfterProgress(Error),
-    Lasting(Error),
+    Permanent(Error),
 }
 
 impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Self {
-        Self::Lasting(error.into())
+        Self::Permanent(error.into())
     }
 }
 
@@ -59,17 +59,17 @@ impl Http {
         self.client.get(url)
     }
 
-    pub fn persistently<T>(&self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
+    pub fn with_retries<T>(&self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
         let mut failures = 0;
         loop {
             match attempt() {
                 Ok(done) => return Ok(done),
-                Err(Failure::Lasting(error)) => return Err(error),
+                Err(Failure::Permanent(error)) => return Err(error),
                 Err(Failure::AfterProgress(_)) => failures = 0,
-                Err(Failure::Passing(error)) if failures + 1 == TRIES => {
+                Err(Failure::Transient(error)) if failures + 1 == TRIES => {
                     return Err(error.context(format!("giving up after {TRIES} tries")));
                 }
-                Err(Failure::Passing(_)) => {
+                Err(Failure::Transient(_)) => {
                     thread::sleep(self.first_pause * (1 << failures));
                     failures += 1;
                 }
@@ -82,17 +82,17 @@ impl Http {
     }
 
     pub fn small(&self, url: &str, request: impl Fn() -> RequestBuilder) -> Result<Vec<u8>> {
-        self.persistently(|| small_body(url, send(request())?))
+        self.with_retries(|| small_body(url, send(request())?))
     }
 }
 
 /// Any answer but one that says to come back later.
 pub fn send(request: RequestBuilder) -> Result<Response, Failure> {
     // The URL of a redirect can hold a signature.
-    let response = request.send().map_err(|error| Failure::Passing(error.without_url().into()))?;
+    let response = request.send().map_err(|error| Failure::Transient(error.without_url().into()))?;
     match response.status() {
         status if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
-            Err(Failure::Passing(refusal(status)))
+            Err(Failure::Transient(refusal(status)))
         }
         _ => Ok(response),
     }
@@ -112,6 +112,6 @@ fn small_body(url: &str, response: Response) -> Result<Vec<u8>, Failure> {
         return Err(anyhow!("the server redirected from HTTPS to plain HTTP").into());
     }
     let mut body = Vec::new();
-    response.take(MOST_BYTES + 1).read_to_end(&mut body).map_err(|error| Failure::Passing(error.into()))?;
-    if body.len() as u64 > MOST_BYTES { Err(anyhow!("the answer is over 4 MiB").into()) } else { Ok(body) }
+    response.take(MAX_BYTES + 1).read_to_end(&mut body).map_err(|error| Failure::Transient(error.into()))?;
+    if body.len() as u64 > MAX_BYTES { Err(anyhow!("the answer is over 4 MiB").into()) } else { Ok(body) }
 }

@@ -67,7 +67,7 @@ impl Downloader {
         }
         let bar = progress_bar(name);
         let complete = |partial: &mut Partial| -> Result<Digest> {
-            self.http.persistently(|| partial.extend(request(), &bar))?;
+            self.http.with_retries(|| partial.extend(request(), &bar))?;
             partial.is_worth_keeping = false;
             Ok(digest.measure(&partial.path)?)
         };

@@ -68,7 +68,7 @@ impl Partial {
                 Ok(0) => return Ok(()),
                 Ok(count) => count,
                 Err(error) if self.furthest > before => return Err(Failure::AfterProgress(error.into())),
-                Err(error) => return Err(Failure::Passing(error.into())),
+                Err(error) => return Err(Failure::Transient(error.into())),
             };
             let written = self.file.write_all(&buffer[..count]);
             // A full disk gets its space back.

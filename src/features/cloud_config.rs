@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use super::Draft;
 use crate::cluster::Cluster;
-use crate::findings::{Findings, Refusal, quote};
+use crate::findings::{Findings, Refusal, unless_secret};
 use crate::input;
 use crate::profile::Format;
 use crate::yaml::{self, Document, Map, Node, Report, Value};
@@ -57,7 +57,11 @@ pub(super) fn read(cluster: &Cluster, report: &mut Report) -> Merged {
             own.error(at, format!("{path} would be written twice"), "keep one, or add `append: true`");
         }
         for clash in yaml::merge(&mut merged.settings, &settings) {
-            own.error(&clash, format!("an earlier cloud-config gives {} another value", quote(&clash)), "keep one");
+            own.error(
+                &clash,
+                format!("an earlier cloud-config gives {} another value", unless_secret(&clash)),
+                "keep one",
+            );
         }
         report.findings.extend(own.findings);
         merged.documents.push(document);

@@ -9,7 +9,7 @@ use super::host::ZfsChoice;
 use super::{Draft, platform};
 use crate::assets;
 use crate::cluster::Cluster;
-use crate::findings::{bad_input, quote};
+use crate::findings::{bad_input, unless_secret};
 use crate::plan::{File, Plan};
 use crate::profile::{Ignition, Profile};
 use crate::render::user_ignition::UserConfig;
@@ -58,7 +58,7 @@ fn can_write(profile: &Profile, path: &str) -> bool {
 }
 
 fn cannot_write(profile: &Profile, path: &str) -> String {
-    format!("Ignition cannot write {} on {}", quote(path), profile.title)
+    format!("Ignition cannot write {} on {}", unless_secret(path), profile.title)
 }
 
 /// Only for the cluster's distro and those of servers, as an agent must not change the first server's file.

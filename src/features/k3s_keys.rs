@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::config::{LabelKey, LabelValue, Role, Taint};
-use crate::findings::{Refusal, nearest, quote};
+use crate::findings::{Refusal, nearest, unless_secret};
 use crate::yaml::{self, Map, Report};
 
 const NOT_OPTIONAL: &str = "remove it: Cozystack needs the value that cozybake sets";
@@ -110,7 +110,7 @@ pub(super) fn check(config: &Map, at: &str, role: Role, is_for_one_node: bool, r
 fn check_unknown(key: &str, at: &str, report: &mut Report) {
     let listed = [BOTH_ROLES, SAME_ON_ALL_SERVERS, SERVERS_ONLY].into_iter().flat_map(|names| names.split(' '));
     let known: Vec<_> = listed.chain(OWNED.map(|(key, _)| key)).collect();
-    let message = format!("{} is not a k3s key that cozybake knows", quote(key));
+    let message = format!("{} is not a k3s key that cozybake knows", unless_secret(key));
     match nearest(key, &known) {
         Some(near) => report.error(at, message, format!("did you mean `{near}`?")),
         None => report.warn(at, message, "it is passed on as it is; check it against `k3s server --help`"),

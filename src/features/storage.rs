@@ -16,7 +16,7 @@ use crate::yaml::{self, Report};
 /// Nodes with a pool carry this label, so the first server's file need not list them.
 const LABEL: &str = "cozybake/pool";
 const LINSTOR_POOL: &str = "data";
-const MOST_DEFAULT_REPLICAS: usize = 3;
+const MAX_DEFAULT_REPLICAS: usize = 3;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -60,8 +60,7 @@ pub(super) fn needs_zfs(cluster: &Cluster, machine: &Machine) -> bool {
 
 /// Agents do not count by themselves: adding one must not change the first server's file.
 fn replicas(cluster: &Cluster) -> usize {
-    let servers =
-        || cluster.servers().filter(|server| !server.data_disks.is_empty()).count().min(MOST_DEFAULT_REPLICAS);
+    let servers = || cluster.servers().filter(|server| !server.data_disks.is_empty()).count().min(MAX_DEFAULT_REPLICAS);
     cluster.config.storage.replicas.map_or_else(servers, |replicas| replicas.get().into())
 }
 
@@ -72,7 +71,7 @@ pub(super) fn has_default_class(cluster: &Cluster) -> bool {
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let holders: Vec<_> = cluster.machines.iter().filter(|machine| !machine.data_disks.is_empty()).collect();
     let possible = if holders.iter().any(|holder| holder.is_group) { usize::from(u8::MAX) } else { holders.len() };
-    let (replicas, best) = (replicas(cluster), possible.min(MOST_DEFAULT_REPLICAS));
+    let (replicas, best) = (replicas(cluster), possible.min(MAX_DEFAULT_REPLICAS));
     if replicas > possible {
         let message = format!("{replicas} replicas need as many nodes with `data_disks`, and there are {possible}");
         report.error("storage.replicas", message, "lower it, or give more nodes `data_disks`");

@@ -3,12 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Contents, Entry, MOST_EXPANDED, gunzip};
+use super::{Contents, Entry, MAX_EXPANDED, gunzip};
 use crate::plan::UNIT_FOLDER;
 use crate::render::ignition::read_data_url;
 use crate::yaml;
 
-const MOST_DEPTH: usize = 4;
+const MAX_DEPTH: usize = 4;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
     let mut reader = Reader { contents: Contents { kind: "Ignition".into(), ..Contents::default() }, expanded: 0 };
@@ -23,7 +23,7 @@ struct Reader {
 
 impl Reader {
     fn config(&mut self, bytes: &[u8], depth: usize) -> Result<()> {
-        ensure!(depth < MOST_DEPTH, "its configs are nested too deeply");
+        ensure!(depth < MAX_DEPTH, "its configs are nested too deeply");
         let mut config: Value = serde_json::from_slice(bytes).context("reading JSON")?;
         ensure!(config["ignition"]["version"].is_string(), "it has no ignition.version");
         if let Some(inner) = self.inline(&config["ignition"]["config"]["replace"])? {
@@ -58,7 +58,7 @@ impl Reader {
         let bytes = read_data_url(url).context("a data URL is broken")?;
         let bytes = if resource["compression"] == "gzip" { gunzip(&bytes)? } else { bytes };
         self.expanded += bytes.len() as u64;
-        ensure!(self.expanded <= MOST_EXPANDED, "it expands to over 64 MiB");
+        ensure!(self.expanded <= MAX_EXPANDED, "it expands to over 64 MiB");
         Ok(Some(bytes))
     }
 

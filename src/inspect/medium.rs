@@ -12,7 +12,7 @@ use hadris_iso::sync::IsoFs;
 use hadris_storage::host::FileDevice;
 
 use super::{Carried, Contents};
-use crate::input::MOST_BYTES;
+use crate::input::MAX_BYTES;
 use crate::media::Filesystem;
 use crate::media::live::{self, LiveIso};
 
@@ -23,7 +23,7 @@ const MARKS: [&str; 4] =
     ["bin/cozybake-node", "cozybake: nothing is installed", "/dev/cozybake-no-disk", "cozybake-coreos-disk"];
 /// Known to hold no secret.
 const SHOWN: [&str; 5] = ["meta-data", "network-config", "meta_data.json", "network_data.json", ".nmconnection"];
-const MOST_FILES: usize = 10_000;
+const MAX_FILES: usize = 10_000;
 
 /// Up to the end of the mark that ISO 9660 has in its 17th sector.
 const HEAD: u64 = 0x8006;
@@ -87,9 +87,9 @@ fn list(
 ) -> Result<(String, Vec<Carried>)> {
     let label = mounted.label(&mut [0; 384])?.unwrap_or_default().escape_debug().to_string();
     let volume = Volume::new(mounted);
-    let (mut files, mut budget) = (Vec::new(), 2 * MOST_BYTES);
+    let (mut files, mut budget) = (Vec::new(), 2 * MAX_BYTES);
     for (count, found) in volume.walk("/")?.enumerate() {
-        ensure!(count < MOST_FILES, "it holds over {MOST_FILES} files");
+        ensure!(count < MAX_FILES, "it holds over {MAX_FILES} files");
         let found = found?;
         let path = String::from_utf8_lossy(found.path()).trim_start_matches('/').to_owned();
         if found.entry().file_type() != FileType::File {

@@ -17,7 +17,7 @@ pub use mask::masked;
 pub use medium::is_our_medium;
 
 /// What a file may expand to.
-const MOST_EXPANDED: u64 = 64 << 20;
+const MAX_EXPANDED: u64 = 64 << 20;
 
 #[derive(Default)]
 pub struct Contents {
@@ -71,7 +71,7 @@ fn as_bad_input(error: anyhow::Error) -> anyhow::Error {
 
 fn gunzip(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut expanded = Vec::new();
-    flate2::read::GzDecoder::new(bytes).take(MOST_EXPANDED + 1).read_to_end(&mut expanded).context("expanding gzip")?;
-    ensure!(expanded.len() as u64 <= MOST_EXPANDED, "it expands to over 64 MiB");
+    flate2::read::GzDecoder::new(bytes).take(MAX_EXPANDED + 1).read_to_end(&mut expanded).context("expanding gzip")?;
+    ensure!(expanded.len() as u64 <= MAX_EXPANDED, "it expands to over 64 MiB");
     Ok(expanded)
 }

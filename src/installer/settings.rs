@@ -12,8 +12,8 @@ use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::Url;
 use crate::config::values::{is_word, not_a};
-use crate::findings::{Refusal, quote};
-use crate::profile::{Profile, spelling_free};
+use crate::findings::{Refusal, unless_secret};
+use crate::profile::{Profile, normalised_name};
 use crate::yaml::Report;
 
 /// What means nothing to iPXE, GRUB, a kernel command line or an answer file.
@@ -61,8 +61,8 @@ fn parse_kernel_arg(text: &str) -> Result<String, Refusal> {
 }
 
 pub fn of(cluster: &Cluster, profile: &Profile) -> Settings {
-    let wanted = spelling_free(&profile.name);
-    let found = cluster.config.installers.iter().find(|(distro, _)| spelling_free(distro) == wanted);
+    let wanted = normalised_name(&profile.name);
+    let found = cluster.config.installers.iter().find(|(distro, _)| normalised_name(distro) == wanted);
     found.map(|(_, settings)| settings.clone()).unwrap_or_default()
 }
 
@@ -71,11 +71,11 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         return;
     }
     let mut unclaimed: BTreeMap<_, _> =
-        cluster.profiles().into_iter().map(|profile| (spelling_free(&profile.name), profile)).collect();
+        cluster.profiles().into_iter().map(|profile| (normalised_name(&profile.name), profile)).collect();
     for (distro, settings) in &cluster.config.installers {
         let at = format!("installers.{distro}");
-        let Some(profile) = unclaimed.remove(&spelling_free(distro)) else {
-            let message = format!("no machine runs {}, or it is listed twice", quote(distro));
+        let Some(profile) = unclaimed.remove(&normalised_name(distro)) else {
+            let message = format!("no machine runs {}, or it is listed twice", unless_secret(distro));
             report.error(at, message, "name each distro of the cluster at most once");
             continue;
         };

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde_json::{Value as Json, json};
 
-use super::carry::{LIST, Setting};
-use super::hosts::Node;
+use super::extras::SECRETS;
+use super::hosts::Member;
 use super::notes::Notes;
-use super::site::SECRETS;
+use super::translate::{LIST, Setting};
 use crate::cluster::Cluster;
 use crate::config::Role;
 use crate::findings::Findings;
@@ -23,7 +23,7 @@ const DEFAULTS: &str = "api.port=6443 k3s.max_pods=220 host.kubevirt=true host.d
     cozystack.release_namespace=cozy-system cozystack.chart=oci://ghcr.io/cozystack/cozystack/cozy-installer";
 
 /// A setting, and the nodes that have it.
-pub struct Held {
+pub struct SharedSetting {
     pub setting: Setting,
     nodes: BTreeSet<usize>,
     is_for_all: bool,
@@ -32,7 +32,7 @@ pub struct Held {
 pub struct Assembly<'a> {
     /// What the flags said, which wins over the inventory.
     pub base: Map,
-    pub nodes: &'a [Node<'a>],
+    pub nodes: &'a [Member<'a>],
     pub own_profiles: &'a [PathBuf],
 }
 
@@ -69,10 +69,10 @@ impl Setting {
 }
 
 /// Gathers equal settings. Each entry of `carried` is what some nodes have, servers first.
-pub fn gather(nodes: &[Node], carried: &[(Vec<Setting>, Vec<usize>)], notes: &mut Notes) -> Vec<Held> {
-    let mut held: Vec<Held> = Vec::new();
+pub fn gather(nodes: &[Member], translated: &[(Vec<Setting>, Vec<usize>)], notes: &mut Notes) -> Vec<SharedSetting> {
+    let mut shared: Vec<SharedSetting> = Vec::new();
     let (mut numbers, mut cluster_wide) = (HashMap::new(), HashMap::new());
-    for (settings, holders) in carried {
+    for (settings, holders) in translated {
         let last: HashMap<_, _> = settings.iter().map(|setting| (&setting.path, &setting.value)).collect();
         for setting in settings {
             let Setting { path, value, source } = setting;
@@ -84,28 +84,30 @@ pub fn gather(nodes: &[Node], carried: &[(Vec<Setting>, Vec<usize>)], notes: &mu
                 notes.leave(subject, "this must be the same on every node, and an earlier host's value is used");
             } else if !setting.is_default() {
                 let number = *numbers.entry((path, value.to_string())).or_insert_with(|| {
-                    held.push(Held { setting: setting.clone(), nodes: BTreeSet::new(), is_for_all: false });
-                    held.len() - 1
+                    shared.push(SharedSetting { setting: setting.clone(), nodes: BTreeSet::new(), is_for_all: false });
+                    shared.len() - 1
                 });
-                held[number].nodes.extend(holders);
+                shared[number].nodes.extend(holders);
             }
         }
     }
     let counts = [Role::Server, Role::Agent].map(|role| (role, nodes.iter().filter(|node| node.role == role).count()));
-    for Held { setting, nodes, is_for_all } in &mut held {
+    for SharedSetting { setting, nodes, is_for_all } in &mut shared {
         let possible: usize = counts.iter().filter(|(role, _)| setting.applies_to(*role)).map(|(_, count)| count).sum();
         *is_for_all = !setting.may_differ() || !setting.is_for_nodes_only() && nodes.len() == possible;
     }
-    held
+    shared
 }
 
 impl Assembly<'_> {
     /// With these settings, and only these nodes.
-    pub fn file(&self, held: &[&Held], nodes: impl Iterator<Item = usize>) -> Map {
+    pub fn file(&self, shared: &[&SharedSetting], nodes: impl Iterator<Item = usize>) -> Map {
         let mut entries: std::collections::BTreeMap<_, _> =
             nodes.map(|number| (number, self.nodes[number].entry())).collect();
         let mut file = self.base.clone();
-        for Held { setting, nodes, is_for_all } in held.iter().filter(|held| held.setting.path[0] != SECRETS) {
+        for SharedSetting { setting, nodes, is_for_all } in
+            shared.iter().filter(|shared| shared.setting.path[0] != SECRETS)
+        {
             if *is_for_all {
                 setting.put_into(&mut file);
                 continue;
@@ -119,8 +121,8 @@ impl Assembly<'_> {
     }
 
     /// Those that `check` accepts. Its reasons for the others go to the notes.
-    pub fn sift<'h>(&self, held: &'h [Held], notes: &mut Notes) -> Vec<&'h Held> {
-        let (shared, own): (Vec<_>, Vec<_>) = held.iter().partition(|held| held.is_for_all);
+    pub fn keep_valid<'h>(&self, shared: &'h [SharedSetting], notes: &mut Notes) -> Vec<&'h SharedSetting> {
+        let (shared, own): (Vec<_>, Vec<_>) = shared.iter().partition(|shared| shared.is_for_all);
         let mut accepted = Vec::new();
         self.accept(&shared, &mut accepted, notes);
         // What nodes have for themselves is independent, so small batches keep each trial small.
@@ -134,7 +136,7 @@ impl Assembly<'_> {
     }
 
     /// Halves the batch until it knows which settings bring a new fault.
-    fn accept<'h>(&self, batch: &[&'h Held], accepted: &mut Vec<&'h Held>, notes: &mut Notes) {
+    fn accept<'h>(&self, batch: &[&'h SharedSetting], accepted: &mut Vec<&'h SharedSetting>, notes: &mut Notes) {
         let mut faults = self.faults(&[accepted, batch].concat());
         if !faults.is_empty() {
             let before = self.faults(accepted);
@@ -148,10 +150,10 @@ impl Assembly<'_> {
     }
 
     /// Of a small cluster that stands for the whole: the servers, and a holder of each setting.
-    fn faults(&self, held: &[&Held]) -> Vec<String> {
+    fn faults(&self, shared: &[&SharedSetting]) -> Vec<String> {
         let servers = self.nodes.iter().take_while(|node| node.role == Role::Server).count();
-        let holders = held.iter().filter_map(|held| held.nodes.first().copied());
-        let mut file = self.file(held, (0..servers).chain(holders));
+        let holders = shared.iter().filter_map(|shared| shared.nodes.first().copied());
+        let mut file = self.file(shared, (0..servers).chain(holders));
         if servers < self.nodes.len()
             && let Some(nodes) = file["nodes"].as_array_mut()
         {

@@ -16,7 +16,7 @@ use crate::{input, output};
 /// In the order in which Ansible tries them.
 const VARS_ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 const INVENTORY_ENDINGS: [&str; 5] = ["", ".yml", ".yaml", ".json", ".ini"];
-const MOST_FOLDER_DEPTH: usize = 8;
+const MAX_FOLDER_DEPTH: usize = 8;
 
 /// A file, or a folder of them.
 pub fn read(path: &Path, notes: &mut Notes) -> Result<Inventory, Findings> {
@@ -77,8 +77,8 @@ fn add_vars_files<'a>(
 
 fn add_vars(path: &Path, layers: &mut Layers, notes: &mut Notes, depth: usize) -> Result<(), Findings> {
     if path.is_dir() {
-        if depth == MOST_FOLDER_DEPTH {
-            let message = format!("{} is over {MOST_FOLDER_DEPTH} folders deep", path.display());
+        if depth == MAX_FOLDER_DEPTH {
+            let message = format!("{} is over {MAX_FOLDER_DEPTH} folders deep", path.display());
             return Err(Refusal::new(message, "look for a link that leads back up").into());
         }
         return listing(path, &VARS_ENDINGS)?.iter().try_for_each(|inner| add_vars(inner, layers, notes, depth + 1));

@@ -10,10 +10,11 @@ use super::model::{Host, refuse};
 use super::notes::Notes;
 use super::scope::{Scope, as_text, unusable};
 use crate::config::{Address, Cidr, Name, Role};
-use crate::findings::{Findings, Place, Refusal, quote};
+use crate::findings::{Findings, Place, Refusal, unless_secret};
 use crate::yaml::{self, Map};
 
-pub struct Node<'a> {
+/// A host that will be a node of the cluster.
+pub struct Member<'a> {
     pub host: &'a Host,
     pub role: Role,
     /// Absent until `settle` where the host is known by its address.
@@ -34,7 +35,7 @@ fn is_local(text: &str) -> bool {
     text == "localhost" || text.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback())
 }
 
-impl<'a> Node<'a> {
+impl<'a> Member<'a> {
     pub fn read(host: &'a Host, role: Role, scope: &Scope, notes: &mut Notes, findings: &mut Findings) -> Self {
         let mut variable = |name: &str| {
             let value = scope.get(name)?;
@@ -50,7 +51,8 @@ impl<'a> Node<'a> {
             Some((text, &scope.raw(name)?.place))
         };
         let mut address = |(text, place): (String, &Place)| {
-            let named = |why: Refusal| refuse(place, format!("host {}: {}", quote(&host.name), why.message), why.hint);
+            let named =
+                |why: Refusal| refuse(place, format!("host {}: {}", unless_secret(&host.name), why.message), why.hint);
             text.parse::<Address>().map_err(|why| findings.extend(named(why))).ok()
         };
         let (given, reached) = (variable("ip"), variable("ansible_host").or_else(|| variable("ansible_ssh_host")));
@@ -88,15 +90,15 @@ impl<'a> Node<'a> {
 }
 
 /// Refuses what two hosts share, then names the nameless.
-pub fn settle(nodes: &mut [Node], findings: &mut Findings) {
+pub fn settle(nodes: &mut [Member], findings: &mut Findings) {
     let mut owners: HashMap<String, &Host> = HashMap::new();
     let (has_faults, count) = (findings.has_errors(), nodes.len());
     for node in nodes.iter() {
-        let (host, place) = (quote(&node.host.name), &node.host.place);
+        let (host, place) = (unless_secret(&node.host.name), &node.host.place);
         let addresses = node.ip.iter().chain(&node.public_ip).map(|ip| format!("the address {ip}"));
         for claim in addresses.chain(node.name.iter().map(|name| format!("the node name `{name}`"))) {
             if let Some(first) = owners.insert(claim.clone(), node.host) {
-                let message = format!("host {host} has {claim}, and so has {}", quote(&first.name));
+                let message = format!("host {host} has {claim}, and so has {}", unless_secret(&first.name));
                 findings.extend(refuse(place, message, "give each host its own"));
             }
         }
@@ -116,7 +118,7 @@ pub fn settle(nodes: &mut [Node], findings: &mut Findings) {
 }
 
 /// Nothing, where the default from the servers already holds every node.
-pub fn networks(nodes: &[Node]) -> Vec<Cidr> {
+pub fn networks(nodes: &[Member]) -> Vec<Cidr> {
     let of = |only_servers: bool| -> BTreeSet<Ipv4Net> {
         let chosen = nodes.iter().filter(|node| !only_servers || node.role == Role::Server);
         chosen.filter_map(|node| Some(*node.ip?.network())).collect()

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::model::{Inventory, Var, Vars, refuse};
 use super::structured;
-use crate::findings::{Findings, Place, quote};
+use crate::findings::{Findings, Place, unless_secret};
 use crate::yaml::Document;
 
 enum Section {
@@ -55,7 +55,7 @@ pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Fin
     }
     match named.iter().find(|(group, _)| !declared.contains(group)) {
         Some((group, place)) => {
-            let message = format!("the group {} has no section", quote(&inventory.groups[*group].name));
+            let message = format!("the group {} has no section", unless_secret(&inventory.groups[*group].name));
             Err(refuse(place, message, "check its spelling; Ansible refuses this too"))
         }
         None => Ok(()),

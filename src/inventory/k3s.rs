@@ -2,8 +2,8 @@
 
 use serde_json::Value as Json;
 
-use super::carry::{Carried, LIST, items, number, switch};
 use super::scope::{Scope, as_text, unusable_text};
+use super::translate::{LIST, Translation, items, number, switch};
 use crate::config::Role;
 use crate::features::k3s::CLUSTER_DOMAIN;
 
@@ -19,46 +19,48 @@ const SHORT_FLAGS: [(&str, &str); 7] = [
 /// Parts of the names of keys whose values must stay out of the cluster file.
 const CREDENTIALS: [&str; 5] = ["token", "secret-key", "access-key", "password", "vpn-auth"];
 
-pub fn carry(scope: &Scope, role: Role, carried: &mut Carried) {
+pub fn translate(scope: &Scope, role: Role, translation: &mut Translation) {
     let (config, flags): (_, &[_]) = match role {
         Role::Server => ("server_config_yaml", &["extra_server_args", "cozystack_k3s_extra_args"]),
         Role::Agent => ("agent_config_yaml", &["extra_agent_args"]),
     };
-    for (key, value) in carried.yaml(scope, config) {
+    for (key, value) in translation.yaml(scope, config) {
         let key = key.trim_end_matches('+');
         match value {
-            Json::Array(values) => values.into_iter().for_each(|value| route(carried, role, config, key, value, true)),
+            Json::Array(values) => {
+                values.into_iter().for_each(|value| route(translation, role, config, key, value, true))
+            }
             Json::Null => {}
-            value => route(carried, role, config, key, value, false),
+            value => route(translation, role, config, key, value, false),
         }
     }
     for name in flags {
-        for (key, value) in read_flags(scope, role, name, carried) {
-            route(carried, role, name, &key, value, false);
+        for (key, value) in read_flags(scope, role, name, translation) {
+            route(translation, role, name, &key, value, false);
         }
     }
     let argument = |flag: &str, value: &Json| format!("{flag}={}", as_text(value).unwrap_or_default()).into();
     let name = "kubelet_custom_flags";
-    for (flag, value) in read_flags(scope, role, name, carried) {
-        route(carried, role, name, "kubelet-arg", argument(&flag, &value), true);
+    for (flag, value) in read_flags(scope, role, name, translation) {
+        route(translation, role, name, "kubelet-arg", argument(&flag, &value), true);
     }
     if role == Role::Server {
         let name = "kube_kubeadm_apiserver_extra_args";
-        for (flag, value) in carried.yaml(scope, name) {
-            route(carried, role, name, "kube-apiserver-arg", argument(&flag, &value), true);
+        for (flag, value) in translation.yaml(scope, name) {
+            route(translation, role, name, "kube-apiserver-arg", argument(&flag, &value), true);
         }
     }
 }
 
 /// A command line, or a list of its parts.
-fn read_flags(scope: &Scope, role: Role, name: &str, carried: &mut Carried) -> Vec<(String, Json)> {
+fn read_flags(scope: &Scope, role: Role, name: &str, translation: &mut Translation) -> Vec<(String, Json)> {
     let text = match scope.get(name) {
         None => return Vec::new(),
         Some(Json::Array(parts)) => parts.iter().filter_map(as_text).collect::<Vec<_>>().join(" "),
         Some(other) => as_text(&other).unwrap_or_else(|| other.to_string()),
     };
     let Some(words) = shlex::split(&text) else {
-        carried.leave(name, "a quote is not closed");
+        translation.leave(name, "a quote is not closed");
         return Vec::new();
     };
     let mut words = words.into_iter().peekable();
@@ -66,7 +68,7 @@ fn read_flags(scope: &Scope, role: Role, name: &str, carried: &mut Carried) -> V
     while let Some(word) = words.next() {
         let Some(flag) = word.strip_prefix('-').map(|flag| flag.trim_start_matches('-')) else {
             if word != role.to_string() {
-                carried.leave(format!("{name} (in part)"), unusable_text(&word).unwrap_or("this is not a flag"));
+                translation.leave(format!("{name} (in part)"), unusable_text(&word).unwrap_or("this is not a flag"));
             }
             continue;
         };
@@ -92,7 +94,7 @@ fn is_credential(key: &str, text: &str) -> bool {
         || text.split("://").skip(1).any(|rest| rest.split('/').next().is_some_and(|host| host.contains('@')))
 }
 
-fn route(carried: &mut Carried, role: Role, variable: &str, key: &str, value: Json, is_item: bool) {
+fn route(translation: &mut Translation, role: Role, variable: &str, key: &str, value: Json, is_item: bool) {
     let source = &format!("{variable} ({key})");
     let section = format!("{role}_config");
     let text = as_text(&value).unwrap_or_default();
@@ -101,36 +103,36 @@ fn route(carried: &mut Carried, role: Role, variable: &str, key: &str, value: Js
         "disable-kube-proxy" | "disable-network-policy" if switch(&value) == Some(true) => {}
         "flannel-backend" if text == "none" => {}
         "cluster-domain" if text == CLUSTER_DOMAIN => {}
-        _ if key.starts_with("flannel-") => carried.leave(source, "Cozystack brings its own network"),
+        _ if key.starts_with("flannel-") => translation.leave(source, "Cozystack brings its own network"),
         _ if is_credential(key, &text) => {
-            carried.leave(source, "credentials stay out of the cluster file, and join tokens are made anew");
+            translation.leave(source, "credentials stay out of the cluster file, and join tokens are made anew");
         }
-        "config" | "private-registry" => carried.leave(source, "this names a file on the old machines"),
-        "cluster-cidr" => carried.set(source, "network.pod_cidr", value),
-        "service-cidr" => carried.set(source, "network.service_cidr", value),
-        "https-listen-port" => carried.set(source, "api.port", number(value)),
-        "embedded-registry" => carried.set(source, "registries.embedded", value),
-        "node-name" => carried.set(source, "node-name", value),
-        "node-ip" | "advertise-address" => carried.set(source, "node-ip", value),
-        "tls-san" => items(&value).into_iter().for_each(|name| carried.add(source, "api.tls_sans", name)),
-        "node-taint" => items(&value).into_iter().for_each(|taint| carried.add(source, "taints", taint)),
+        "config" | "private-registry" => translation.leave(source, "this names a file on the old machines"),
+        "cluster-cidr" => translation.set(source, "network.pod_cidr", value),
+        "service-cidr" => translation.set(source, "network.service_cidr", value),
+        "https-listen-port" => translation.set(source, "api.port", number(value)),
+        "embedded-registry" => translation.set(source, "registries.embedded", value),
+        "node-name" => translation.set(source, "node-name", value),
+        "node-ip" | "advertise-address" => translation.set(source, "node-ip", value),
+        "tls-san" => items(&value).into_iter().for_each(|name| translation.add(source, "api.tls_sans", name)),
+        "node-taint" => items(&value).into_iter().for_each(|taint| translation.add(source, "taints", taint)),
         "node-label" => {
             text.split(',').map(|label| label.split_once('=').unwrap_or((label, ""))).for_each(|(key, value)| {
-                carried.label(variable, key, &value.into());
+                translation.label(variable, key, &value.into());
             })
         }
         "disable" => {
             for part in
                 items(&value).into_iter().filter(|part| !crate::features::k3s::DISABLED.iter().any(|name| part == name))
             {
-                carried.put(source, &["k3s", &section, key, LIST], part);
+                translation.put(source, &["k3s", &section, key, LIST], part);
             }
         }
         _ if key.ends_with("-arg") => {
             let argument = text.trim_start_matches('-');
             match argument.strip_prefix("max-pods=") {
-                Some(count) if key == "kubelet-arg" => carried.set(source, "k3s.max_pods", number(count.into())),
-                _ => carried.put(source, &["k3s", &section, key, LIST], argument.into()),
+                Some(count) if key == "kubelet-arg" => translation.set(source, "k3s.max_pods", number(count.into())),
+                _ => translation.put(source, &["k3s", &section, key, LIST], argument.into()),
             }
         }
         _ if is_item
@@ -139,8 +141,8 @@ fn route(carried: &mut Carried, role: Role, variable: &str, key: &str, value: Js
                 "node-external-ip" | "node-external-dns" | "node-internal-dns" | "airgap-extra-registry"
             ) =>
         {
-            carried.put(source, &["k3s", &section, key, LIST], value);
+            translation.put(source, &["k3s", &section, key, LIST], value);
         }
-        _ => carried.put(source, &["k3s", &section, key], value),
+        _ => translation.put(source, &["k3s", &section, key], value),
     }
 }

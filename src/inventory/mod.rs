@@ -1,7 +1,7 @@
 //! From an Ansible inventory to a cluster file: read it as Ansible does, find the roles, carry the settings over.
 
 mod assemble;
-mod carry;
+mod extras;
 mod files;
 mod hosts;
 mod ini;
@@ -11,8 +11,8 @@ mod notes;
 mod ranges;
 mod roles;
 mod scope;
-mod site;
 mod structured;
+mod translate;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -20,18 +20,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde_json::json;
 
-use crate::cluster::MOST_MACHINES;
+use crate::cluster::MAX_MACHINES;
 use crate::config::Role;
 use crate::findings::{Findings, bad_input};
 use crate::secrets::Secrets;
 use crate::yaml::{self, Map};
 use crate::{output, starter};
-use assemble::{Assembly, Held};
-use carry::{LIST, Setting};
-use hosts::Node;
+use assemble::{Assembly, SharedSetting};
+use hosts::Member;
 use model::Inventory;
 use notes::Notes;
 use scope::Scope;
+use translate::{LIST, Setting};
 
 pub struct Import<'a> {
     pub inventory: &'a Path,
@@ -43,20 +43,20 @@ pub struct Import<'a> {
 }
 
 /// Settings, each list with the nodes that have it.
-type Carried = Vec<(Vec<Setting>, Vec<usize>)>;
+type SettingsOfNodes = Vec<(Vec<Setting>, Vec<usize>)>;
 
 impl Import<'_> {
     pub fn write(self, file: &Path) -> Result<()> {
         let mut notes = Notes::default();
         let inventory = files::read(self.inventory, &mut notes)?;
         let roles = roles::assign(&inventory, self.groups, &mut notes).map_err(Findings::from)?;
-        if roles.len() > MOST_MACHINES {
+        if roles.len() > MAX_MACHINES {
             let hint = "import fewer, and add an entry under `agent_groups` for the rest";
-            return Err(bad_input(format!("there are more than {MOST_MACHINES} nodes"), hint));
+            return Err(bad_input(format!("there are more than {MAX_MACHINES} nodes"), hint));
         }
-        let (nodes, mut carried) = read_hosts(&inventory, &roles, &mut notes)?;
+        let (nodes, mut translated) = read_hosts(&inventory, &roles, &mut notes)?;
         for setting in
-            carried.iter_mut().flat_map(|(settings, _)| settings).filter(|setting| setting.path[0] == "manifests")
+            translated.iter_mut().flat_map(|(settings, _)| settings).filter(|setting| setting.path[0] == "manifests")
         {
             setting.value = self.local_path(setting.value.as_str().unwrap_or_default(), file)?.to_string_lossy().into();
         }
@@ -64,8 +64,8 @@ impl Import<'_> {
         let mut base = self.settings;
         base.extend(yaml::map(json!({"network": {"node_cidrs": hosts::networks(&nodes)}})));
         let assembly = Assembly { base, nodes: &nodes, own_profiles: self.own_profiles };
-        let held = assemble::gather(&nodes, &carried, &mut notes);
-        let accepted = assembly.sift(&held, &mut notes);
+        let shared = assemble::gather(&nodes, &translated, &mut notes);
+        let accepted = assembly.keep_valid(&shared, &mut notes);
         let settings = assembly.file(&accepted, 0..nodes.len());
         let secrets = secrets(&accepted, &settings)?;
         starter::create(file, settings, secrets, self.own_profiles)?;
@@ -89,45 +89,45 @@ fn read_hosts<'a>(
     inventory: &'a Inventory,
     roles: &[(usize, Role)],
     notes: &mut Notes,
-) -> Result<(Vec<Node<'a>>, Carried)> {
-    let (mut nodes, mut carried, mut findings) = (Vec::new(), Carried::new(), Findings::default());
+) -> Result<(Vec<Member<'a>>, SettingsOfNodes)> {
+    let (mut nodes, mut translated, mut findings) = (Vec::new(), SettingsOfNodes::new(), Findings::default());
     let (mut inherited, mut readings) = (HashMap::new(), HashMap::<_, (usize, HashSet<String>)>::new());
     let mut asked: HashSet<_> = roles::GROUP_VARS.map(String::from).into();
     for (number, &(host, role)) in roles.iter().enumerate() {
         let host = &inventory.hosts[host];
         let inherited = inherited.entry(&host.groups).or_insert_with(|| inventory.inherited(&host.groups));
         let scope = Scope::new(host, inherited);
-        nodes.push(Node::read(host, role, &scope, notes, &mut findings));
+        nodes.push(Member::read(host, role, &scope, notes, &mut findings));
         asked.extend(scope.asked.take());
 
         let key = (&host.groups, role == Role::Server);
         let sets_none = |names: &HashSet<_>| !host.vars.iter().flatten().any(|(name, _)| names.contains(name));
         if let Some((shared, _)) = readings.get(&key).filter(|(_, names)| sets_none(names)) {
-            carried[*shared].1.push(number);
+            translated[*shared].1.push(number);
             continue;
         }
         let scope = Scope::new(host, inherited);
-        let reading = carry::carry(&scope, role);
+        let reading = translate::translate(&scope, role);
         reading.left.into_iter().for_each(|(subject, reason)| notes.leave(subject, reason));
         if !scope.is_personal.get() {
-            readings.insert(key, (carried.len(), scope.asked.borrow().clone()));
+            readings.insert(key, (translated.len(), scope.asked.borrow().clone()));
         }
         asked.extend(scope.asked.take());
-        carried.push((reading.settings, vec![number]));
+        translated.push((reading.settings, vec![number]));
     }
-    take_identities(&mut nodes, &mut carried, notes);
+    take_identities(&mut nodes, &mut translated, notes);
     hosts::settle(&mut nodes, &mut findings);
     findings.into_result()?;
     for (name, _) in inventory.all_vars().filter(|(name, _)| !asked.contains(*name)) {
         notes.leave(name, why_unused(name));
     }
-    Ok((nodes, carried))
+    Ok((nodes, translated))
 }
 
 /// Takes out the settings that are about a node's name or address, and adds what its `ansible_host` says.
-fn take_identities(nodes: &mut [Node], carried: &mut Carried, notes: &mut Notes) {
+fn take_identities(nodes: &mut [Member], translated: &mut SettingsOfNodes, notes: &mut Notes) {
     let servers = nodes.iter().take_while(|node| node.role == Role::Server).count();
-    for (settings, holders) in carried.iter_mut() {
+    for (settings, holders) in translated.iter_mut() {
         let first = holders[0];
         settings.retain(|Setting { path, value, source }| {
             match (&*path[0], path.get(1).map(String::as_str)) {
@@ -139,7 +139,7 @@ fn take_identities(nodes: &mut [Node], carried: &mut Carried, notes: &mut Notes)
                 ("node-ip", _) => notes.leave(source, "this differs from the host's address; check the node's `ip`"),
                 // A server's own addresses are in the certificate, and need no balancer.
                 ("api", Some("endpoint" | "tls_sans" | "vip")) => {
-                    let is_servers = |server: &Node| {
+                    let is_servers = |server: &Member| {
                         server.has_address(value) || *value == server.host.name && !server.host.name.contains('.')
                     };
                     return !nodes[..servers].iter().any(is_servers);
@@ -154,7 +154,7 @@ fn take_identities(nodes: &mut [Node], carried: &mut Carried, notes: &mut Notes)
         match (&node.public_name, node.role) {
             (Some(name), Role::Server) => {
                 let path = ["api", "tls_sans", LIST].map(String::from).into();
-                carried.push((vec![Setting { path, value: name.as_str().into(), source }], vec![number]));
+                translated.push((vec![Setting { path, value: name.as_str().into(), source }], vec![number]));
             }
             (Some(_), Role::Agent) => {
                 notes.leave(source, "names are not looked up; an agent with no `ip` finds its own")
@@ -177,10 +177,10 @@ fn why_unused(variable: &str) -> &'static str {
 }
 
 /// With the password of each login that made it into the file.
-fn secrets(accepted: &[&Held], settings: &Map) -> Result<Secrets> {
+fn secrets(accepted: &[&SharedSetting], settings: &Map) -> Result<Secrets> {
     let (mut secrets, has) = (Secrets::new()?, |section: &str, path: &str| settings.get(section)?.pointer(path));
     for Setting { path, value, .. } in
-        accepted.iter().map(|held| &held.setting).filter(|setting| setting.path[0] == site::SECRETS)
+        accepted.iter().map(|shared| &shared.setting).filter(|setting| setting.path[0] == extras::SECRETS)
     {
         let password = value.as_str().unwrap_or_default().to_owned();
         match path.get(2) {

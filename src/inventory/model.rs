@@ -6,11 +6,11 @@ use std::rc::Rc;
 use serde_json::Value as Json;
 
 use super::ranges;
-use crate::findings::{Findings, Place, Refusal, quote};
+use crate::findings::{Findings, Place, Refusal, unless_secret};
 
 /// Counting a host once for each group that lists it.
-const MOST_MENTIONS: usize = 200_000;
-const MOST_DEPTH: usize = 64;
+const MAX_MENTIONS: usize = 200_000;
+const MAX_DEPTH: usize = 64;
 pub const ALL: usize = 0;
 
 pub struct Var {
@@ -82,8 +82,8 @@ impl Inventory {
     }
 
     pub fn add_hosts(&mut self, group: usize, pattern: &str, vars: Vars, place: &Place) -> Result<(), Findings> {
-        let names = ranges::expand(pattern, MOST_MENTIONS - self.mentions)
-            .map_err(|why| refuse(place, format!("{}: {}", quote(pattern), why.message), why.hint))?;
+        let names = ranges::expand(pattern, MAX_MENTIONS - self.mentions)
+            .map_err(|why| refuse(place, format!("{}: {}", unless_secret(pattern), why.message), why.hint))?;
         self.mentions += names.len();
         let vars = if vars.is_empty() { None } else { Some(Rc::new(vars)) };
         for name in names {
@@ -111,7 +111,7 @@ impl Inventory {
             }
         }
         let mut level: HashSet<_> = (ALL + 1..self.groups.len()).collect();
-        for depth in 1..=MOST_DEPTH {
+        for depth in 1..=MAX_DEPTH {
             level.iter().for_each(|&group| self.groups[group].depth = depth);
             level = level.iter().flat_map(|&group| &self.groups[group].children).copied().collect();
         }
@@ -119,8 +119,8 @@ impl Inventory {
             None => Ok(()),
             Some(group) => Err(Refusal::new(
                 format!(
-                    "the group {} is inside itself, or over {MOST_DEPTH} levels deep",
-                    quote(&self.groups[group].name)
+                    "the group {} is inside itself, or over {MAX_DEPTH} levels deep",
+                    unless_secret(&self.groups[group].name)
                 ),
                 "look at the `children` of the groups that hold it",
             )

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
-const MOST_NAMED: usize = 200;
+const MAX_NAMED: usize = 200;
 
 /// Subjects by reason.
 #[derive(Default)]
@@ -21,9 +21,9 @@ impl Display for Notes {
             writeln!(f, "Not carried over:")?;
         }
         for (reason, subjects) in &self.0 {
-            let mut named: Vec<_> = subjects.iter().take(MOST_NAMED).cloned().collect();
-            if subjects.len() > MOST_NAMED {
-                named.push(format!("and {} more", subjects.len() - MOST_NAMED));
+            let mut named: Vec<_> = subjects.iter().take(MAX_NAMED).cloned().collect();
+            if subjects.len() > MAX_NAMED {
+                named.push(format!("and {} more", subjects.len() - MAX_NAMED));
             }
             writeln!(f, "  {}\n    {reason}", named.join(", "))?;
         }

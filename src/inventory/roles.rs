@@ -89,7 +89,7 @@ fn ask(inventory: &Inventory, why: &str) -> Refusal {
     if inventory.hosts.is_empty() {
         return Refusal::new("the inventory has no hosts", "check that this is the right file");
     }
-    let names = inventory.groups.iter().skip(ALL + 1).map(|group| crate::findings::quote(&group.name)).take(40);
+    let names = inventory.groups.iter().skip(ALL + 1).map(|group| crate::findings::unless_secret(&group.name)).take(40);
     let groups = names.collect::<Vec<_>>().join(", ");
     Refusal::new(why, format!("add `--server-group NAME` and `--agent-group NAME`; the groups are {groups}"))
 }

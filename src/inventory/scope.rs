@@ -12,7 +12,7 @@ pub const VAULT_MARK: &str = "$ANSIBLE_VAULT";
 pub const UNRESOLVED: &str = "{{}}";
 /// Bytes that resolving one variable may visit. This also ends a variable that refers to itself.
 const BUDGET: usize = 256 << 10;
-const MOST_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 16;
 
 pub struct Scope<'a> {
     pub host: &'a Host,
@@ -43,7 +43,7 @@ impl<'a> Scope<'a> {
     }
 
     fn resolve(&self, value: &Json, depth: usize, budget: &mut usize) -> Option<Json> {
-        if depth >= MOST_DEPTH {
+        if depth >= MAX_DEPTH {
             return None;
         }
         *budget = budget.checked_sub(1 + value.as_str().map_or(0, str::len))?;

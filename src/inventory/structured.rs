@@ -5,7 +5,7 @@ use std::rc::Rc;
 use serde_json::Value as Json;
 
 use super::model::{Inventory, Var, Vars, refuse};
-use crate::findings::{Findings, Place, quote};
+use crate::findings::{Findings, Place, unless_secret};
 use crate::yaml::{self, Document, Node, Value};
 
 pub const EXPORT_HINT: &str = "import what `ansible-inventory -i INVENTORY --list --yaml` prints";
@@ -45,7 +45,8 @@ fn read_group(inventory: &mut Inventory, document: &Document, name: &Node, body:
             }
             ("vars", _) => inventory.groups[group].vars.inline.push(Rc::new(vars(document, value)?)),
             (other, _) => {
-                let message = format!("the group {} cannot have the key {}", quote(text(name)), quote(other));
+                let message =
+                    format!("the group {} cannot have the key {}", unless_secret(text(name)), unless_secret(other));
                 return Err(refuse(&place(document, key), message, "put it under `hosts`, `children` or `vars`"));
             }
         }

@@ -19,7 +19,7 @@ use serde::Deserialize;
 
 use crate::cluster::Machine;
 use crate::findings::bad_input;
-use crate::input::MOST_BYTES;
+use crate::input::MAX_BYTES;
 
 pub const CONFIG: &str = "config.ign";
 /// Keyfiles here bring the network up in the initramfs already.
@@ -65,7 +65,7 @@ impl LiveIso {
         if area.iter().all(|byte| *byte == 0) {
             return Ok(members);
         }
-        let mut archive = XzReader::new_mem_limit(&area[..], false, 128 << 10).take(MOST_BYTES);
+        let mut archive = XzReader::new_mem_limit(&area[..], false, 128 << 10).take(MAX_BYTES);
         loop {
             let mut member = cpio::NewcReader::new(archive).context("reading the embedded initrd")?;
             let (entry, mut bytes) = (member.entry().clone(), Vec::new());
@@ -115,7 +115,7 @@ fn find_area(device: FileDevice) -> Result<Extent> {
     ensure!(offset <= file[0].len() && file[0].end() <= size, "it is cut short");
     let rest = file[0].len() - offset;
     let length = info.length.unwrap_or(rest);
-    ensure!(length <= rest.min(MOST_BYTES), "its embed area is too long");
+    ensure!(length <= rest.min(MAX_BYTES), "its embed area is too long");
     Ok(Extent::new(file[0].offset() + offset, length))
 }
 

@@ -14,8 +14,8 @@ use tokio::time;
 use tokio_io_timeout::TimeoutWriter;
 
 /// Each takes a socket and a file, of the 1,024 that a process usually gets. Further clients wait their turn.
-const MOST_CONNECTIONS: usize = 400;
-const MOST_HEAD_BYTES: usize = 16 << 10;
+const MAX_CONNECTIONS: usize = 400;
+const MAX_HEAD_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Timeouts {
@@ -28,7 +28,7 @@ pub struct Timeouts {
 pub const TIMEOUTS: Timeouts = Timeouts { head: Duration::from_secs(10), stall: Duration::from_secs(60) };
 
 pub async fn accept(listener: TcpListener, router: Router, timeouts: Timeouts) -> ! {
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
         let place = places.clone().acquire_owned().await.expect("it is never closed");
         let Ok((stream, peer)) = listener.accept().await else {
@@ -43,7 +43,7 @@ pub async fn accept(listener: TcpListener, router: Router, timeouts: Timeouts) -
             let mut http = http1::Builder::new();
             http.timer(TokioTimer::new())
                 .header_read_timeout(timeouts.head)
-                .max_buf_size(MOST_HEAD_BYTES)
+                .max_buf_size(MAX_HEAD_BYTES)
                 .keep_alive(false);
             // A broken connection concerns only its client.
             http.serve_connection(stream, service).await.ok();

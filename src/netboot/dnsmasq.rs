@@ -6,7 +6,7 @@ use std::path::{self, Path};
 use anyhow::Result;
 use serde_json::json;
 
-use super::Site;
+use super::BootTree;
 use crate::artifact::Architecture;
 use crate::findings::bad_input;
 use crate::{assets, output, shell};
@@ -20,7 +20,7 @@ pub struct Config {
 
 impl Config {
     /// `ipxe` is the folder that holds iPXE's boot programs.
-    pub fn new(site: &Site, ipxe: &Path, architecture: Architecture) -> Result<Self> {
+    pub fn new(tree: &BootTree, ipxe: &Path, architecture: Architecture) -> Result<Self> {
         let loaders: &[_] = match architecture {
             // Firmware calls 64-bit x86 by either of the last two numbers.
             // ipxe.efi brings drivers of its own, and can hang when it hands an installed machine back to the firmware.
@@ -34,12 +34,12 @@ impl Config {
             return Err(bad_input("dnsmasq would misread the path of `--ipxe`", "use a folder with a plainer name"));
         }
         // dnsmasq answers on each of its networks that holds one of these.
-        let own = url::Url::parse(&site.url)?.host_str().and_then(|host| host.parse::<Ipv4Addr>().ok());
-        let mut addresses: Vec<_> = site.cluster.node_cidrs.iter().map(|range| range.network()).collect();
-        if let Some(own) = own.filter(|own| !site.cluster.node_cidrs.iter().any(|range| range.contains(own))) {
+        let own = url::Url::parse(&tree.url)?.host_str().and_then(|host| host.parse::<Ipv4Addr>().ok());
+        let mut addresses: Vec<_> = tree.cluster.node_cidrs.iter().map(|range| range.network()).collect();
+        if let Some(own) = own.filter(|own| !tree.cluster.node_cidrs.iter().any(|range| range.contains(own))) {
             addresses.push(own);
         }
-        let context = json!({"url": site.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
+        let context = json!({"url": tree.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
         let mut missing: Vec<_> =
             loaders.iter().map(|(_, file)| *file).filter(|file| !ipxe.join(file).exists()).collect();
         missing.dedup();
@@ -47,8 +47,8 @@ impl Config {
     }
 
     /// Beside the cluster file, and says how to use it.
-    pub fn write(&self, site: &Site) -> Result<()> {
-        let path = path::absolute(site.cluster.path_of(Path::new(FILE_NAME)))?;
+    pub fn write(&self, tree: &BootTree) -> Result<()> {
+        let path = path::absolute(tree.cluster.path_of(Path::new(FILE_NAME)))?;
         output::replace(&path, self.text.as_bytes())?;
         let path = shell::quote(&path.to_string_lossy());
         say_line!(

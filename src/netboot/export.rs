@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Site;
+use super::BootTree;
 use crate::findings::bad_input;
 use crate::installer::Delivery;
 use crate::output;
@@ -19,39 +19,39 @@ pub fn check_folder(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn write(site: &Site, folder: &Path) -> Result<()> {
+pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
     let place = |name: &str| {
         let path = folder.join(name);
         output::create_folder(output::folder_of(&path)).map(|()| path)
     };
     let put = |name: &str, bytes: &[u8]| output::replace(&place(name)?, bytes);
-    for (name, from) in site.files() {
+    for (name, from) in tree.files() {
         let copy = |to: &mut File| File::open(from).and_then(|mut from| io::copy(&mut from, to));
         output::write_with(Some(&place(&name)?), |to| copy(to).map(drop).with_context(|| format!("copying {name}")))?;
     }
-    for machine in site.machines() {
-        let (answers, mac) = (site.folder(machine, "export")?, machine.mac.as_deref().map_or("", |mac| mac));
-        for (name, bytes) in site.answers(machine, Delivery::Exported)?.0 {
+    for machine in tree.machines() {
+        let (answers, mac) = (tree.folder(machine, "export")?, machine.mac.as_deref().map_or("", |mac| mac));
+        for (name, bytes) in tree.answers(machine, Delivery::Exported)?.0 {
             put(&format!("{answers}/{name}"), &bytes)?;
         }
         // Each as its boot loader spells a MAC.
         for (template, name) in
             [("install.ipxe", format!("{}.ipxe", mac.replace(':', "-"))), ("install.cfg", format!("{mac}.cfg"))]
         {
-            put(&format!("machine/{name}"), site.install_script(template, machine, &answers)?.as_bytes())?;
+            put(&format!("machine/{name}"), tree.install_script(template, machine, &answers)?.as_bytes())?;
         }
     }
-    ["boot.ipxe", "grub.cfg"].into_iter().try_for_each(|name| put(name, site.common_script(name)?.as_bytes()))?;
-    site.say_obstacles();
+    ["boot.ipxe", "grub.cfg"].into_iter().try_for_each(|name| put(name, tree.common_script(name)?.as_bytes()))?;
+    tree.say_obstacles();
     say_line!(
         "wrote {} nodes to {}. Publish it as {}/ with listings off; so far only you can read it.\n\
          warning: a web server has none of the protections of `serve --listen`\n  \
          - a listed machine is erased EVERY time it boots from the network, so put its disk first in the boot order\n  \
          - secrets stay there for anyone who knows a MAC, so remove the folder when the machines are installed\n  \
          - nothing shows progress, or logs unknown machines",
-        site.by_name.len(),
+        tree.by_name.len(),
         folder.display(),
-        site.url
+        tree.url
     );
     Ok(())
 }

@@ -30,7 +30,7 @@ use crate::installer::{Answers, Delivery, Installer};
 use crate::{assets, bundle};
 use files::BootFiles;
 
-pub struct Site {
+pub struct BootTree {
     pub cluster: Cluster,
     /// Where machines reach the tree.
     url: String,
@@ -52,7 +52,7 @@ pub fn obstacle(machine: &Machine) -> Option<&'static str> {
     }
 }
 
-impl Site {
+impl BootTree {
     /// Finds every fault in the input, and only then downloads.
     pub fn new(mut cluster: Cluster, url: String, architecture: Architecture) -> Result<Self> {
         let bundle = bundle::Files::of(&cluster)?;
@@ -157,5 +157,5 @@ impl Site {
 
 /// A profile of the user's is named after its file, which can hold anything.
 fn file_path(distro: &str, name: &str) -> String {
-    format!("files/{}/{name}", crate::profile::spelling_free(distro))
+    format!("files/{}/{name}", crate::profile::normalised_name(distro))
 }

@@ -20,7 +20,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tower_http::services::ServeFile;
 
 use super::state::{self, Store};
-use super::{Site, connection, obstacle};
+use super::{BootTree, connection, obstacle};
 use crate::assets;
 use crate::cluster::Machine;
 use crate::config::{Mac, Sha256};
@@ -48,12 +48,12 @@ impl Listener {
     }
 
     /// Until it is interrupted.
-    pub fn serve(self, site: Site, store: Store) -> Result<()> {
+    pub fn serve(self, tree: BootTree, store: Store) -> Result<()> {
         let (state, Self(listener, runtime)) = (store.read()?, self);
-        site.say_obstacles();
-        site.machines().for_each(|machine| say_standing(machine, &state));
-        let files = site.files().map(|(name, path)| (name, path.to_owned())).collect();
-        let server = Arc::new(Server { site, store, files });
+        tree.say_obstacles();
+        tree.machines().for_each(|machine| say_standing(machine, &state));
+        let files = tree.files().map(|(name, path)| (name, path.to_owned())).collect();
+        let server = Arc::new(Server { tree, store, files });
         let router = Router::new()
             .route("/boot.ipxe", get(|State(server)| decide(server, Server::first_script)))
             .route("/machine/{file}", get(script))
@@ -64,7 +64,7 @@ impl Listener {
         runtime.block_on(async {
             let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
             tokio::spawn(connection::accept(listener, router, connection::TIMEOUTS));
-            say_line!("serving {}/boot.ipxe", server.site.url);
+            say_line!("serving {}/boot.ipxe", server.tree.url);
             // Ending in order removes temporary files.
             std::future::poll_fn(|context| match interrupt.poll_recv(context) {
                 std::task::Poll::Pending => terminate.poll_recv(context),
@@ -86,7 +86,7 @@ pub fn say_standing(machine: &Machine, state: &state::State) {
 }
 
 struct Server {
-    site: Site,
+    tree: BootTree,
     store: Store,
     files: HashMap<String, PathBuf>,
 }
@@ -149,11 +149,11 @@ fn failure(error: &anyhow::Error) -> Response {
 
 impl Server {
     fn first_script(&self) -> Decision {
-        Ok(Some(self.site.common_script("boot.ipxe")?.into()))
+        Ok(Some(self.tree.common_script("boot.ipxe")?.into()))
     }
 
     fn folder(&self, machine: &Machine, state: &state::State) -> Result<String> {
-        self.site.folder(machine, &format!("installation {}", state.installation(machine)))
+        self.tree.folder(machine, &format!("installation {}", state.installation(machine)))
     }
 
     /// Compares digests, so that the time it takes says nothing of the token.
@@ -162,13 +162,13 @@ impl Server {
     }
 
     fn named(&self, name: &str) -> Option<&Machine> {
-        self.site.by_name.get(name).map(|&index| &self.site.cluster.machines[index])
+        self.tree.by_name.get(name).map(|&index| &self.tree.cluster.machines[index])
     }
 
     fn script(&self, file: &str, peer: IpAddr) -> Decision {
         let Some(mac) = file.strip_suffix(".ipxe").and_then(|mac| mac.parse::<Mac>().ok()) else { return Ok(None) };
-        let machines = &self.site.cluster.machines;
-        let Some(machine) = self.site.by_mac.get(&mac).map(|&index| &machines[index]) else {
+        let machines = &self.tree.cluster.machines;
+        let Some(machine) = self.tree.by_mac.get(&mac).map(|&index| &machines[index]) else {
             let listed = machines.iter().find(|machine| machine.mac.as_ref() == Some(&mac));
             match listed.and_then(|machine| Some((&machine.name, obstacle(machine)?))) {
                 Some((name, reason)) => say_line!("{name}: sent to its disk, as {reason}"),
@@ -184,7 +184,7 @@ impl Server {
             return Ok(Some(assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?.into()));
         }
         say_line!("{}: installing; {peer} took its boot script", machine.name);
-        Ok(Some(self.site.install_script("install.ipxe", machine, &self.folder(machine, &state)?)?.into()))
+        Ok(Some(self.tree.install_script("install.ipxe", machine, &self.folder(machine, &state)?)?.into()))
     }
 
     fn answer(&self, name: &str, token: &str, file: &str, peer: IpAddr) -> Decision {
@@ -192,8 +192,8 @@ impl Server {
         if !self.is_token(token, machine, &state)? || state.is_installed(machine) {
             return Ok(None);
         }
-        let url = format!("{}/{}", self.site.url, self.folder(machine, &state)?);
-        let found = self.site.answers(machine, Delivery::Served(&url))?.0.into_iter().find(|(known, _)| *known == file);
+        let url = format!("{}/{}", self.tree.url, self.folder(machine, &state)?);
+        let found = self.tree.answers(machine, Delivery::Served(&url))?.0.into_iter().find(|(known, _)| *known == file);
         Ok(found.inspect(|(file, _)| say_line!("{name}: installing; {peer} took its {file}")).map(|(_, bytes)| bytes))
     }
 
@@ -211,7 +211,7 @@ impl Server {
             Outcome::Installed => {
                 let left = self.store.change(|state| {
                     state.set_installed(machine);
-                    self.site.machines().filter(|machine| !state.is_installed(machine)).count()
+                    self.tree.machines().filter(|machine| !state.is_installed(machine)).count()
                 })?;
                 say_line!("{name}: installed; {left} to go");
                 return Ok(Some(Vec::new()));

@@ -7,10 +7,10 @@ use super::source::{Device, InterfaceName, Netplan, Scope};
 use crate::findings::Refusal;
 use crate::yaml::Report;
 
-const MOST_INTERFACES: usize = 256;
-const MOST_LAYERS: usize = 5;
+const MAX_INTERFACES: usize = 256;
+const MAX_LAYERS: usize = 5;
 /// Of addresses, of routes and of members, on one interface.
-const MOST_ITEMS: usize = 256;
+const MAX_ITEMS: usize = 256;
 
 /// `at` is the dotted path of `netplan`, with a dot at its end unless it is empty.
 pub(super) fn model(netplan: &Netplan, at: &str, report: &mut Report) -> Option<Model> {
@@ -22,9 +22,7 @@ pub(super) fn model(netplan: &Netplan, at: &str, report: &mut Report) -> Option<
             Refusal::new("this is not netplan version 2", "write `version: 2`; other forms are made from it")
         }
         _ if count == 0 => Refusal::new("this network has no interface", "add one under `ethernets`"),
-        _ if count > MOST_INTERFACES => {
-            Refusal::new(format!("there are over {MOST_INTERFACES} interfaces"), "use fewer")
-        }
+        _ if count > MAX_INTERFACES => Refusal::new(format!("there are over {MAX_INTERFACES} interfaces"), "use fewer"),
         _ => return Builder::new(netplan, at, report).build(netplan),
     };
     report.accept(at.trim_end_matches('.'), Err(refusal))
@@ -85,14 +83,14 @@ impl<'a, 'r> Builder<'a, 'r> {
 
     fn in_order(&mut self, mut waiting: Vec<Interface>) -> Option<Model> {
         let (mut interfaces, mut placed) = (Vec::new(), HashSet::new());
-        for _ in 0..MOST_LAYERS {
+        for _ in 0..MAX_LAYERS {
             let is_ready = |interface: &mut Interface| interface.below().iter().all(|name| placed.contains(name));
             let ready: Vec<_> = waiting.extract_if(.., is_ready).collect();
             placed.extend(ready.iter().map(|interface| interface.name.clone()));
             interfaces.extend(ready);
         }
         let Some(Interface { name, at, .. }) = waiting.pop() else { return Some(Model { interfaces }) };
-        let message = format!("`{name}` is built on a loop, or on over {MOST_LAYERS} layers of interfaces");
+        let message = format!("`{name}` is built on a loop, or on over {MAX_LAYERS} layers of interfaces");
         self.error(at, message, "check `link` and `interfaces`");
         None
     }
@@ -117,8 +115,8 @@ impl<'a, 'r> Builder<'a, 'r> {
             for (key, _) in keys.iter().filter(|(key, is_set)| *is_set && !own_keys.contains(key)) {
                 self.error(format!("{at}.{key}"), format!("`{key}` means nothing under `{section}`"), "remove it");
             }
-            if device.addresses.len().max(device.routes.len()).max(device.interfaces.len()) > MOST_ITEMS {
-                self.error(at.clone(), format!("a list of `{key}` has over {MOST_ITEMS} items"), "use fewer");
+            if device.addresses.len().max(device.routes.len()).max(device.interfaces.len()) > MAX_ITEMS {
+                self.error(at.clone(), format!("a list of `{key}` has over {MAX_ITEMS} items"), "use fewer");
             }
             let name = if section == "ethernets" { self.names[key.as_str()] } else { key }.to_owned();
             let (kind, routes) = (kind(self, &at, device), self.routes(&at, device));
@@ -154,7 +152,7 @@ impl<'a, 'r> Builder<'a, 'r> {
     }
 
     fn members<P>(&mut self, at: &str, device: &Device<P>) -> Vec<String> {
-        let keys = device.interfaces.iter().take(MOST_ITEMS).enumerate();
+        let keys = device.interfaces.iter().take(MAX_ITEMS).enumerate();
         keys.map(|(index, key)| self.name(key, format!("{at}.interfaces.{index}"))).collect()
     }
 

@@ -4,13 +4,13 @@ pub mod bond;
 mod build;
 mod ini;
 mod keyfiles;
-mod losses;
 mod model;
 mod netplan;
 mod networkd;
 mod node;
 mod rules;
 mod source;
+mod unsupported;
 mod version_1;
 
 use anyhow::Result;
@@ -63,8 +63,12 @@ fn read(cluster: &Cluster, machine: &Machine, path: &std::path::Path) -> Result<
 fn check(model: &Model, machine: &Machine, report: &mut Report) {
     rules::check(model, report);
     let profile = &machine.profile;
-    for loss in losses::in_form(model, profile.network) {
-        report.error(loss.at, format!("{} on {} would drop {}", profile.format, profile.title, loss.what), loss.hint);
+    for setting in unsupported::in_form(model, profile.network) {
+        report.error(
+            setting.at,
+            format!("{} on {} would drop {}", profile.format, profile.title, setting.what),
+            setting.hint,
+        );
     }
 }
 
@@ -95,10 +99,11 @@ impl Model {
 
     /// OpenStack's network_data.json, which can say less than `network-config`.
     pub fn network_data(&self) -> Result<String> {
-        match losses::on_config_drive(self).first() {
-            Some(loss) => {
-                Err(bad_input(format!("a config drive cannot carry {} (at `{}`)", loss.what, loss.at), loss.hint))
-            }
+        match unsupported::on_config_drive(self).first() {
+            Some(setting) => Err(bad_input(
+                format!("a config drive cannot carry {} (at `{}`)", setting.what, setting.at),
+                setting.hint,
+            )),
             None => Ok(format!("{:#}\n", version_1::network_data(self))),
         }
     }

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::ignition::{is_unit_name, to_json};
 use crate::config::values::is_plain_path;
-use crate::findings::{Findings, quote};
+use crate::findings::{Findings, unless_secret};
 use crate::plan::{Content, UNIT_FOLDER};
 use crate::yaml::{Document, Node, Report};
 
@@ -41,7 +41,11 @@ impl UserConfig {
         claims.extend(units(&document.root, &mut report));
         let mut seen = BTreeSet::new();
         for claim in claims.iter().filter(|claim| !seen.insert(&claim.path)) {
-            report.error(&claim.at, format!("{} is written twice", quote(&claim.path)), "keep one entry for a path");
+            report.error(
+                &claim.at,
+                format!("{} is written twice", unless_secret(&claim.path)),
+                "keep one entry for a path",
+            );
         }
         report.findings.into_result()?;
         Ok(Self { document, json, claims })
@@ -97,7 +101,7 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
         for (at, entry) in list(root, "storage", kind) {
             let path = text(entry, "path").unwrap_or_default();
             if !is_plain_path(path) {
-                let message = format!("{} is not a plain absolute path", quote(path));
+                let message = format!("{} is not a plain absolute path", unless_secret(path));
                 report.error(format!("{at}.path"), message, "write it like /etc/motd");
                 continue;
             }
@@ -167,10 +171,14 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
     for (at, unit) in list(root, "systemd", "units") {
         let (name, name_at) = (text(unit, "name").unwrap_or_default(), format!("{at}.name"));
         if !is_unit_name(name) {
-            report.error(name_at, format!("{} is not a unit's name", quote(name)), "write it like backup.service");
+            report.error(
+                name_at,
+                format!("{} is not a unit's name", unless_secret(name)),
+                "write it like backup.service",
+            );
             continue;
         } else if !names.insert(name) {
-            report.error(name_at, format!("the unit {} is listed twice", quote(name)), "join the two entries");
+            report.error(name_at, format!("the unit {} is listed twice", unless_secret(name)), "join the two entries");
             continue;
         }
         let turns_off = text(unit, "mask") == Some("true") || text(unit, "enabled") == Some("false");
@@ -185,7 +193,7 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
         for (at, drop_in) in items(Some(unit), &at, "dropins") {
             let (file, at) = (text(drop_in, "name").unwrap_or_default(), format!("{at}.name"));
             if !file.ends_with(".conf") {
-                report.error(&at, format!("{} is not a drop-in's name", quote(file)), "end it with .conf");
+                report.error(&at, format!("{} is not a drop-in's name", unless_secret(file)), "end it with .conf");
             }
             claims.push(Claim {
                 path: format!("{UNIT_FOLDER}/{name}.d/{file}"),

@@ -7,13 +7,13 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 
-use super::look::{Late, Look, Tally};
+use super::progress::{Late, Progress, Tally};
 use crate::cluster::Cluster;
 use crate::output;
 
 const TOKEN_COMMAND: &str =
     "kubectl -n tenant-root get secret tenant-root -o go-template='{{.data.token | base64decode}}'";
-const MOST_NAMED: usize = 15;
+const MAX_NAMED: usize = 15;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -54,20 +54,20 @@ impl<'a> Display<'a> {
         Self { cluster, style, start, shown: String::new() }
     }
 
-    pub fn show(&mut self, look: &Look, state: State) -> Result<()> {
+    pub fn show(&mut self, progress: &Progress, state: State) -> Result<()> {
         let elapsed = self.start.elapsed();
         let mut text = match &self.style {
             Style::Live(bar) => {
-                bar.set_message(panel(look));
+                bar.set_message(panel(progress));
                 if state == State::Waiting {
                     return Ok(());
                 }
                 bar.finish();
                 "\n".into()
             }
-            Style::Lines => self.if_new(summary(look), |line| format!("{:>7}  {line}\n", clock(elapsed))),
+            Style::Lines => self.if_new(summary(progress), |line| format!("{:>7}  {line}\n", clock(elapsed))),
             Style::Json => {
-                let mut event = json!(look);
+                let mut event = json!(progress);
                 event["state"] = json!(state);
                 if state == State::Ready && self.cluster.config.cozystack.creates_package() {
                     event["dashboard"] = json!({"url": dashboard(self.cluster), "token_command": TOKEN_COMMAND});
@@ -79,7 +79,7 @@ impl<'a> Display<'a> {
             }
         };
         if state == State::Ready && !matches!(self.style, Style::Json) {
-            text += &welcome(self.cluster, look);
+            text += &welcome(self.cluster, progress);
         }
         // With a context, a reader that went away is a failure: exit status 0 must mean ready.
         output::print(text).context("writing progress")
@@ -100,19 +100,21 @@ fn count(tally: &Tally) -> String {
     format!("{} of {}", tally.ready, tally.total)
 }
 
-fn summary(look: &Look) -> String {
-    let Some(api) = &look.api else { return format!("no API: {}", look.api_errors.join("; ")) };
-    let [nodes, packages, releases] = look.tallies().map(|(_, tally)| count(tally));
-    let registered = look.nodes_registered;
+fn summary(progress: &Progress) -> String {
+    let Some(api) = &progress.api else { return format!("no API: {}", progress.api_errors.join("; ")) };
+    let [nodes, packages, releases] = progress.tallies().map(|(_, tally)| count(tally));
+    let registered = progress.nodes_registered;
     format!(
         "API up at {api}; nodes {nodes} Ready, {registered} registered; Packages {packages}; HelmReleases {releases}"
     )
 }
 
-fn panel(look: &Look) -> String {
-    let api =
-        look.api.as_ref().map_or_else(|| look.api_errors.join(&format!("\n{:14}", "")), |api| format!("up at {api}"));
-    let rows = look.tallies().map(|(kind, tally)| {
+fn panel(progress: &Progress) -> String {
+    let api = progress
+        .api
+        .as_ref()
+        .map_or_else(|| progress.api_errors.join(&format!("\n{:14}", "")), |api| format!("up at {api}"));
+    let rows = progress.tallies().map(|(kind, tally)| {
         let filled = (tally.ready * 20).checked_div(tally.total).unwrap_or(0);
         let first = tally.waiting.first().map_or(String::new(), |late| format!("  {}: {}", late.name, late.reason));
         format!("\n{:14}[{:.<20}] {}{first}", format!("{kind}s"), "#".repeat(filled), count(tally))
@@ -121,19 +123,19 @@ fn panel(look: &Look) -> String {
 }
 
 /// One indented line for each thing that stands in the way.
-pub fn obstacles(cluster: &Cluster, look: &Look) -> String {
-    let mut lines = look.api_errors.clone();
-    if look.api.is_none() && look.nodes.total > 0 {
+pub fn obstacles(cluster: &Cluster, progress: &Progress) -> String {
+    let mut lines = progress.api_errors.clone();
+    if progress.api.is_none() && progress.nodes.total > 0 {
         lines.push("when the API last answered:".into());
     }
-    for (kind, tally) in look.tallies() {
+    for (kind, tally) in progress.tallies() {
         let line = |Late { name, reason, message }: &Late| format!("{kind} {name}: {reason}: {message}");
-        lines.extend(tally.waiting.iter().take(MOST_NAMED).map(line));
-        if tally.waiting.len() > MOST_NAMED {
-            lines.push(format!("and {} more {kind}s; `--json` lists them", tally.waiting.len() - MOST_NAMED));
+        lines.extend(tally.waiting.iter().take(MAX_NAMED).map(line));
+        if tally.waiting.len() > MAX_NAMED {
+            lines.push(format!("and {} more {kind}s; `--json` lists them", tally.waiting.len() - MAX_NAMED));
         }
     }
-    if !look.installed {
+    if !progress.installed {
         let founder = &cluster.founder().name;
         lines.push(format!(
             "{founder} has not reported the platform as installed; `cozybake-node status` there says why"
@@ -148,7 +150,7 @@ fn dashboard(cluster: &Cluster) -> String {
     format!("https://dashboard.{}", cluster.config.cozystack.root_host.as_ref().map_or("example.org", |host| host))
 }
 
-fn welcome(cluster: &Cluster, look: &Look) -> String {
+fn welcome(cluster: &Cluster, progress: &Progress) -> String {
     let settings = &cluster.config.cozystack;
     if !settings.creates_package() {
         return "The operator is ready. The Platform Package is left to you.\n".into();
@@ -158,7 +160,7 @@ fn welcome(cluster: &Cluster, look: &Look) -> String {
     // A kubeconfig takes the first address, which may not be the one that answered.
     let is_first = |url: &&String| super::urls(cluster, None).is_ok_and(|urls| urls[0] == **url);
     let server =
-        look.api.as_ref().filter(|url| !is_first(url)).map(|url| format!(" --server {url}")).unwrap_or_default();
+        progress.api.as_ref().filter(|url| !is_first(url)).map(|url| format!(" --server {url}")).unwrap_or_default();
     format!(
         "Cozystack is ready.\nDashboard: {} (once {needs})\nIts token:\n  \
          cozybake kubeconfig{server} -o kubeconfig && export KUBECONFIG=$PWD/kubeconfig\n  {TOKEN_COMMAND}\n",

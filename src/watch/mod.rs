@@ -2,7 +2,7 @@
 
 mod api;
 mod display;
-mod look;
+mod progress;
 
 use std::thread;
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use crate::config::Endpoint;
 use api::Api;
 pub use api::{CERTIFIED_NAME, parse_server, urls};
 use display::{Display, State};
-use look::Look;
+use progress::Progress;
 
 const PAUSE: Duration = Duration::from_secs(2);
 
@@ -22,30 +22,30 @@ pub fn follow(cluster: &Cluster, server: Option<&Endpoint>, timeout: Duration, a
     let start = Instant::now();
     let mut api = Api::new(cluster, server, start + timeout)?;
     let mut display = Display::new(cluster, as_json, start);
-    let mut last = Look::default();
+    let mut last = Progress::default();
     loop {
-        let look = match api.connect().and_then(|server| Look::take(cluster, &server)) {
-            Ok(look) => look,
+        let progress = match api.connect().and_then(|server| Progress::read(cluster, &server)) {
+            Ok(progress) => progress,
             Err(error) => {
                 api.disconnect();
                 last.without_api(&error)
             }
         };
         // Releases come in waves, so the picture must also stand still.
-        if look.is_ready() && look.is_as_far_as(&last) {
-            return display.show(&look, State::Ready);
+        if progress.is_ready() && progress.is_as_far_as(&last) {
+            return display.show(&progress, State::Ready);
         }
-        let deserves_second_look = look.is_ready() && !last.is_ready();
+        let deserves_second_look = progress.is_ready() && !last.is_ready();
         if start.elapsed() >= timeout && !deserves_second_look {
-            display.show(&look, State::Timeout)?;
+            display.show(&progress, State::Timeout)?;
             bail!(
                 "the cluster is not ready after {}{}",
                 display::clock(start.elapsed()),
-                display::obstacles(cluster, &look)
+                display::obstacles(cluster, &progress)
             );
         }
-        display.show(&look, State::Waiting)?;
-        last = look;
+        display.show(&progress, State::Waiting)?;
+        last = progress;
         thread::sleep(PAUSE);
     }
 }

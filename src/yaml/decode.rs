@@ -13,7 +13,9 @@ pub(super) fn leniently<T: DeserializeOwned>(document: &Document, findings: &mut
     let findings = RefCell::new(findings);
     let root = Reader { document, findings: &findings, node: &document.root };
     // Bounded, since a fault behind an alias is one finding however often it is rejected.
-    for _ in (0..2 * Findings::MOST).take_while(|_| !document.root.is_rejected() && !findings.borrow().is_full(true)) {
+    for _ in
+        (0..2 * Findings::MAX_EACH).take_while(|_| !document.root.is_rejected() && !findings.borrow().is_full(true))
+    {
         if let Ok(value) = root.read(std::marker::PhantomData) {
             return Some(value);
         }

@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
 
-use crate::findings::{Refusal, quote};
+use crate::findings::{Refusal, unless_secret};
 
 /// Counted with aliases expanded, and before they are, so an alias bomb costs no time.
-const MOST_VALUES: usize = 2_000_000;
-const MOST_TEXT: usize = 64 << 20;
-const MOST_DEPTH: usize = 64;
+const MAX_VALUES: usize = 2_000_000;
+const MAX_TEXT: usize = 64 << 20;
+const MAX_DEPTH: usize = 64;
 
 #[derive(Debug)]
 pub struct Node {
@@ -225,9 +225,9 @@ impl<'a> Builder<'a> {
     fn grow(&mut self, at: Position, by: Size, depth: usize) -> Parsed<()> {
         self.size = Size { values: self.size.values + by.values, text: self.size.text + by.text };
         self.deepest = self.deepest.max(depth);
-        if self.size.values > MOST_VALUES || self.size.text > MOST_TEXT || depth > MOST_DEPTH {
+        if self.size.values > MAX_VALUES || self.size.text > MAX_TEXT || depth > MAX_DEPTH {
             let message = format!(
-                "with its aliases expanded, the file is over {MOST_VALUES} values, 64 MiB or {MOST_DEPTH} levels"
+                "with its aliases expanded, the file is over {MAX_VALUES} values, 64 MiB or {MAX_DEPTH} levels"
             );
             return Err((at, Refusal::new(message, "look for aliases that repeat other aliases")));
         }
@@ -253,7 +253,7 @@ fn entries(children: Vec<Node>) -> Parsed<Vec<(Node, Node)>> {
             }
             (Value::Plain(name) | Value::Text(name), _) if seen.insert(name.clone()) => entries.push((key, value)),
             (Value::Plain(name) | Value::Text(name), _) => {
-                return refuse(format!("the key {} is given twice", quote(name)), "keep one");
+                return refuse(format!("the key {} is given twice", unless_secret(name)), "keep one");
             }
             _ => return refuse("a key must be text".into(), "quote a value that starts with `{{`"),
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::scope::{self, Scope, as_text, unusable};
-use super::{k3s, site};
+use super::{extras, k3s};
 use crate::yaml;
 
 /// One value for the cluster file. A path that ends in `[]` adds it to a list.
@@ -18,7 +18,7 @@ pub struct Setting {
 pub const LIST: &str = "[]";
 
 #[derive(Default)]
-pub struct Carried {
+pub struct Translation {
     pub settings: Vec<Setting>,
     /// Subjects, each with its reason.
     pub left: Vec<(String, String)>,
@@ -81,35 +81,37 @@ const SWITCHES: [(&str, bool, &str, &str); 3] = [
     ("kube_encrypt_secret_data", true, "k3s.server_config.secrets-encryption", "true"),
 ];
 
-pub fn carry(scope: &Scope, role: crate::config::Role) -> Carried {
-    let mut carried = Carried::default();
+pub fn translate(scope: &Scope, role: crate::config::Role) -> Translation {
+    let mut translation = Translation::default();
     for (name, path, kind) in PLAIN {
         if means_first_server(scope, name) {
             continue;
         }
         let Some(value) = scope.get(name) else { continue };
         match kind {
-            Text => carried.set(name, path, value),
-            Number => carried.set(name, path, number(value)),
-            Switch => carried.set(name, path, switch(&value).map_or(value, Json::from)),
-            Each => items(&value).into_iter().for_each(|item| carried.add(name, path, item)),
+            Text => translation.set(name, path, value),
+            Number => translation.set(name, path, number(value)),
+            Switch => translation.set(name, path, switch(&value).map_or(value, Json::from)),
+            Each => items(&value).into_iter().for_each(|item| translation.add(name, path, item)),
         }
     }
     for (name, position, path, value) in SWITCHES {
-        match carried.whole(scope, name).map(|given| switch(&given)) {
-            Some(Some(given)) if given == position => carried.set(name, path, value.into()),
-            Some(None) => carried.leave(name, "this is neither true nor false"),
+        match translation.whole(scope, name).map(|given| switch(&given)) {
+            Some(Some(given)) if given == position => translation.set(name, path, value.into()),
+            Some(None) => translation.leave(name, "this is neither true nor false"),
             _ => {}
         }
     }
-    match carried.whole(scope, "node_labels") {
-        Some(Json::Object(labels)) => labels.iter().for_each(|(key, value)| carried.label("node_labels", key, value)),
-        Some(other) if !items(&other).is_empty() => carried.leave("node_labels", "this is not a map"),
+    match translation.whole(scope, "node_labels") {
+        Some(Json::Object(labels)) => {
+            labels.iter().for_each(|(key, value)| translation.label("node_labels", key, value))
+        }
+        Some(other) if !items(&other).is_empty() => translation.leave("node_labels", "this is not a map"),
         _ => {}
     }
-    k3s::carry(scope, role, &mut carried);
-    site::carry(scope, &mut carried);
-    carried
+    k3s::translate(scope, role, &mut translation);
+    extras::translate(scope, &mut translation);
+    translation
 }
 
 /// k3s-ansible's sample spells our default in Jinja.
@@ -119,7 +121,7 @@ fn means_first_server(scope: &Scope, name: &str) -> bool {
         && ["groups['server'][0]", "groups[server_group][0]"].iter().any(|first| text.contains(first))
 }
 
-impl Carried {
+impl Translation {
     pub fn leave(&mut self, subject: impl Into<String>, reason: impl Into<String>) {
         self.left.push((subject.into(), reason.into()));
     }

@@ -4,7 +4,7 @@ use super::model::{Interface, Kind, Model};
 use super::rules::inherited_mtu;
 use crate::profile::NetworkForm;
 
-pub struct Loss {
+pub struct Unsupported {
     /// A dotted path in the user's file.
     pub at: String,
     pub what: &'static str,
@@ -14,15 +14,15 @@ pub struct Loss {
 /// The key, whether it is lost, what it is, and the remedy.
 type Rule = (&'static str, bool, &'static str, &'static str);
 
-fn found(model: &Model, rules: impl Fn(&Interface) -> Vec<Rule>) -> Vec<Loss> {
+fn found(model: &Model, rules: impl Fn(&Interface) -> Vec<Rule>) -> Vec<Unsupported> {
     let of_one = |interface: &Interface| -> Vec<_> {
         let lost = rules(interface).into_iter().filter(|(_, is_lost, ..)| *is_lost);
-        lost.map(|(key, _, what, hint)| Loss { at: format!("{}.{key}", interface.at), what, hint }).collect()
+        lost.map(|(key, _, what, hint)| Unsupported { at: format!("{}.{key}", interface.at), what, hint }).collect()
     };
     model.interfaces.iter().flat_map(of_one).collect()
 }
 
-pub(super) fn in_form(model: &Model, form: NetworkForm) -> Vec<Loss> {
+pub(super) fn in_form(model: &Model, form: NetworkForm) -> Vec<Unsupported> {
     found(model, |interface| match form {
         NetworkForm::Netplan | NetworkForm::Networkd => Vec::new(),
         NetworkForm::V1 => version_1(model, interface),
@@ -31,7 +31,7 @@ pub(super) fn in_form(model: &Model, form: NetworkForm) -> Vec<Loss> {
     })
 }
 
-pub(super) fn on_config_drive(model: &Model) -> Vec<Loss> {
+pub(super) fn on_config_drive(model: &Model) -> Vec<Unsupported> {
     found(model, |interface| {
         let hint = "use the NoCloud layout";
         let asks_by_arp =

@@ -13,7 +13,7 @@ const RECORD: &str = "/api/v1/namespaces/kube-system/configmaps/cozybake";
 const LONGEST_MESSAGE: usize = 300;
 
 #[derive(Clone, Default, Serialize)]
-pub struct Look {
+pub struct Progress {
     /// The address that answered.
     pub api: Option<String>,
     /// What each address said, if none did.
@@ -73,8 +73,8 @@ struct Condition {
     observed_generation: Option<u64>,
 }
 
-impl Look {
-    pub fn take(cluster: &Cluster, server: &Server) -> Result<Self> {
+impl Progress {
+    pub fn read(cluster: &Cluster, server: &Server) -> Result<Self> {
         // Read first, so that the lists are no older than the word that they are complete.
         let record: Object = server.get(RECORD, &[])?.unwrap_or_default();
         let nodes = server.list("/api/v1/nodes")?;
@@ -196,11 +196,11 @@ mod tests {
 
     #[test]
     fn a_pause_between_waves_is_not_the_end() {
-        let wave = |count, installed| Look {
+        let wave = |count, installed| Progress {
             api: Some("https://10.0.0.1:6443".into()),
             releases: Tally { ready: count, total: count, waiting: Vec::new() },
             installed,
-            ..Look::default()
+            ..Progress::default()
         };
         assert!(!wave(3, false).is_ready());
         assert!(!wave(5, true).is_as_far_as(&wave(3, true)));
