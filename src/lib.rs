@@ -14,7 +14,6 @@ pub mod cli;
 pub mod cluster;
 pub mod commands;
 pub mod config;
-pub mod disk;
 pub mod download;
 pub mod features;
 pub mod findings;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::artifact::{Architecture, Digests, Release};
+use crate::config::cozystack::Chart;
 use crate::config::{Config, Sha256, Version};
-use crate::features::platform::Chart;
 use crate::findings::Findings;
 use crate::yaml::{self, Document, Report};
 

@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 
+use crate::config::registries::{Registry, by_host};
 use crate::config::values::is_word;
 use crate::config::{Role, Sha256};
-use crate::features::registries::{Registry, by_host};
 use crate::findings::{Findings, Refusal};
 use crate::pki::Authority;
 use crate::yaml::{self, Document};

@@ -13,16 +13,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use base::{Base, Checksum};
-pub use disk::Format;
-pub use qemu::Options;
-
 use crate::artifact::{Architecture, Digests};
 use crate::bundle::{self, Files, Item, Items};
 use crate::cluster::Cluster;
+use crate::config::bundle::Bundle;
 use crate::download::{self, Downloader, file_name};
-use crate::features::{self, bundle::Settings};
-use crate::output;
+use crate::{features, output};
+
+pub use base::{Base, Checksum};
+pub use disk::Format;
+pub use qemu::Options;
 
 const ENDINGS: [&str; 2] = ["manifest", "sha256"];
 
@@ -104,7 +104,7 @@ impl Bake<'_> {
 /// Fetched here and not by the guest, so that they are cached and a bad one is found before the boot.
 fn artifacts(cluster: &mut Cluster, architecture: Architecture, downloader: &Downloader) -> Result<Files> {
     let config = &cluster.config;
-    if let Some(Settings { path, url, lock: Some(lock), .. }) = &config.bundle {
+    if let Some(Bundle { path, url, lock: Some(lock), .. }) = &config.bundle {
         let mut items = bundle::items(config, lock, architecture)?;
         if let Some(path) = path {
             return Files::open(&cluster.path_of(path), &[items]);

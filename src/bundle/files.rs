@@ -12,8 +12,8 @@ use super::Items;
 use crate::artifact::Architecture;
 use crate::cluster::Cluster;
 use crate::config::Sha256;
+use crate::config::bundle::Bundle;
 use crate::download::sha256_of;
-use crate::features::bundle::Settings;
 use crate::findings::bad_input;
 use crate::output;
 
@@ -29,7 +29,7 @@ pub struct Files {
 impl Files {
     /// What `bundle.path` holds, for every architecture that it is complete for. Empty without that setting.
     pub fn of(cluster: &Cluster) -> Result<Self> {
-        let Some(Settings { path: Some(path), lock: Some(lock), .. }) = &cluster.config.bundle else {
+        let Some(Bundle { path: Some(path), lock: Some(lock), .. }) = &cluster.config.bundle else {
             return Ok(Self::default());
         };
         let each = Architecture::ALL.iter().filter_map(|&each| super::items(&cluster.config, lock, each).ok());

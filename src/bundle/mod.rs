@@ -10,16 +10,16 @@ use std::path::Path;
 
 use anyhow::Result;
 
-pub use files::{Files, is_tar};
-
 use crate::artifact::{Architecture, Artifact};
 use crate::cluster::Cluster;
+use crate::config::bundle::Bundle;
 use crate::config::{Config, Sha256, Url};
 use crate::download::{Downloader, file_name};
-use crate::features::bundle::Settings;
 use crate::findings::bad_input;
 use crate::lock::{Lock, Pinned, PinnedChart};
 use crate::yaml::Document;
+
+pub use files::{Files, is_tar};
 
 /// One file of a bundle.
 #[derive(Clone)]
@@ -70,7 +70,7 @@ pub fn download(cluster: &Cluster, items: Items, downloader: &Downloader) -> Res
 
 /// Points nodes at `serve`, if it has a bundle to give and they have no other URL for it.
 pub fn serve_from(cluster: &mut Cluster, url: &str) {
-    if let Some(Settings { path: Some(_), url: own @ None, .. }) = &mut cluster.config.bundle {
+    if let Some(Bundle { path: Some(_), url: own @ None, .. }) = &mut cluster.config.bundle {
         *own = Some(Url(url.into()));
     }
 }

@@ -11,10 +11,11 @@ use serde_json::Value;
 use url::Url;
 
 use crate::cluster::Cluster;
+use crate::config::cozystack::Chart;
+use crate::config::registries::Registry;
 use crate::config::{Sha256, Version};
 use crate::download::{Downloader, http};
-use crate::features::platform::{self, Chart};
-use crate::features::registries::{self, Registry};
+use crate::features::{platform, registries};
 use crate::lock::PinnedChart;
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";

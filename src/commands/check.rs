@@ -3,7 +3,7 @@ use rayon::prelude::*;
 
 use super::source::Source;
 use crate::cluster::{Cluster, Machine};
-use crate::features::host::ZfsChoice;
+use crate::config::host::ZfsChoice;
 use crate::findings::Findings;
 use crate::profile::Profile;
 use crate::provider::Provider;

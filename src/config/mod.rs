@@ -1,6 +1,21 @@
 //! The cluster file as the user wrote it. Doc comments here become the JSON Schema and docs/cluster-file.md.
 
+pub mod bundle;
+pub mod cozystack;
+pub mod disk;
+pub mod hardening;
+pub mod host;
+pub mod installers;
+pub mod k3s;
 mod labels;
+pub mod load_balancer;
+pub mod manifests;
+pub mod netplan;
+pub mod payload;
+pub mod proxy;
+pub mod registries;
+pub mod storage;
+pub mod tuning;
 pub mod values;
 
 use std::collections::BTreeMap;
@@ -10,15 +25,24 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::artifact::Helm;
+use crate::provider::Provider;
+use bundle::Bundle;
+use cozystack::Cozystack;
+use disk::Disk;
+use hardening::Hardening;
+use host::Host;
+use installers::InstallerSettings;
+use k3s::K3s;
+use load_balancer::LoadBalancer;
+use manifests::Manifest;
+use proxy::Proxy;
+use registries::Registries;
+use storage::Storage;
+use tuning::Tuning;
+
 pub use labels::{LabelKey, LabelValue, Taint};
 pub use values::{Address, Cidr, Endpoint, HostName, Mac, MachinePath, Name, Sha256, SshKey, Url, Version, Word};
-
-use crate::artifact::Helm;
-use crate::disk::Disk;
-use crate::features::{
-    bundle, hardening, host, k3s, load_balancer, manifests, payload, platform, proxy, registries, storage, tuning,
-};
-use crate::provider::Provider;
 
 pub const FILE_NAME: &str = "cozybake.yaml";
 
@@ -33,7 +57,7 @@ pub struct Config {
     /// Where the machines run, which sets the size limit of their files. Default: `generic`.
     pub provider: Provider,
     /// Keeps each machine's files and secrets out of its user-data, which then has no size limit to meet.
-    pub payload: payload::Settings,
+    pub payload: payload::Payload,
     /// Public keys for the image's default user.
     pub ssh_authorized_keys: Vec<SshKey>,
     /// The machines. The first server founds the cluster and installs Cozystack. Default: one server.
@@ -45,35 +69,35 @@ pub struct Config {
     /// Address ranges.
     pub network: Network,
     /// How the operating system is prepared.
-    pub host: host::Settings,
+    pub host: Host,
     /// The k3s release and its configuration.
-    pub k3s: k3s::Settings,
+    pub k3s: K3s,
     /// The Helm release that the first server uses.
     pub helm: Helm,
     /// The platform.
-    pub cozystack: platform::Settings,
+    pub cozystack: Cozystack,
     /// Pools on the nodes' `data_disks`, and NFS.
-    pub storage: storage::Settings,
+    pub storage: Storage,
     /// Addresses for Services of type LoadBalancer, through MetalLB.
-    pub load_balancer: Option<load_balancer::Settings>,
+    pub load_balancer: Option<LoadBalancer>,
     /// Your own Kubernetes objects, applied last: files, or `{url, sha256}`.
-    pub manifests: Vec<manifests::Manifest>,
+    pub manifests: Vec<Manifest>,
     /// An HTTP proxy for everything that a node downloads.
-    pub proxy: Option<proxy::Settings>,
+    pub proxy: Option<Proxy>,
     /// Container registry mirrors and logins.
-    pub registries: registries::Settings,
+    pub registries: Registries,
     /// `cis` applies the k3s hardening guide, as far as Cozystack allows. Default: `none`.
-    pub hardening: hardening::Hardening,
+    pub hardening: Hardening,
     /// CPUs, memory and devices, for every node.
-    pub tuning: tuning::Settings,
+    pub tuning: Tuning,
     /// Your own cloud-config files, merged in for the distros that use cloud-init.
     pub cloud_config: Vec<PathBuf>,
     /// Where nodes find the files that `cozybake bundle` gathered.
-    pub bundle: Option<bundle::Settings>,
+    pub bundle: Option<Bundle>,
     /// Your own Ignition configs, merged in for the distros that use Ignition.
     pub ignition: Vec<PathBuf>,
     /// By distro: where its installer comes from, for `serve` and `iso --installer`.
-    pub installers: BTreeMap<String, crate::installer::Settings>,
+    pub installers: BTreeMap<String, InstallerSettings>,
 }
 
 /// A machine, or an agent group.
@@ -100,18 +124,18 @@ pub struct Node {
     pub taints: Vec<Taint>,
     /// Overrides the cluster's `host`; lists add to it.
     #[serde(default)]
-    pub host: host::Settings,
+    pub host: Host,
     /// Overrides the cluster's `k3s`, except what must be the same everywhere.
     #[serde(default)]
-    pub k3s: k3s::Settings,
+    pub k3s: K3s,
     /// Overrides the cluster's `tuning`.
     #[serde(default)]
-    pub tuning: tuning::Settings,
+    pub tuning: Tuning,
     /// Blank disks that become this node's storage pool.
     #[serde(default)]
     pub data_disks: Vec<Disk>,
     /// Static networking: netplan version 2, inline or as the path of a file.
-    pub network: Option<crate::network::Source>,
+    pub network: Option<netplan::Source>,
     /// The disk that an installer may erase. There is no default.
     pub install_disk: Option<Disk>,
 }

@@ -1,31 +1,13 @@
 //! Taking artifacts from a bundle, in place of their makers' servers.
 
-use std::path::PathBuf;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
 use super::Draft;
 use crate::artifact::Architecture;
 use crate::bundle::chart_name;
 use crate::cluster::Cluster;
-use crate::config::Url;
-use crate::lock::Lock;
+use crate::config::bundle::Bundle;
 use crate::yaml::Report;
 
 const PACKAGES: &str = "oci://ghcr.io/cozystack/cozystack/cozystack-packages";
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Bundle")]
-pub struct Settings {
-    /// The folder or tar file that `cozybake bundle` wrote. `iso`, `serve` and `image` then carry it to the nodes.
-    pub path: Option<PathBuf>,
-    /// That folder on a web server, for nodes that have it neither in their image nor on their seed.
-    pub url: Option<Url>,
-    #[serde(skip)]
-    pub lock: Option<Lock>,
-}
 
 /// The installer chart's `platformSourceUrl` on a closed network. Flux fetches it, and knows nothing of containerd's
 /// mirrors. The operator gives Flux no way to use plain HTTP.
@@ -52,7 +34,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub(super) fn add(draft: &mut Draft) -> anyhow::Result<()> {
-    let Some(Settings { url, lock: Some(lock), .. }) = &draft.cluster.config.bundle else { return Ok(()) };
+    let Some(Bundle { url, lock: Some(lock), .. }) = &draft.cluster.config.bundle else { return Ok(()) };
     draft.scripts.push("bundle");
     draft.env.extend("BUNDLE_URL", url);
     let images = Architecture::ALL.map(|architecture| lock.k3s_images.sha256.get(&architecture));

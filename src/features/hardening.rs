@@ -1,12 +1,11 @@
 //! `hardening: cis`: the k3s hardening guide's settings, as far as Cozystack allows.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::Draft;
 use crate::config::Role;
+use crate::config::hardening::Hardening;
 use crate::plan::File;
 use crate::yaml;
 
@@ -16,14 +15,6 @@ const AUDIT_POLICY: &str = "/etc/rancher/k3s/audit.yaml";
 const KERNEL_DEFAULTS: [&str; 4] =
     ["vm.panic_on_oom=0", "vm.overcommit_memory=1", "kernel.panic=10", "kernel.panic_on_oops=1"];
 const CIPHERS: [&str; 3] = ["AES_128_GCM_SHA256", "AES_256_GCM_SHA384", "CHACHA20_POLY1305"];
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Hardening {
-    #[default]
-    None,
-    Cis,
-}
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     if draft.cluster.config.hardening == Hardening::None {

@@ -1,97 +1,12 @@
 //! The operating system: modules, storage add-ons and the firewall.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::Draft;
-use super::site::{ExtraFile, SysctlKey, SysctlValue};
 use crate::cluster::{Cluster, Machine};
-use crate::config::{Address, HostName, Word};
+use crate::config::host::{Firewall, ZfsChoice};
 use crate::plan::File;
-use crate::profile::{Profile, Zfs};
 use crate::yaml::Report;
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Host")]
-pub struct Settings {
-    /// `auto` tries ZFS where the distro has it ready, and warns if that fails. `true` insists. Default: `auto`.
-    pub zfs: Option<ZfsChoice>,
-    /// Prepares for virtual machines: KVM, vhost and device ownership. Default: true.
-    pub kubevirt: Option<bool>,
-    /// Builds DRBD on the host with DKMS, for Secure Boot on Ubuntu. Default: false.
-    pub drbd_dkms: Option<bool>,
-    /// `allow-cluster` admits the cluster's ranges, the API, 80 and 443; `open` admits everything; `keep` adds nothing. Default: `allow-cluster`.
-    pub firewall: Option<Firewall>,
-    /// Keeps pods from the metadata service, and so from user-data. Default: true.
-    pub metadata_guard: Option<bool>,
-    /// More addresses to guard, beside the provider's.
-    pub metadata_addresses: Vec<Address>,
-    /// More packages to install.
-    pub packages: Vec<Word>,
-    /// More kernel modules, which must load.
-    pub modules: Vec<Word>,
-    /// More sysctls. They win over cozybake's.
-    pub sysctls: BTreeMap<SysctlKey, SysctlValue>,
-    /// More files.
-    pub files: Vec<ExtraFile>,
-    /// PEM files with certificate authorities to trust.
-    pub ca_certificates: Vec<PathBuf>,
-    /// Time servers, for chrony or systemd-timesyncd.
-    pub ntp_servers: Vec<HostName>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(transform = |schema: &mut schemars::Schema| *schema = schemars::json_schema!({"enum": ["auto", true, false]}))]
-pub enum ZfsChoice {
-    Auto,
-    True,
-    False,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Firewall {
-    #[default]
-    AllowCluster,
-    Open,
-    Keep,
-}
-
-impl Settings {
-    pub fn over(&self, base: &Self) -> Self {
-        Self {
-            zfs: self.zfs.or(base.zfs),
-            kubevirt: self.kubevirt.or(base.kubevirt),
-            drbd_dkms: self.drbd_dkms.or(base.drbd_dkms),
-            firewall: self.firewall.or(base.firewall),
-            metadata_guard: self.metadata_guard.or(base.metadata_guard),
-            metadata_addresses: [&base.metadata_addresses[..], &self.metadata_addresses].concat(),
-            packages: [&base.packages[..], &self.packages].concat(),
-            modules: [&base.modules[..], &self.modules].concat(),
-            files: [&base.files[..], &self.files].concat(),
-            ca_certificates: [&base.ca_certificates[..], &self.ca_certificates].concat(),
-            ntp_servers: [&base.ntp_servers[..], &self.ntp_servers].concat(),
-            sysctls: base.sysctls.clone().into_iter().chain(self.sysctls.clone()).collect(),
-        }
-    }
-
-    pub fn zfs_of<'a>(&self, profile: &'a Profile) -> Option<&'a Zfs> {
-        profile.zfs.as_ref().filter(|zfs| match self.zfs.unwrap_or(ZfsChoice::Auto) {
-            ZfsChoice::Auto => zfs.auto,
-            choice => choice == ZfsChoice::True,
-        })
-    }
-
-    pub fn has_kubevirt(&self) -> bool {
-        self.kubevirt.unwrap_or(true)
-    }
-}
 
 /// The path of a `host` key: the machine's own if it has one, else the cluster's.
 pub fn path_of(cluster: &Cluster, machine: &Machine, key: &str) -> String {

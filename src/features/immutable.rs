@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::host::ZfsChoice;
 use super::{Draft, platform};
 use crate::assets;
 use crate::cluster::Cluster;
+use crate::config::host::ZfsChoice;
 use crate::findings::{bad_input, unless_secret};
 use crate::plan::{File, Plan};
 use crate::profile::{Ignition, Profile};

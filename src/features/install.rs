@@ -1,9 +1,9 @@
 //! What the install stage fetches: packages, k3s and Helm.
 
 use super::Draft;
-use super::host::ZfsChoice;
 use crate::artifact::Release;
 use crate::config::Word;
+use crate::config::host::ZfsChoice;
 use crate::profile::Repository;
 use crate::shell::Variables;
 

@@ -3,53 +3,18 @@
 use std::num::NonZeroU16;
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{Draft, k3s_keys};
-use crate::artifact::{Digests, K3S, Release};
 use crate::cluster::Cluster;
-use crate::config::{Api, Role, Url, Version};
+use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::{Api, Role};
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
-pub const CLUSTER_DOMAIN: &str = "cozy.local";
 /// The parts of k3s that Cozystack replaces.
 pub const DISABLED: [&str; 4] = ["traefik", "servicelb", "local-storage", "metrics-server"];
 const DEFAULT_MAX_PODS: u16 = 220;
-
-#[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "K3s")]
-pub struct Settings {
-    /// Such as `v1.36.2+k3s1`. Default: the one that `cozybake init` writes.
-    pub version: Option<Version>,
-    /// In place of https://github.com/k3s-io/k3s/releases/download.
-    pub url: Option<Url>,
-    /// Of the binary. Default: built in, or else from the vendor's checksum file.
-    pub sha256: Option<Digests>,
-    /// Pods on one node. Default: 220.
-    pub max_pods: Option<NonZeroU16>,
-    /// More keys for the config.yaml of servers. Lists add to ours.
-    pub server_config: Map,
-    /// The same for agents.
-    pub agent_config: Map,
-}
-
-impl Settings {
-    pub fn release(&self) -> Release {
-        K3S.release(&self.version, &self.url, &self.sha256)
-    }
-
-    /// The pass-through for a role, and its key.
-    fn config_of(&self, role: Role) -> (&'static str, &Map) {
-        match role {
-            Role::Server => ("server_config", &self.server_config),
-            Role::Agent => ("agent_config", &self.agent_config),
-        }
-    }
-}
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let version = cluster.config.k3s.release().version;

@@ -1,86 +1,14 @@
 //! MetalLB: the addresses that Services get, announced by ARP or BGP.
 
-use std::fmt::{self, Display};
-use std::num::NonZeroU32;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Draft, platform};
-use crate::checked;
 use crate::cluster::Cluster;
-use crate::config::values::not_a;
-use crate::config::{Address, Cidr};
-use crate::findings::Refusal;
+use crate::config::load_balancer::Span;
 use crate::yaml::Report;
 
 const NAME: &str = "cozystack";
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "LoadBalancer")]
-pub struct Settings {
-    /// Addresses that nothing else uses.
-    pub addresses: Vec<AddressRange>,
-    /// Announces them to routers. Default: ARP on the nodes' own network.
-    pub bgp: Option<Bgp>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Bgp {
-    /// The cluster's AS number.
-    pub asn: NonZeroU32,
-    /// The routers.
-    pub peers: Vec<Peer>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Peer {
-    /// The router's address.
-    pub address: Address,
-    /// The router's AS number.
-    pub asn: NonZeroU32,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Span {
-    pub first: Address,
-    pub last: Address,
-}
-
-impl Display for Span {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}-{}", self.first, self.last)
-    }
-}
-
-impl Span {
-    fn of(network: Cidr) -> Self {
-        Self { first: Address(network.network()), last: Address(network.broadcast()) }
-    }
-
-    fn overlaps(&self, other: &Self) -> bool {
-        self.first <= other.last && other.first <= self.last
-    }
-}
-
-checked!(
-    /// An address, a network, or `FIRST-LAST`.
-    AddressRange(Span) = parse_address_range
-);
-
-fn parse_address_range(text: &str) -> Result<Span, Refusal> {
-    if text.contains('/') {
-        return text.parse().map(Span::of);
-    }
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let span = Span { first: first.parse()?, last: last.parse()? };
-    if span.first <= span.last { Ok(span) } else { Err(not_a("a range", text, "put the lower address first")) }
-}
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let Some(settings) = &cluster.config.load_balancer else { return };

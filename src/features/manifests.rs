@@ -1,25 +1,14 @@
 //! The user's own Kubernetes objects, applied last.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{Draft, platform};
 use crate::cluster::Cluster;
-use crate::config::{Sha256, Url};
+use crate::config::manifests::Manifest;
 use crate::findings::{Findings, Refusal};
 use crate::input;
 use crate::plan::File;
 use crate::yaml::{Document, Report};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected the path of a file, or an HTTP `url` with its `sha256`")]
-pub enum Manifest {
-    File(PathBuf),
-    Download { url: Url, sha256: Sha256 },
-}
 
 /// The files among the manifests, in order.
 pub(super) fn read(cluster: &Cluster, report: &mut Report) -> Vec<File> {

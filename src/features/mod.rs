@@ -24,6 +24,7 @@ mod vip;
 use anyhow::Result;
 
 use crate::cluster::{Cluster, Machine};
+use crate::config::host::{Host, ZfsChoice};
 use crate::plan::{File, Plan};
 use crate::shell::Variables;
 use crate::yaml::{self, Map, Report};
@@ -69,7 +70,7 @@ pub struct Draft<'a> {
     pub cluster: &'a Cluster,
     pub machine: &'a Machine,
     /// The cluster's settings with the machine's laid over them.
-    pub host: host::Settings,
+    pub host: Host,
     pub plan: Plan,
     /// The node program's settings.
     pub env: Variables,
@@ -88,7 +89,7 @@ impl<'a> Draft<'a> {
         };
         let mut host = machine.host.over(&cluster.config.host);
         if storage::needs_zfs(cluster, machine) {
-            host.zfs = Some(host::ZfsChoice::True);
+            host.zfs = Some(ZfsChoice::True);
         }
         Self { cluster, machine, host, plan, env: Variables::default(), scripts: Vec::new(), k3s: Map::new() }
     }

@@ -1,17 +1,12 @@
 //! Keeping a machine's files out of its user-data, which then holds only what it takes to fetch them.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
-use super::{Draft, cloud_config, program, site};
+use super::{Draft, cloud_config, program, proxy, site};
 use crate::assets;
-use crate::checked;
 use crate::cluster::{Cluster, Machine};
 use crate::config::Sha256;
-use crate::config::values::word;
-use crate::findings::Refusal;
 use crate::plan::{File, Plan, Replacement};
 use crate::profile::Format;
 use crate::provider::Provider;
@@ -20,45 +15,6 @@ use crate::yaml::Report;
 /// Where `render --all` puts the payloads, beside a folder for each node.
 pub const FOLDER: &str = "payload";
 const UNIT: &str = "cozybake@payload.service";
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Payload")]
-pub struct Settings {
-    /// Where you upload the folder `payload` that `render --all` writes.
-    pub url: Option<PayloadUrl>,
-    /// Whether the Terraform module keeps the payloads in a bucket of its own, on AWS and OCI. Default: yes in a new
-    /// folder, and as before in any other.
-    pub bucket: Option<bool>,
-}
-
-checked!(
-    /// A folder on a web server or, on AWS, `s3://BUCKET/FOLDER`.
-    PayloadUrl(String) = |text| {
-        let refusal = |message| Refusal::new(message, "write it like https://files.example.com/boot");
-        let url = url::Url::parse(text).ok().filter(|url| url.has_host() && ["http", "https", "s3"].contains(&url.scheme()));
-        let url = url.ok_or_else(|| refusal("this is not an HTTP or S3 URL"))?;
-        if !url.username().is_empty() || url.password().is_some() || url.query().or(url.fragment()).is_some() {
-            return Err(refusal("the URL of a folder of payloads can have no login, `?` or `#`"));
-        }
-        let folder = url.as_str().trim_end_matches('/');
-        if let Some(object) = folder.strip_prefix("s3://") {
-            // A dot would put the bucket's host name outside S3's certificate.
-            let is_plain_bucket = url.host_str().is_some_and(|name| word(name, 63, "-").is_some_and(|name| name == name.to_lowercase()));
-            if !is_plain_bucket || word(object, 900, "-_./").is_none() {
-                let hint = "use lower-case letters, digits and `-` in the bucket's name, and letters, digits and `-_.` in the folder's";
-                return Err(Refusal::new("nodes cannot read from an S3 folder of this name", hint));
-            }
-        }
-        Ok(folder.into())
-    }
-);
-
-impl PayloadUrl {
-    pub fn is_s3(&self) -> bool {
-        self.starts_with("s3://")
-    }
-}
 
 /// Where one machine finds its payload.
 pub struct Source {
@@ -103,7 +59,7 @@ pub fn loader_plan(cluster: &Cluster, machine: &Machine, source: &Source) -> Res
 }
 
 fn proxy_variables(cluster: &Cluster) -> Option<[(&'static str, String); 3]> {
-    cluster.config.proxy.as_ref().map(|proxy| proxy.variables(cluster))
+    cluster.config.proxy.as_ref().map(|settings| proxy::variables(settings, cluster))
 }
 
 fn with_loader(mut draft: Draft, source: &Source) -> Result<Plan> {

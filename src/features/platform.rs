@@ -3,127 +3,18 @@
 use std::num::NonZeroU32;
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::json;
 
-use super::services::{self, Bundles, Issuer, PackageName};
-use super::{Draft, registries};
-use crate::artifact::COZYSTACK_DEFAULT_VERSION;
-use crate::checked;
+use super::{Draft, registries, services};
 use crate::cluster::Cluster;
-use crate::config::values::is_word;
-use crate::config::{Address, HostName, Name, Version};
-use crate::findings::Refusal;
+use crate::config::Address;
+use crate::config::cozystack::CLUSTER_DOMAIN;
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
 /// Stands for the address of a lone server, which the node program fills in.
 const FOUND_AT_BOOT: &str = "@NODE_IP@";
 pub(super) const FOLDER: &str = "/etc/cozybake/platform";
-const DEFAULT_CHART: &str = "oci://ghcr.io/cozystack/cozystack/cozy-installer";
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Cozystack")]
-pub struct Settings {
-    /// 1.2.0 or later. Default: the one that `cozybake init` writes.
-    pub version: Option<Version>,
-    /// The domain under which the dashboard and tenants' services are published.
-    pub root_host: Option<HostName>,
-    /// Node addresses on which the root ingress listens, in place of a load balancer.
-    pub external_ips: Vec<Address>,
-    /// Turns on the root tenant's ingress, which the dashboard needs. Default: false.
-    pub ingress: bool,
-    /// Turns on the root tenant's monitoring. Default: false.
-    pub monitoring: bool,
-    /// Turns on the root tenant's etcd, which tenant clusters need. Default: false.
-    pub etcd: bool,
-    /// Turns on the root tenant's SeaweedFS, for buckets. Default: false.
-    pub object_storage: bool,
-    /// Who signs the certificates of published services. Default: `letsencrypt-prod`.
-    pub issuer: Option<Issuer>,
-    /// Logins through Keycloak, for the dashboard and the API. Default: false.
-    pub oidc: bool,
-    /// Whether Cozystack reports usage to its makers. Default: true.
-    pub telemetry: Option<bool>,
-    /// Whole parts of the platform, on or off.
-    pub bundles: Bundles,
-    /// Optional packages to install.
-    pub enable_packages: Vec<PackageName>,
-    /// Packages to leave out.
-    pub disable_packages: Vec<PackageName>,
-    /// In place of oci://ghcr.io/cozystack/cozystack/cozy-installer.
-    pub chart: Option<Chart>,
-    /// Whether the chart's registry speaks HTTP without TLS. Default: false.
-    pub plain_http: bool,
-    /// Of the installer's Helm release. Default: `cozy-installer`.
-    pub release_name: Option<Name>,
-    /// Default: `cozy-system`, or `kube-system` before Cozystack 1.4.
-    pub release_namespace: Option<Name>,
-    /// Default: `generic`.
-    pub operator_variant: OperatorVariant,
-    /// Default: `isp-full-generic`.
-    pub platform_variant: Option<Name>,
-    /// With false, the operator is installed and the Platform Package is left to you. Default: true.
-    pub create_package: Option<bool>,
-    /// Seconds for Helm, then for the operator, before the wait is reported as an error. Default: 300.
-    pub operator_timeout: Option<NonZeroU32>,
-    /// The same for each later wait. The node keeps trying after either. Default: 1800.
-    pub ready_timeout: Option<NonZeroU32>,
-    /// More values for the Platform Package. Lists add to ours.
-    pub values: Map,
-    /// More values for the installer chart.
-    pub installer_values: Map,
-}
-
-#[derive(Clone, Copy, Default, Deserialize, serde::Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum OperatorVariant {
-    #[default]
-    Generic,
-    Talos,
-    Hosted,
-}
-
-checked!(
-    /// An `oci://` reference, with or without `@sha256:DIGEST`.
-    Chart(String) = parse_chart
-);
-
-fn parse_chart(text: &str) -> Result<String, Refusal> {
-    let (name, digest) = text.split_once("@sha256:").unwrap_or((text, "0"));
-    let is_reference = name.starts_with("oci://") && is_word(name, 400, ":/.-_") && is_word(digest, 64, "");
-    if is_reference {
-        Ok(text.into())
-    } else {
-        Err(Refusal::new("this is not an OCI reference", format!("write it like {DEFAULT_CHART}")))
-    }
-}
-
-impl Settings {
-    pub fn version(&self) -> Version {
-        self.version.clone().unwrap_or_else(|| COZYSTACK_DEFAULT_VERSION.parse().expect("the default is a version"))
-    }
-
-    pub fn chart(&self) -> &str {
-        self.chart.as_ref().map_or(DEFAULT_CHART, |chart| chart)
-    }
-
-    pub fn has_telemetry(&self) -> bool {
-        self.telemetry.unwrap_or(true)
-    }
-
-    pub fn creates_package(&self) -> bool {
-        self.create_package.unwrap_or(true)
-    }
-
-    /// Before 1.4 the chart makes `cozy-system` itself, so the release cannot live there.
-    fn namespace(&self) -> &str {
-        let default = if self.version().is_before(1, 4) { "kube-system" } else { "cozy-system" };
-        self.release_namespace.as_ref().map_or(default, |name| name)
-    }
-}
 
 /// The chart's reference, and whether its registry speaks plain HTTP. Helm does not read containerd's mirrors.
 pub fn chart_source(cluster: &Cluster) -> (String, bool) {
@@ -197,7 +88,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         }
     }
     let domain = settings.values.get("networking").and_then(|networking| networking.get("clusterDomain"));
-    if domain.is_some_and(|domain| domain != super::k3s::CLUSTER_DOMAIN) {
+    if domain.is_some_and(|domain| domain != CLUSTER_DOMAIN) {
         report.error(
             "cozystack.values.networking.clusterDomain",
             "this differs from the domain that k3s is given",

@@ -3,129 +3,69 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use schemars::JsonSchema;
-use serde::Deserialize;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::{Draft, k3s, platform, program};
-use crate::checked;
+use super::{Draft, platform, program};
 use crate::cluster::Cluster;
-use crate::config::values::{is_word, not_a};
-use crate::findings::Refusal;
+use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::proxy::{Proxy, decoded};
 use crate::plan::{File, UNIT_FOLDER};
 use crate::yaml::{Map, Report};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Proxy")]
-pub struct Settings {
-    /// The proxy for all traffic that leaves the cluster.
-    pub url: ProxyUrl,
-    /// Another one for HTTPS.
-    pub https_url: Option<ProxyUrl>,
-    /// Hosts, `.domains` and networks to reach directly, beside the cluster's own.
-    #[serde(default)]
-    pub no_proxy: Vec<Exception>,
-    /// For a proxy that asks for a login.
-    pub username: Option<String>,
-    /// Better kept as `proxy_password` in the secrets file.
-    pub password: Option<String>,
+fn names_a_user(proxy: &Proxy) -> bool {
+    proxy.username.is_some() || proxy.https_url.iter().chain([&proxy.url]).any(|url| !url.username().is_empty())
 }
 
-checked!(
-    /// Such as `http://proxy.example.com:3128`.
-    ProxyUrl(url::Url) = parse_proxy_url
-);
-
-fn parse_proxy_url(text: &str) -> Result<url::Url, Refusal> {
-    let is_proxy = |url: &url::Url| {
-        matches!(url.scheme(), "http" | "https")
-            && url.host_str().is_some_and(|host| is_word(host, 253, ".-_"))
-            && url.path() == "/"
-            && url.query().or(url.fragment()).is_none()
-    };
-    match url::Url::parse(text) {
-        Ok(url) if is_proxy(&url) => Ok(url),
-        _ => Err(Refusal::new("this is not the URL of a proxy", "write it like http://proxy.example.com:3128")),
-    }
+fn password<'a>(proxy: &'a Proxy, cluster: &'a Cluster) -> Option<&'a String> {
+    proxy.password.as_ref().or(cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.as_ref()))
 }
 
-checked!(
-    /// A host, a `.domain` or a network.
-    Exception(String) = parse_exception
-);
-
-fn parse_exception(text: &str) -> Result<String, Refusal> {
-    let exception = text.trim_start_matches('*');
-    if is_word(exception, 253, ".-_:/") {
-        Ok(exception.into())
-    } else {
-        Err(not_a("a host, a domain or a network", text, "give one an item, such as .example.com or 10.0.0.0/8"))
-    }
+/// With the login, encoded so that no character of it means anything to a shell or to systemd.
+fn with_login(proxy: &Proxy, cluster: &Cluster, url: &url::Url) -> String {
+    let name = proxy.username.clone().unwrap_or_else(|| decoded(url.username()));
+    let password = url.password().map(decoded).or(password(proxy, cluster).cloned()).unwrap_or_default();
+    let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+    let login = if name.is_empty() { String::new() } else { format!("{}:{}@", encoded(&name), encoded(&password)) };
+    // Without a port, curl assumes 1080.
+    format!(
+        "{}://{login}{}:{}",
+        url.scheme(),
+        url.host_str().unwrap_or_default(),
+        url.port_or_known_default().unwrap_or(80)
+    )
 }
 
-/// A name or a password from a URL.
-pub fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8_lossy().into_owned()
+/// Servers are listed one by one too, as older versions of curl and apt do not read networks.
+fn exceptions(proxy: &Proxy, cluster: &Cluster) -> String {
+    let config = &cluster.config;
+    let mut names = ["localhost", "127.0.0.1", ".svc", &format!(".{}", CLUSTER_DOMAIN)].map(String::from).to_vec();
+    names.extend(config.provider.metadata_addresses().iter().map(ToString::to_string));
+    names.extend(cluster.servers().filter_map(|server| server.ip).chain(config.api.vip).map(|ip| ip.to_string()));
+    names.extend(config.api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
+    names.extend(
+        cluster
+            .node_cidrs
+            .iter()
+            .copied()
+            .chain(config.network.cluster_ranges().map(|(_, range)| range))
+            .map(|range| range.to_string()),
+    );
+    names.extend(proxy.no_proxy.iter().map(ToString::to_string));
+    names.join(",")
 }
 
-impl Settings {
-    fn names_a_user(&self) -> bool {
-        self.username.is_some() || self.https_url.iter().chain([&self.url]).any(|url| !url.username().is_empty())
-    }
-
-    fn password<'a>(&'a self, cluster: &'a Cluster) -> Option<&'a String> {
-        self.password.as_ref().or(cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.as_ref()))
-    }
-
-    /// With the login, encoded so that no character of it means anything to a shell or to systemd.
-    fn with_login(&self, cluster: &Cluster, url: &url::Url) -> String {
-        let name = self.username.clone().unwrap_or_else(|| decoded(url.username()));
-        let password = url.password().map(decoded).or(self.password(cluster).cloned()).unwrap_or_default();
-        let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
-        let login = if name.is_empty() { String::new() } else { format!("{}:{}@", encoded(&name), encoded(&password)) };
-        // Without a port, curl assumes 1080.
-        format!(
-            "{}://{login}{}:{}",
-            url.scheme(),
-            url.host_str().unwrap_or_default(),
-            url.port_or_known_default().unwrap_or(80)
-        )
-    }
-
-    /// Servers are listed one by one too, as older versions of curl and apt do not read networks.
-    fn exceptions(&self, cluster: &Cluster) -> String {
-        let config = &cluster.config;
-        let mut names =
-            ["localhost", "127.0.0.1", ".svc", &format!(".{}", k3s::CLUSTER_DOMAIN)].map(String::from).to_vec();
-        names.extend(config.provider.metadata_addresses().iter().map(ToString::to_string));
-        names.extend(cluster.servers().filter_map(|server| server.ip).chain(config.api.vip).map(|ip| ip.to_string()));
-        names.extend(config.api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
-        names.extend(
-            cluster
-                .node_cidrs
-                .iter()
-                .copied()
-                .chain(config.network.cluster_ranges().map(|(_, range)| range))
-                .map(|range| range.to_string()),
-        );
-        names.extend(self.no_proxy.iter().map(ToString::to_string));
-        names.join(",")
-    }
-
-    pub fn variables(&self, cluster: &Cluster) -> [(&'static str, String); 3] {
-        let https = self.https_url.as_ref().unwrap_or(&self.url);
-        [
-            ("http_proxy", self.with_login(cluster, &self.url)),
-            ("https_proxy", self.with_login(cluster, https)),
-            ("no_proxy", self.exceptions(cluster)),
-        ]
-    }
+pub fn variables(proxy: &Proxy, cluster: &Cluster) -> [(&'static str, String); 3] {
+    let https = proxy.https_url.as_ref().unwrap_or(&proxy.url);
+    [
+        ("http_proxy", with_login(proxy, cluster, &proxy.url)),
+        ("https_proxy", with_login(proxy, cluster, https)),
+        ("no_proxy", exceptions(proxy, cluster)),
+    ]
 }
 
 /// A name has two places and a password three, and none overrules another.
-fn check_login(cluster: &Cluster, proxy: &Settings, key: &str, url: &url::Url, report: &mut Report) {
+fn check_login(cluster: &Cluster, proxy: &Proxy, key: &str, url: &url::Url, report: &mut Report) {
     let kept = cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.clone());
     let in_url = Some(decoded(url.username())).filter(|name| !name.is_empty());
     let names: BTreeSet<_> = [in_url, proxy.username.clone()].into_iter().flatten().collect();
@@ -134,7 +74,7 @@ fn check_login(cluster: &Cluster, proxy: &Settings, key: &str, url: &url::Url, r
     let (message, hint) = match (names.len(), passwords.len()) {
         (2.., _) => ("the proxy has two user names", "keep the one in `proxy.username`"),
         (_, 2..) => ("the proxy has two passwords", "keep only `proxy_password` in the secrets file"),
-        (0, 1) if url.password().is_some() || !proxy.names_a_user() => {
+        (0, 1) if url.password().is_some() || !names_a_user(proxy) => {
             ("the proxy has a password and no user name", "add `proxy.username`")
         }
         (1, 0) if cluster.secrets.is_some() => {
@@ -160,7 +100,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let Some(proxy) = &draft.cluster.config.proxy else { return Ok(()) };
-    let variables = proxy.variables(draft.cluster);
+    let variables = variables(proxy, draft.cluster);
     let lines: String = variables.iter().map(|(name, value)| format!("{}={value}\n", name.to_uppercase())).collect();
     draft
         .plan

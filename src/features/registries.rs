@@ -1,110 +1,15 @@
 //! Container registry mirrors and logins, for the nodes' containerd, for Helm and for tenant clusters.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, de};
 use serde_json::json;
 
 use super::Draft;
-use crate::checked;
 use crate::cluster::Cluster;
-use crate::config::values::{is_word, not_a};
-use crate::config::{Role, Url};
-use crate::findings::Refusal;
+use crate::config::Role;
+use crate::config::registries::{Registry, host_and_folder};
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Registries")]
-pub struct Settings {
-    /// For each registry, the URLs to try first.
-    #[serde(deserialize_with = "by_host")]
-    pub mirrors: BTreeMap<Registry, Vec<Url>>,
-    /// Logins, by the host of a registry or a mirror.
-    #[serde(deserialize_with = "by_host")]
-    pub auth: BTreeMap<Registry, Login>,
-    /// With false, a registry that has a mirror is never asked itself. Default: true.
-    pub fallback: Option<bool>,
-    /// Nodes take images from each other, private ones included. Default: false.
-    pub embedded: bool,
-}
-
-#[derive(Deserialize, JsonSchema, PartialEq)]
-#[serde(deny_unknown_fields)]
-pub struct Login {
-    /// The account's name.
-    pub username: String,
-    /// Better kept under `registry_passwords` in the secrets file.
-    pub password: Option<String>,
-    /// Also gives a mirror's login to tenant clusters, whose owners can read it. Default: false.
-    #[serde(default)]
-    pub tenants: bool,
-}
-
-checked!(
-    /// `HOST`, `HOST:PORT`, or `*` for every registry.
-    Registry(String) = parse_registry
-);
-
-fn parse_registry(text: &str) -> Result<String, Refusal> {
-    let host = text.to_lowercase();
-    if host == "*" || is_word(&host, 260, ".-_:") {
-        Ok(host)
-    } else {
-        Err(not_a("a registry's host", text, "write it like ghcr.io or registry.example.com:5000"))
-    }
-}
-
-/// A key as it was typed, and the host that it names.
-#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(try_from = "String")]
-struct Spelling(Registry, String);
-
-impl TryFrom<String> for Spelling {
-    type Error = Refusal;
-
-    fn try_from(text: String) -> Result<Self, Refusal> {
-        Ok(Self(text.parse()?, text))
-    }
-}
-
-/// Hosts ignore letter case, so a plain map would drop one of two that YAML takes for different keys.
-pub fn by_host<'de, D: Deserializer<'de>, V: Deserialize<'de> + PartialEq>(
-    from: D,
-) -> Result<BTreeMap<Registry, V>, D::Error> {
-    let mut hosts = BTreeMap::new();
-    for (Spelling(host, _), value) in BTreeMap::<Spelling, V>::deserialize(from)? {
-        if hosts.get(&host).is_some_and(|earlier| *earlier != value) {
-            return Err(de::Error::custom(Refusal::new(
-                format!("`{host}` is given twice, in other letter case"),
-                "keep one",
-            )));
-        }
-        hosts.insert(host, value);
-    }
-    Ok(hosts)
-}
-
-/// A mirror's host, and the folder under which it keeps the registry's repositories.
-fn host_and_folder(mirror: &Url) -> (&str, &str) {
-    let rest = mirror.split_once("://").map_or("", |(_, rest)| rest);
-    let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    (host, path.strip_prefix("/v2").filter(|rest| rest.is_empty() || rest.starts_with('/')).unwrap_or(path))
-}
-
-impl Settings {
-    /// An `oci://` reference on its registry's first mirror, and whether that speaks plain HTTP.
-    pub fn mirrored(&self, reference: &str) -> Option<(String, bool)> {
-        let (registry, repository) = reference.strip_prefix("oci://")?.split_once('/')?;
-        let mirror = [registry, "*"].into_iter().find_map(|name| self.mirrors.get(&Registry(name.into()))?.first())?;
-        let (host, folder) = host_and_folder(mirror);
-        Some((format!("oci://{host}{folder}/{repository}"), mirror.starts_with("http://")))
-    }
-}
 
 pub fn password<'a>(cluster: &'a Cluster, host: &Registry) -> Option<&'a String> {
     let kept = || cluster.secrets.as_ref()?.registry_passwords.get(host);

@@ -1,53 +1,16 @@
 //! What runs on the platform: bundles, packages, certificates, OIDC, telemetry and the root tenant's services.
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Draft, storage};
-use crate::checked;
 use crate::cluster::Cluster;
 use crate::config::Role;
-use crate::config::values::{is_name, not_a};
-use crate::findings::Refusal;
+use crate::config::cozystack::Bundles;
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
 const BACKUPS: &str = "cozystack.backupstrategy-controller";
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Bundles {
-    /// Virtual machines, tenant clusters and buckets. In Cozystack 1.5 and 1.6, the built-in backups go with it. Default: true.
-    pub iaas: Option<bool>,
-    /// Managed databases and queues. Default: true.
-    pub paas: Option<bool>,
-    /// Managed network services. Default: true.
-    pub naas: Option<bool>,
-}
-
-#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Issuer {
-    LetsencryptProd,
-    LetsencryptStage,
-    #[serde(rename(serialize = "selfsigned-cluster-issuer"))]
-    Selfsigned,
-}
-
-checked!(
-    /// A Cozystack package, with or without `cozystack.` in front.
-    PackageName(String) = parse_package_name
-);
-
-fn parse_package_name(text: &str) -> Result<String, Refusal> {
-    match is_name(text, 200, "-.") {
-        true if text.contains('.') => Ok(text.to_lowercase()),
-        true => Ok(format!("cozystack.{}", text.to_lowercase())),
-        false => Err(not_a("a package name", text, "write it like cozystack.nfs-driver")),
-    }
-}
 
 fn enabled_packages(cluster: &Cluster) -> Vec<&str> {
     let nfs = cluster.config.storage.nfs.as_ref().map(|_| "cozystack.nfs-driver");

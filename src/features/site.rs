@@ -5,71 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{Draft, host};
 use crate::cluster::Cluster;
-use crate::config::MachinePath;
-use crate::config::values::{is_word, not_a};
 use crate::findings::Refusal;
+use crate::input;
 use crate::plan::{Content, File};
 use crate::yaml::Report;
-use crate::{checked, input};
-
-#[derive(Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ExtraFile {
-    /// Where it goes on the machine.
-    pub path: MachinePath,
-    /// Its text.
-    pub content: Option<String>,
-    /// Or a file to copy, byte for byte.
-    pub source: Option<PathBuf>,
-    /// Default: 0644.
-    pub mode: Option<Mode>,
-}
-
-checked!(
-    /// Permissions in octal.
-    #[schemars(transform = crate::schema::any_scalar)]
-    Mode(String) = parse_mode
-);
-
-fn parse_mode(text: &str) -> Result<String, Refusal> {
-    match u32::from_str_radix(text.trim_start_matches("0o"), 8) {
-        Ok(mode @ 0..=0o777) => Ok(format!("{mode:04o}")),
-        _ => Err(not_a("a file mode", text, "write it in octal, like 0644, without setuid or sticky bits")),
-    }
-}
-
-checked!(
-    /// Such as `vm.max_map_count`.
-    SysctlKey(String) = parse_sysctl_key
-);
-
-fn parse_sysctl_key(text: &str) -> Result<String, Refusal> {
-    let is_dotted = text.starts_with(char::is_alphabetic) && text.contains('.') && !text.contains("..");
-    if is_dotted && is_word(text, 200, "._-/") {
-        Ok(text.into())
-    } else {
-        Err(not_a("a sysctl", text, "write it like vm.max_map_count"))
-    }
-}
-
-checked!(
-    /// One line.
-    #[schemars(transform = crate::schema::any_scalar)]
-    SysctlValue(String) = parse_sysctl_value
-);
-
-fn parse_sysctl_value(text: &str) -> Result<String, Refusal> {
-    if text.is_empty() || text.contains(|c: char| c.is_control() && c != '\t') {
-        Err(Refusal::new("a sysctl's value is one line of text", "write it as `sysctl -n` prints it"))
-    } else {
-        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
-    }
-}
 
 /// The files that `host` sections name, by the name used.
 #[derive(Default)]

@@ -1,53 +1,19 @@
 //! Pools on the nodes' data disks, the LINSTOR pools and StorageClasses over them, and a class for an NFS server.
 
-use std::num::NonZeroU8;
-
 use anyhow::Result;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::host::{self, ZfsChoice};
-use super::{Draft, platform};
+use super::{Draft, host, platform};
 use crate::cluster::{Cluster, Machine};
-use crate::config::{HostName, MachinePath, Role};
+use crate::config::Role;
+use crate::config::host::ZfsChoice;
+use crate::config::storage::Backend;
 use crate::yaml::{self, Report};
 
 /// Nodes with a pool carry this label, so the first server's file need not list them.
 const LABEL: &str = "cozybake/pool";
 const LINSTOR_POOL: &str = "data";
 const MAX_DEFAULT_REPLICAS: usize = 3;
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Storage")]
-pub struct Settings {
-    /// What `data_disks` become. Default: `zfs` if the cluster's `host.zfs` is true, else `lvm`, a thin pool.
-    pub backend: Option<Backend>,
-    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks`, at most 3.
-    pub replicas: Option<NonZeroU8>,
-    /// An existing NFS server, as the class `nfs`.
-    pub nfs: Option<Nfs>,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Backend {
-    Lvm,
-    Zfs,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Nfs {
-    /// Its name or address.
-    pub server: HostName,
-    /// The exported folder. Each volume is a folder in it.
-    pub share: MachinePath,
-    /// Default: `nfsvers=4.1`.
-    #[serde(default)]
-    pub mount_options: Vec<String>,
-}
 
 fn backend(cluster: &Cluster) -> Backend {
     let default = if cluster.config.host.zfs == Some(ZfsChoice::True) { Backend::Zfs } else { Backend::Lvm };

@@ -6,15 +6,17 @@ pub mod settings;
 
 use anyhow::Result;
 
-pub use answers::{Answers, Delivery};
-use catalogue::{Entry, Kind};
-pub use settings::{Settings, check};
-
 use crate::artifact::Architecture;
 use crate::cluster::{Cluster, Machine};
+use crate::config::installers::InstallerSettings;
+use crate::features::proxy;
 use crate::findings::bad_input;
 use crate::media::{Volume, live};
 use crate::profile::Profile;
+use catalogue::{Entry, Kind};
+
+pub use answers::{Answers, Delivery};
+pub use settings::check;
 
 /// What an installer tells `serve`, as the last part of a URL.
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
@@ -30,7 +32,7 @@ pub enum Outcome {
 /// One distro's installer, as this cluster has set it up.
 pub struct Installer {
     pub entry: Entry,
-    pub settings: Settings,
+    pub settings: InstallerSettings,
 }
 
 impl Installer {
@@ -53,7 +55,7 @@ impl Installer {
         if self.settings.source.is_some() && self.entry.kind != Kind::Autoinstall {
             return None;
         }
-        let variables = cluster.config.proxy.as_ref()?.variables(cluster);
+        let variables = proxy::variables(cluster.config.proxy.as_ref()?, cluster);
         let key = if matches!(self.entry.kind, Kind::Kickstart | Kind::Flatcar) { "https_proxy" } else { "http_proxy" };
         variables.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, url)| url)
     }

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::scope::{Scope, as_text, unusable};
 use super::translate::{LIST, Translation, items, number, switch};
-use crate::features::proxy::decoded;
+use crate::config::proxy::decoded;
 
 /// Settings under this key go to the secrets file.
 pub const SECRETS: &str = "secrets";

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::scope::{Scope, as_text, unusable_text};
 use super::translate::{LIST, Translation, items, number, switch};
 use crate::config::Role;
-use crate::features::k3s::CLUSTER_DOMAIN;
+use crate::config::cozystack::CLUSTER_DOMAIN;
 
 const SHORT_FLAGS: [(&str, &str); 7] = [
     ("c", "config"),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::model::{Interface, Kind, Model, Route};
-use super::source::{Device, InterfaceName, Netplan, Scope};
+use crate::config::netplan::{Device, InterfaceName, Netplan, Scope};
 use crate::findings::Refusal;
 use crate::yaml::Report;
 

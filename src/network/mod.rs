@@ -1,6 +1,5 @@
 //! Static networks: netplan in, one model, and out whatever each system honours.
 
-pub mod bond;
 mod build;
 mod ini;
 mod keyfiles;
@@ -9,19 +8,19 @@ mod netplan;
 mod networkd;
 mod node;
 mod rules;
-mod source;
 mod unsupported;
 mod version_1;
 
 use anyhow::Result;
 
 use crate::cluster::{Cluster, Machine};
+use crate::config::netplan::Source;
 use crate::findings::{Findings, bad_input};
 use crate::plan::{File, Plan};
 use crate::profile::NetworkForm;
 use crate::yaml::{self, Document, Report};
+
 pub use model::{Interface, Kind, Model, Route};
-pub use source::Source;
 
 /// The network of each machine that has one, with the machine's index.
 pub fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Model)> {

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use super::bond;
 use crate::config::Mac;
+use crate::config::netplan::bond;
 
 pub struct Model {
     /// Each comes after those that it is built on.

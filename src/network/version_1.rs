@@ -3,8 +3,8 @@
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::bond::{Parameters, Setting};
 use super::model::{Interface, Kind, Model, Route};
+use crate::config::netplan::bond::{Parameters, Setting};
 use crate::profile::NetworkForm;
 use crate::yaml::{self, Map};
 

@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
-use crate::features::payload::Settings;
+use crate::config::payload::Payload;
 use crate::findings::{Findings, bad_input};
 use crate::growth::Update;
 use crate::provider::Provider;
@@ -77,7 +77,7 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
     say!("{}", data::warnings(cluster));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
     say!("{}", launch::upload_note(cluster, &folder.join("nodes")));
-    if !has_bucket && cloud.has_bucket() && matches!(cluster.config.payload, Settings { url: None, bucket: None }) {
+    if !has_bucket && cloud.has_bucket() && matches!(cluster.config.payload, Payload { url: None, bucket: None }) {
         say_line!(
             "note: user-data holds the cluster's secrets; `payload: {{bucket: true}}` moves them to a private bucket"
         );

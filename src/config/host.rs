@@ -1,0 +1,145 @@
+//! The section `host`: how the operating system is prepared.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::values::{is_word, not_a};
+use super::{Address, HostName, MachinePath, Word};
+use crate::checked;
+use crate::findings::Refusal;
+use crate::profile::{Profile, Zfs};
+
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Host {
+    /// `auto` tries ZFS where the distro has it ready, and warns if that fails. `true` insists. Default: `auto`.
+    pub zfs: Option<ZfsChoice>,
+    /// Prepares for virtual machines: KVM, vhost and device ownership. Default: true.
+    pub kubevirt: Option<bool>,
+    /// Builds DRBD on the host with DKMS, for Secure Boot on Ubuntu. Default: false.
+    pub drbd_dkms: Option<bool>,
+    /// `allow-cluster` admits the cluster's ranges, the API, 80 and 443; `open` admits everything; `keep` adds nothing. Default: `allow-cluster`.
+    pub firewall: Option<Firewall>,
+    /// Keeps pods from the metadata service, and so from user-data. Default: true.
+    pub metadata_guard: Option<bool>,
+    /// More addresses to guard, beside the provider's.
+    pub metadata_addresses: Vec<Address>,
+    /// More packages to install.
+    pub packages: Vec<Word>,
+    /// More kernel modules, which must load.
+    pub modules: Vec<Word>,
+    /// More sysctls. They win over cozybake's.
+    pub sysctls: BTreeMap<SysctlKey, SysctlValue>,
+    /// More files.
+    pub files: Vec<ExtraFile>,
+    /// PEM files with certificate authorities to trust.
+    pub ca_certificates: Vec<PathBuf>,
+    /// Time servers, for chrony or systemd-timesyncd.
+    pub ntp_servers: Vec<HostName>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(transform = |schema: &mut schemars::Schema| *schema = schemars::json_schema!({"enum": ["auto", true, false]}))]
+pub enum ZfsChoice {
+    Auto,
+    True,
+    False,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Firewall {
+    #[default]
+    AllowCluster,
+    Open,
+    Keep,
+}
+
+impl Host {
+    pub fn over(&self, base: &Self) -> Self {
+        Self {
+            zfs: self.zfs.or(base.zfs),
+            kubevirt: self.kubevirt.or(base.kubevirt),
+            drbd_dkms: self.drbd_dkms.or(base.drbd_dkms),
+            firewall: self.firewall.or(base.firewall),
+            metadata_guard: self.metadata_guard.or(base.metadata_guard),
+            metadata_addresses: [&base.metadata_addresses[..], &self.metadata_addresses].concat(),
+            packages: [&base.packages[..], &self.packages].concat(),
+            modules: [&base.modules[..], &self.modules].concat(),
+            files: [&base.files[..], &self.files].concat(),
+            ca_certificates: [&base.ca_certificates[..], &self.ca_certificates].concat(),
+            ntp_servers: [&base.ntp_servers[..], &self.ntp_servers].concat(),
+            sysctls: base.sysctls.clone().into_iter().chain(self.sysctls.clone()).collect(),
+        }
+    }
+
+    pub fn zfs_of<'a>(&self, profile: &'a Profile) -> Option<&'a Zfs> {
+        profile.zfs.as_ref().filter(|zfs| match self.zfs.unwrap_or(ZfsChoice::Auto) {
+            ZfsChoice::Auto => zfs.auto,
+            choice => choice == ZfsChoice::True,
+        })
+    }
+
+    pub fn has_kubevirt(&self) -> bool {
+        self.kubevirt.unwrap_or(true)
+    }
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ExtraFile {
+    /// Where it goes on the machine.
+    pub path: MachinePath,
+    /// Its text.
+    pub content: Option<String>,
+    /// Or a file to copy, byte for byte.
+    pub source: Option<PathBuf>,
+    /// Default: 0644.
+    pub mode: Option<Mode>,
+}
+
+checked!(
+    /// Permissions in octal.
+    #[schemars(transform = crate::schema::any_scalar)]
+    Mode(String) = parse_mode
+);
+
+fn parse_mode(text: &str) -> Result<String, Refusal> {
+    match u32::from_str_radix(text.trim_start_matches("0o"), 8) {
+        Ok(mode @ 0..=0o777) => Ok(format!("{mode:04o}")),
+        _ => Err(not_a("a file mode", text, "write it in octal, like 0644, without setuid or sticky bits")),
+    }
+}
+
+checked!(
+    /// Such as `vm.max_map_count`.
+    SysctlKey(String) = parse_sysctl_key
+);
+
+fn parse_sysctl_key(text: &str) -> Result<String, Refusal> {
+    let is_dotted = text.starts_with(char::is_alphabetic) && text.contains('.') && !text.contains("..");
+    if is_dotted && is_word(text, 200, "._-/") {
+        Ok(text.into())
+    } else {
+        Err(not_a("a sysctl", text, "write it like vm.max_map_count"))
+    }
+}
+
+checked!(
+    /// One line.
+    #[schemars(transform = crate::schema::any_scalar)]
+    SysctlValue(String) = parse_sysctl_value
+);
+
+fn parse_sysctl_value(text: &str) -> Result<String, Refusal> {
+    if text.is_empty() || text.contains(|c: char| c.is_control() && c != '\t') {
+        Err(Refusal::new("a sysctl's value is one line of text", "write it as `sysctl -n` prints it"))
+    } else {
+        Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}

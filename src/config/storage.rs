@@ -1,0 +1,38 @@
+//! The section `storage`.
+
+use std::num::NonZeroU8;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{HostName, MachinePath};
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Storage {
+    /// What `data_disks` become. Default: `zfs` if the cluster's `host.zfs` is true, else `lvm`, a thin pool.
+    pub backend: Option<Backend>,
+    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks`, at most 3.
+    pub replicas: Option<NonZeroU8>,
+    /// An existing NFS server, as the class `nfs`.
+    pub nfs: Option<Nfs>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    Lvm,
+    Zfs,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Nfs {
+    /// Its name or address.
+    pub server: HostName,
+    /// The exported folder. Each volume is a folder in it.
+    pub share: MachinePath,
+    /// Default: `nfsvers=4.1`.
+    #[serde(default)]
+    pub mount_options: Vec<String>,
+}
