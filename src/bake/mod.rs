@@ -46,10 +46,10 @@ impl Bake<'_> {
         let files = artifacts(&mut cluster, self.options.arch, &downloader)?;
         let base = self.base.fetch(&downloader)?;
 
-        let (machine, shared) = (&mut cluster.machines[index], &cluster.config.host);
+        let machine = &mut cluster.machines[index];
         // One image serves every role, so it gets Helm too.
         machine.is_founder = true;
-        if machine.host.over(shared).drbd_dkms == Some(true) {
+        if machine.host.drbd_dkms == Some(true) {
             say_line!("warning: DRBD is left to the first boot, since each machine must sign it with a key of its own");
         }
         let plan = features::install_plan(&cluster, &cluster.machines[index])?;

@@ -1,12 +1,12 @@
 //! The cluster file, checked and resolved: what every command starts from.
 
+mod machine;
 mod rules;
 
-use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::{Cidr, Config, Node, Role};
+use crate::config::{Cidr, Config, Role};
 use crate::findings::{Findings, Refusal};
 use crate::input::Sources;
 use crate::profile::{Profile, Profiles};
@@ -14,6 +14,8 @@ use crate::provider::Limit;
 use crate::secrets::{self, Secrets};
 use crate::yaml::{Document, Report};
 use crate::{features, lock, network};
+
+pub use machine::Machine;
 
 pub const MAX_MACHINES: usize = 20_000;
 
@@ -34,27 +36,6 @@ pub struct Cluster {
     pub sources: Sources,
     pub document: Arc<Document>,
     pub warnings: Findings,
-}
-
-/// A node or an agent group: whatever gets one file.
-pub struct Machine {
-    node: Node,
-    pub role: Role,
-    pub profile: Arc<Profile>,
-    pub is_group: bool,
-    /// The first server, which founds the cluster and installs Cozystack.
-    pub is_founder: bool,
-    /// Its dotted path in the cluster file, for findings.
-    pub at: String,
-    pub static_network: Option<network::Model>,
-}
-
-impl Deref for Machine {
-    type Target = Node;
-
-    fn deref(&self) -> &Node {
-        &self.node
-    }
 }
 
 impl Cluster {
@@ -98,10 +79,12 @@ impl Cluster {
         else {
             return Err(report.findings);
         };
-        if let Some(file) = file.filter(|_| uses_lock) {
+        if let Some(file) = file
+            && uses_lock
+        {
             lock::apply(file, &mut config, &mut report);
         }
-        let machines = machines(&mut config, &mut profiles, &mut report);
+        let machines = machine::all(&mut config, &mut profiles, &mut report);
         let servers: Vec<_> = (0..machines.len()).filter(|&index| machines[index].role == Role::Server).collect();
         let mut cluster = Self {
             node_cidrs: config.network.node_cidrs.clone(),
@@ -163,6 +146,12 @@ impl Cluster {
         }
     }
 
+    /// Where a setting such as `host.zfs` comes from, for a finding: the machine's entry, or else the top of the file.
+    pub fn origin_of(&self, machine: &Machine, setting: &str) -> String {
+        let own = format!("{}.{setting}", machine.at);
+        if self.document.root.at(&own).is_some() { own } else { setting.to_owned() }
+    }
+
     /// Paths in the cluster file start from its folder. Each counts as one of `sources`.
     pub fn path_of(&self, named: &Path) -> PathBuf {
         let path = self.file.as_ref().and_then(|file| file.parent()).unwrap_or(Path::new("")).join(named);
@@ -199,43 +188,4 @@ pub fn sources(file: Option<&Path>, own_profiles: &[PathBuf]) -> Sources {
         file.into_iter().flat_map(|file| [file.to_owned(), secrets::path_beside(file), lock::path_beside(file)]);
     beside.chain(own_profiles.iter().cloned()).for_each(|path| sources.add(&path));
     sources
-}
-
-fn machines(config: &mut Config, profiles: &mut Profiles, report: &mut Report) -> Vec<Machine> {
-    let mut nodes = std::mem::take(&mut config.nodes);
-    if nodes.is_empty() {
-        let lone = Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
-        nodes.push(lone.expect("this is a valid node"));
-    }
-    let groups = std::mem::take(&mut config.agent_groups);
-    let distro = config
-        .distro
-        .as_deref()
-        .ok_or_else(|| Refusal::new("`distro` is missing", "add a line such as `distro: rocky10`"));
-    let is_needed = config.distro.is_some() || nodes.iter().chain(&groups).any(|node| node.distro.is_none());
-    let default = is_needed.then(|| report.accept("distro", distro.and_then(|name| profiles.get(name)))).flatten();
-
-    let mut machines: Vec<Machine> = Vec::new();
-    for (key, list) in [("nodes", nodes), ("agent_groups", groups)] {
-        for (index, node) in list.into_iter().enumerate() {
-            let (at, is_group) = (format!("{key}.{index}"), key == "agent_groups");
-            let own = node.distro.as_ref().and_then(|name| report.accept(format!("{at}.distro"), profiles.get(name)));
-            // After an error, any profile lets the other checks go on.
-            let profile =
-                own.or(default.clone()).unwrap_or_else(|| profiles.get("ubuntu2404").expect("this one is built in"));
-            let role = node.role.filter(|_| !is_group).unwrap_or(Role::Agent);
-            machines.push(Machine { node, role, profile, is_group, is_founder: false, at, static_network: None });
-        }
-    }
-    if let Some(first) = machines.iter_mut().find(|machine| machine.role == Role::Server) {
-        first.is_founder = true;
-    }
-    for name in profiles.unused() {
-        report.error(
-            "distro",
-            format!("no machine uses the profile `{name}`"),
-            format!("write `distro: {name}`, or leave out `--profile`"),
-        );
-    }
-    machines
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -11,7 +12,6 @@ use super::values::{is_word, not_a};
 use super::{Address, HostName, MachinePath, Word};
 use crate::checked;
 use crate::findings::Refusal;
-use crate::profile::{Profile, Zfs};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -78,13 +78,6 @@ impl Host {
         }
     }
 
-    pub fn zfs_of<'a>(&self, profile: &'a Profile) -> Option<&'a Zfs> {
-        profile.zfs.as_ref().filter(|zfs| match self.zfs.unwrap_or(ZfsChoice::Auto) {
-            ZfsChoice::Auto => zfs.auto,
-            choice => choice == ZfsChoice::True,
-        })
-    }
-
     pub fn has_kubevirt(&self) -> bool {
         self.kubevirt.unwrap_or(true)
     }
@@ -96,11 +89,18 @@ pub struct ExtraFile {
     /// Where it goes on the machine.
     pub path: MachinePath,
     /// Its text.
-    pub content: Option<String>,
+    #[serde(default, deserialize_with = "shared_text")]
+    #[schemars(with = "Option<String>")]
+    pub content: Option<Arc<str>>,
     /// Or a file to copy, byte for byte.
     pub source: Option<PathBuf>,
     /// Default: 0644.
     pub mode: Option<Mode>,
+}
+
+/// Every machine holds a copy of the cluster's `host`, and a file's text can be large.
+fn shared_text<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Arc<str>>, D::Error> {
+    Ok(Option::<String>::deserialize(from)?.map(Arc::from))
 }
 
 checked!(

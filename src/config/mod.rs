@@ -31,14 +31,14 @@ use bundle::Bundle;
 use cozystack::Cozystack;
 use disk::Disk;
 use hardening::Hardening;
-use host::Host;
+use host::{Host, ZfsChoice};
 use installers::InstallerSettings;
 use k3s::K3s;
 use load_balancer::LoadBalancer;
 use manifests::Manifest;
 use proxy::Proxy;
 use registries::Registries;
-use storage::Storage;
+use storage::{Backend, Storage};
 use tuning::Tuning;
 
 pub use labels::{LabelKey, LabelValue, Taint};
@@ -100,6 +100,13 @@ pub struct Config {
     pub installers: BTreeMap<String, InstallerSettings>,
 }
 
+impl Config {
+    pub fn storage_backend(&self) -> Backend {
+        let default = if self.host.zfs == Some(ZfsChoice::True) { Backend::Zfs } else { Backend::Lvm };
+        self.storage.backend.unwrap_or(default)
+    }
+}
+
 /// A machine, or an agent group.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -138,6 +145,24 @@ pub struct Node {
     pub network: Option<netplan::Source>,
     /// The disk that an installer may erase. There is no default.
     pub install_disk: Option<Disk>,
+}
+
+impl Node {
+    const DEFAULT_MAX_PODS: u16 = 220;
+
+    /// With the cluster's settings wherever the node has none of its own.
+    pub fn over(self, config: &Config) -> Self {
+        Self {
+            host: self.host.over(&config.host),
+            tuning: self.tuning.over(&config.tuning),
+            k3s: K3s { max_pods: self.k3s.max_pods.or(config.k3s.max_pods), ..self.k3s },
+            ..self
+        }
+    }
+
+    pub fn max_pods(&self) -> u16 {
+        self.k3s.max_pods.map_or(Self::DEFAULT_MAX_PODS, NonZeroU16::get)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema, strum::Display)]

@@ -3,20 +3,10 @@
 use anyhow::Result;
 
 use super::Draft;
-use crate::cluster::{Cluster, Machine};
+use crate::cluster::Cluster;
 use crate::config::host::{Firewall, ZfsChoice};
 use crate::plan::File;
 use crate::yaml::Report;
-
-/// The path of a `host` key: the machine's own if it has one, else the cluster's.
-pub fn path_of(cluster: &Cluster, machine: &Machine, key: &str) -> String {
-    let own = format!("{}.host", machine.at);
-    if cluster.document.root.at(&format!("{own}.{key}")).is_some() {
-        format!("{own}.{key}")
-    } else {
-        format!("host.{key}")
-    }
-}
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     if cluster.config.host.metadata_guard == Some(false) && !cluster.config.host.metadata_addresses.is_empty() {
@@ -27,7 +17,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         );
     }
     for machine in &cluster.machines {
-        let (host, profile) = (machine.host.over(&cluster.config.host), &machine.profile);
+        let (host, profile) = (&machine.host, &machine.profile);
         let lacking = [
             ("zfs", host.zfs == Some(ZfsChoice::True) && profile.zfs.is_none()),
             ("drbd_dkms", host.drbd_dkms == Some(true) && profile.drbd_dkms.is_none()),
@@ -36,7 +26,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         for (key, _) in lacking.iter().filter(|(_, is_lacking)| *is_lacking) {
             let message = format!("`host.{key}` is not possible on {}", profile.title);
             report.error(
-                path_of(cluster, machine, key),
+                cluster.origin_of(machine, &format!("host.{key}")),
                 message,
                 "remove it, or set it only on the nodes of another distro",
             );
@@ -45,15 +35,16 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
-    let Draft { machine, host, env, .. } = draft;
+    let Draft { machine, env, .. } = draft;
+    let host = &machine.host;
     env.extend("MODULES", machine.profile.modules.iter().chain(&host.modules));
     env.extend("OPTIONAL_MODULES", &machine.profile.optional_modules);
     if host.has_kubevirt() {
         env.extend("MODULES", ["vhost_net", "tun"]);
         env.add("OPTIONAL_MODULES", "kvm");
     }
-    if host.zfs_of(&machine.profile).is_some() {
-        env.add(if host.zfs == Some(ZfsChoice::True) { "MODULES" } else { "OPTIONAL_MODULES" }, "zfs");
+    if machine.zfs().is_some() {
+        env.add(if machine.requires_zfs() { "MODULES" } else { "OPTIONAL_MODULES" }, "zfs");
     }
     if host.drbd_dkms == Some(true) {
         env.add("OPTIONAL_MODULES", "drbd");
@@ -66,8 +57,8 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-fn add_firewall(Draft { cluster, host, env, .. }: &mut Draft) {
-    let config = &cluster.config;
+fn add_firewall(Draft { cluster, machine, env, .. }: &mut Draft) {
+    let (config, host) = (&cluster.config, &machine.host);
     if host.metadata_guard.unwrap_or(true) {
         env.extend("METADATA_ADDRESSES", config.provider.metadata_addresses());
         env.extend("METADATA_ADDRESSES", &host.metadata_addresses);

@@ -8,7 +8,6 @@ use serde_json::json;
 use super::{Draft, platform};
 use crate::assets;
 use crate::cluster::Cluster;
-use crate::config::host::ZfsChoice;
 use crate::findings::{bad_input, unless_secret};
 use crate::plan::{File, Plan};
 use crate::profile::{Ignition, Profile};
@@ -120,11 +119,11 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
 }
 
 /// A failed download stops the boot, so `auto` leaves it out where the initramfs may not reach the internet.
-fn wants_zfs_extension(Draft { cluster, machine, host, .. }: &Draft) -> bool {
+fn wants_zfs_extension(Draft { cluster, machine, .. }: &Draft) -> bool {
     let config = &cluster.config;
     let is_mirrored = config.proxy.is_some() || config.bundle.is_some() || config.k3s.url.is_some();
     let may_be_closed = is_mirrored || machine.static_network.is_some();
-    host.zfs_of(&machine.profile).is_some() && (host.zfs == Some(ZfsChoice::True) || !may_be_closed)
+    machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed)
 }
 
 /// Once every file is in the plan.

@@ -3,18 +3,17 @@
 use super::Draft;
 use crate::artifact::Release;
 use crate::config::Word;
-use crate::config::host::ZfsChoice;
 use crate::profile::Repository;
 use crate::shell::Variables;
 
 pub(super) fn add(draft: &mut Draft) {
-    let Draft { cluster, machine, host, env, scripts, .. } = draft;
+    let Draft { cluster, machine, env, scripts, .. } = draft;
     let profile = &*machine.profile;
     scripts.extend(profile.scripts.iter().map(|script| script.as_str()));
     env.add("DISTRO", &profile.name);
     env.add("OS_ID", &profile.os_id);
     env.extend("OS_VERSION", &profile.os_version);
-    env.extend("PACKAGES", profile.packages.iter().chain(&host.packages));
+    env.extend("PACKAGES", profile.packages.iter().chain(&machine.host.packages));
     env.extend("KERNEL_PACKAGES", &profile.kernel_packages);
     env.extend("OPTIONAL_KERNEL_PACKAGES", &profile.optional_kernel_packages);
     env.extend("ARCHIVES", &profile.archives);
@@ -35,13 +34,16 @@ pub(super) fn add(draft: &mut Draft) {
         scripts.push("selinux");
         add_addon(env, "SELINUX_ADDON", &policy.packages, &policy.repositories);
     }
-    if let Some(zfs) = host.zfs_of(profile) {
+    if let Some(zfs) = machine.zfs() {
         scripts.push("zfs");
         add_addon(env, "ZFS_ADDON", &zfs.packages, &zfs.repositories);
-        env.flag("ZFS_REQUIRED", host.zfs == Some(ZfsChoice::True));
+        env.flag("ZFS_REQUIRED", machine.requires_zfs());
         env.flag("ZFS_STOCK_KERNEL_ONLY", zfs.stock_kernel_only);
     }
-    if let (Some(true), Some(drbd)) = (host.drbd_dkms, &profile.drbd_dkms) {
+}
+
+pub(super) fn add_drbd(Draft { machine, env, scripts, .. }: &mut Draft) {
+    if let (Some(true), Some(drbd)) = (machine.host.drbd_dkms, &machine.profile.drbd_dkms) {
         scripts.push("drbd");
         add_addon(env, "DRBD_ADDON", &drbd.packages, &drbd.repositories);
     }

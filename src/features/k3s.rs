@@ -1,7 +1,5 @@
 //! k3s: its configuration, its secrets, and whom a node asks before it starts.
 
-use std::num::NonZeroU16;
-
 use anyhow::Result;
 use serde_json::json;
 
@@ -14,7 +12,6 @@ use crate::yaml::{self, Map, Report};
 
 /// The parts of k3s that Cozystack replaces.
 pub const DISABLED: [&str; 4] = ["traefik", "servicelb", "local-storage", "metrics-server"];
-const DEFAULT_MAX_PODS: u16 = 220;
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let version = cluster.config.k3s.release().version;
@@ -99,8 +96,8 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
     Ok(draft.plan.add_file("/etc/rancher/k3s/config.yaml", File::private(yaml::to_string(&config)))?)
 }
 
-fn node_config(Draft { cluster, machine, host, .. }: &Draft) -> Map {
-    let max_pods = machine.k3s.max_pods.or(cluster.config.k3s.max_pods).map_or(DEFAULT_MAX_PODS, NonZeroU16::get);
+fn node_config(Draft { cluster, machine, .. }: &Draft) -> Map {
+    let max_pods = machine.max_pods();
     let api = &cluster.config.api;
     yaml::map(json!({
         "node-name": (!machine.is_group).then_some(&machine.name),
@@ -110,7 +107,7 @@ fn node_config(Draft { cluster, machine, host, .. }: &Draft) -> Map {
         "node-taint": machine.taints,
         "kubelet-arg": ([&[format!("max-pods={max_pods}")][..], &machine.profile.kubelet_args].concat()),
         // Without it, KubeVirt's disk imports cannot open their volumes.
-        "nonroot-devices": host.has_kubevirt().then_some(true),
+        "nonroot-devices": machine.host.has_kubevirt().then_some(true),
         "lb-server-port": (machine.role == Role::Agent && api.port() != Api::DEFAULT_PORT).then(|| api.local_port()),
     }))
 }

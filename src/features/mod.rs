@@ -24,7 +24,6 @@ mod vip;
 use anyhow::Result;
 
 use crate::cluster::{Cluster, Machine};
-use crate::config::host::{Host, ZfsChoice};
 use crate::plan::{File, Plan};
 use crate::shell::Variables;
 use crate::yaml::{self, Map, Report};
@@ -69,8 +68,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 pub struct Draft<'a> {
     pub cluster: &'a Cluster,
     pub machine: &'a Machine,
-    /// The cluster's settings with the machine's laid over them.
-    pub host: Host,
+
     pub plan: Plan,
     /// The node program's settings.
     pub env: Variables,
@@ -87,11 +85,7 @@ impl<'a> Draft<'a> {
             ssh_keys: cluster.config.ssh_authorized_keys.iter().map(ToString::to_string).collect(),
             ..Plan::new(machine.profile.format)
         };
-        let mut host = machine.host.over(&cluster.config.host);
-        if storage::needs_zfs(cluster, machine) {
-            host.zfs = Some(ZfsChoice::True);
-        }
-        Self { cluster, machine, host, plan, env: Variables::default(), scripts: Vec::new(), k3s: Map::new() }
+        Self { cluster, machine, plan, env: Variables::default(), scripts: Vec::new(), k3s: Map::new() }
     }
 
     /// Lists add up, and entries that say nothing are left out.
@@ -105,8 +99,7 @@ impl<'a> Draft<'a> {
 pub fn install_plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     let mut draft = Draft::new(cluster, machine);
     draft.plan = Plan::new(machine.profile.format);
-    // Each machine must sign the module with a key of its own.
-    draft.host.drbd_dkms = None;
+    // Without DRBD, as each machine must sign the module with a key of its own.
     install::add(&mut draft);
     program::add_program(&mut draft)?;
     Ok(draft.plan)
@@ -115,6 +108,7 @@ pub fn install_plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
 pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     let mut draft = Draft::new(cluster, machine);
     install::add(&mut draft);
+    install::add_drbd(&mut draft);
     host::add(&mut draft)?;
     hardening::add(&mut draft)?;
     tuning::add(&mut draft)?;

@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Draft, host};
+use super::Draft;
 use crate::cluster::Cluster;
+use crate::config::host::ExtraFile;
 use crate::findings::Refusal;
 use crate::input;
 use crate::plan::{Content, File};
@@ -22,39 +23,47 @@ pub struct Inputs {
 
 pub(super) fn read(cluster: &Cluster, report: &mut Report) -> Inputs {
     let mut inputs = Inputs::default();
-    let of_machines = cluster.machines.iter().map(|machine| (machine.at.as_str(), &machine.host));
-    for (owner, host) in [("", &cluster.config.host)].into_iter().chain(of_machines) {
-        let at = |key: &str, index: usize| format!("{owner}.host.{key}.{index}").trim_start_matches('.').to_owned();
-        for (index, named) in host.ca_certificates.iter().enumerate() {
-            inputs.certificates.entry(named.clone()).or_insert_with(|| {
-                report.accept(at("ca_certificates", index), certificates(&cluster.path_of(named))).unwrap_or_default()
-            });
-        }
-        for (index, file) in host.files.iter().enumerate() {
-            match (&file.content, &file.source) {
-                (Some(_), None) => {}
-                (None, Some(named)) => drop(inputs.sources.entry(named.clone()).or_insert_with(|| {
-                    Content::new(
-                        report
-                            .accept(at("files", index), input::read_bytes(&cluster.path_of(named)))
-                            .unwrap_or_default(),
-                    )
-                })),
-                _ => report.error(
-                    at("files", index),
-                    "a file needs either `content` or `source`",
-                    "give exactly one of them",
-                ),
-            }
-        }
-    }
-    for machine in cluster.machines.iter().filter(|machine| machine.profile.ca_trust.is_none()) {
-        if !machine.host.ca_certificates.is_empty() || !cluster.config.host.ca_certificates.is_empty() {
+    let shared = &cluster.config.host;
+    inputs.read_certificates(cluster, "host", &shared.ca_certificates, report);
+    inputs.read_sources(cluster, "host", &shared.files, report);
+    for machine in &cluster.machines {
+        // A machine's lists start with the cluster's.
+        let (at, host) = (format!("{}.host", machine.at), &machine.host);
+        inputs.read_certificates(cluster, &at, &host.ca_certificates[shared.ca_certificates.len()..], report);
+        inputs.read_sources(cluster, &at, &host.files[shared.files.len()..], report);
+        if machine.profile.ca_trust.is_none() && !host.ca_certificates.is_empty() {
             let message = format!("the profile `{}` does not say where certificates go", machine.profile.name);
-            report.error(host::path_of(cluster, machine, "ca_certificates"), message, "give it `ca_trust`");
+            report.error(cluster.origin_of(machine, "host.ca_certificates"), message, "give it `ca_trust`");
         }
     }
     inputs
+}
+
+impl Inputs {
+    fn read_certificates(&mut self, cluster: &Cluster, section: &str, names: &[PathBuf], report: &mut Report) {
+        for (index, named) in names.iter().enumerate() {
+            self.certificates.entry(named.clone()).or_insert_with(|| {
+                let at = format!("{section}.ca_certificates.{index}");
+                report.accept(at, certificates(&cluster.path_of(named))).unwrap_or_default()
+            });
+        }
+    }
+
+    fn read_sources(&mut self, cluster: &Cluster, section: &str, files: &[ExtraFile], report: &mut Report) {
+        for (index, file) in files.iter().enumerate() {
+            let at = format!("{section}.files.{index}");
+            match (&file.content, &file.source) {
+                (Some(_), None) => {}
+                (None, Some(named)) => {
+                    self.sources.entry(named.clone()).or_insert_with(|| {
+                        let bytes = report.accept(at, input::read_bytes(&cluster.path_of(named)));
+                        Content::new(bytes.unwrap_or_default())
+                    });
+                }
+                _ => report.error(at, "a file needs either `content` or `source`", "give exactly one of them"),
+            }
+        }
+    }
 }
 
 /// One to a file, as Debian's tool wants them.
@@ -71,20 +80,23 @@ fn certificates(path: &Path) -> Result<Vec<Arc<Content>>, Refusal> {
 }
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
-    draft.env.extend("EXTRA_SYSCTLS", draft.host.sysctls.iter().map(|(key, value)| format!("{key}={value}")));
+    draft.env.extend("EXTRA_SYSCTLS", draft.machine.host.sysctls.iter().map(|(key, value)| format!("{key}={value}")));
     add_trust_and_time(draft)
 }
 
 pub(super) fn certificates_of(draft: &Draft) -> Vec<Arc<Content>> {
     let by_name = &draft.cluster.inputs.site.certificates;
-    draft.host.ca_certificates.iter().flat_map(|named| &by_name[named]).cloned().collect()
+    draft.machine.host.ca_certificates.iter().flat_map(|named| &by_name[named]).cloned().collect()
 }
 
 /// What has to be right before the first download.
 pub(super) fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
     let certificates = certificates_of(draft);
-    let Draft { machine, host, plan, env, scripts, .. } = draft;
-    if let Some(trust) = machine.profile.ca_trust.as_ref().filter(|_| !host.ca_certificates.is_empty()) {
+    let Draft { machine, plan, env, scripts, .. } = draft;
+    let host = &machine.host;
+    if let Some(trust) = &machine.profile.ca_trust
+        && !certificates.is_empty()
+    {
         scripts.push("certificates");
         env.extend("UPDATE_TRUST", &trust.update);
         for (index, content) in certificates.into_iter().enumerate() {
@@ -99,8 +111,8 @@ pub(super) fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
 }
 
 /// Last of all, so that a clash with any of ours is blamed on the user's entry.
-pub(super) fn add_files(Draft { cluster, machine, host, plan, .. }: &mut Draft) -> Result<()> {
-    for (index, extra) in host.files.iter().enumerate() {
+pub(super) fn add_files(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
+    for (index, extra) in machine.host.files.iter().enumerate() {
         let mut file = File::public(extra.content.as_deref().unwrap_or_default());
         file.content = extra.source.as_ref().map_or(file.content, |named| cluster.inputs.site.sources[named].clone());
         file.mode = extra.mode.as_ref().map_or(Ok(file.mode), |mode| u32::from_str_radix(mode, 8))?;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Draft, host, platform};
+use super::{Draft, platform};
 use crate::cluster::{Cluster, Machine};
 use crate::config::Role;
 use crate::config::host::ZfsChoice;
@@ -14,15 +14,6 @@ use crate::yaml::{self, Report};
 const LABEL: &str = "cozybake/pool";
 const LINSTOR_POOL: &str = "data";
 const MAX_DEFAULT_REPLICAS: usize = 3;
-
-fn backend(cluster: &Cluster) -> Backend {
-    let default = if cluster.config.host.zfs == Some(ZfsChoice::True) { Backend::Zfs } else { Backend::Lvm };
-    cluster.config.storage.backend.unwrap_or(default)
-}
-
-pub(super) fn needs_zfs(cluster: &Cluster, machine: &Machine) -> bool {
-    !machine.data_disks.is_empty() && backend(cluster) == Backend::Zfs
-}
 
 /// Agents do not count by themselves: adding one must not change the first server's file.
 fn replicas(cluster: &Cluster) -> usize {
@@ -73,9 +64,9 @@ fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
             report.error(at, format!("{disk} is also the `install_disk`"), "give the pool a disk of its own");
         }
     }
-    let is_off = machine.host.zfs.or(cluster.config.host.zfs) == Some(ZfsChoice::False);
-    if needs_zfs(cluster, machine) && (is_off || machine.profile.zfs.is_none()) {
-        let at = if is_off { host::path_of(cluster, machine, "zfs") } else { format!("{}.data_disks", machine.at) };
+    let is_off = machine.host.zfs == Some(ZfsChoice::False);
+    if machine.pool == Some(Backend::Zfs) && (is_off || machine.profile.zfs.is_none()) {
+        let at = if is_off { cluster.origin_of(machine, "host.zfs") } else { format!("{}.data_disks", machine.at) };
         report.error(
             at,
             format!("`{}` needs ZFS for its pool, and will have none", machine.name),
@@ -90,8 +81,8 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let pool = || {
         format!("cozy{}", &cluster.secrets.as_ref().map_or("0".repeat(8), |secrets| secrets.derive("pool", ""))[..8])
     };
-    if !machine.data_disks.is_empty() {
-        draft.scripts.extend(["pool", if backend(cluster) == Backend::Zfs { "pool-zfs" } else { "pool-lvm" }]);
+    if let Some(backend) = machine.pool {
+        draft.scripts.extend(["pool", if backend == Backend::Zfs { "pool-zfs" } else { "pool-lvm" }]);
         draft.env.add("POOL", pool());
         draft.env.extend("DATA_DISKS", &machine.data_disks);
         draft.add_k3s(json!({"node-label": [format!("{LABEL}={LINSTOR_POOL}")]}));
@@ -100,7 +91,8 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let replicas = replicas(cluster);
-    let mut objects = if replicas > 0 { linstor(backend(cluster), &pool(), replicas) } else { Vec::new() };
+    let mut objects =
+        if replicas > 0 { linstor(cluster.config.storage_backend(), &pool(), replicas) } else { Vec::new() };
     if let Some(nfs) = &cluster.config.storage.nfs {
         let options = if nfs.mount_options.is_empty() { json!(["nfsvers=4.1"]) } else { json!(nfs.mount_options) };
         let parameters = json!({"server": nfs.server, "share": nfs.share});

@@ -12,15 +12,10 @@ const KUBELET_CONFIG: &str = "/etc/rancher/k3s/kubelet.yaml";
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     for machine in &cluster.machines {
-        let tuning = machine.tuning.over(&cluster.config.tuning);
+        let tuning = &machine.tuning;
         if tuning.static_cpu_manager == Some(true) && tuning.reserved_cpus.is_none() {
-            let section = if machine.tuning.static_cpu_manager.is_some() {
-                format!("{}.tuning", machine.at)
-            } else {
-                "tuning".into()
-            };
             report.error(
-                format!("{section}.static_cpu_manager"),
+                cluster.origin_of(machine, "tuning.static_cpu_manager"),
                 "the kubelet exits if this policy has no reserved CPUs",
                 "add `reserved_cpus`, such as `0-1`",
             );
@@ -29,12 +24,12 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
-    let tuning = draft.machine.tuning.over(&draft.cluster.config.tuning);
+    let tuning = &draft.machine.tuning;
     let arguments = [
         (tuning.static_cpu_manager == Some(true)).then(|| "cpu-manager-policy=static".to_owned()),
         tuning.topology_policy.map(|policy| format!("topology-manager-policy={policy}")),
-        tuning.reserved_cpus.map(|cpus| format!("reserved-cpus={cpus}")),
-        tuning.reserved_memory.map(|memory| format!("system-reserved=memory={memory}")),
+        tuning.reserved_cpus.as_ref().map(|cpus| format!("reserved-cpus={cpus}")),
+        tuning.reserved_memory.as_ref().map(|memory| format!("system-reserved=memory={memory}")),
         tuning.shutdown_grace.map(|_| format!("config={KUBELET_CONFIG}")),
     ];
     draft.add_k3s(json!({"kubelet-arg": arguments.iter().flatten().collect::<Vec<_>>()}));
