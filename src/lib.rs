@@ -5,7 +5,6 @@
 #[macro_use]
 mod say;
 
-pub mod artifact;
 pub mod assets;
 pub mod bake;
 pub mod bundle;
@@ -15,6 +14,7 @@ pub mod cluster;
 pub mod commands;
 pub mod config;
 pub mod download;
+pub mod engine;
 pub mod features;
 pub mod findings;
 pub mod growth;

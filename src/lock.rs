@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::artifact::{Architecture, Digests, Release};
+use crate::config::architecture::Architecture;
 use crate::config::cozystack::Chart;
-use crate::config::{Config, Sha256, Version};
+use crate::config::releases::{Digests, Release, Version};
+use crate::config::{Config, Sha256};
 use crate::findings::Findings;
 use crate::yaml::{self, Document, Report};
 
@@ -21,10 +22,23 @@ pub type PerArchitecture = BTreeMap<Architecture, Sha256>;
 #[serde(deny_unknown_fields)]
 pub struct Lock {
     pub format: u32,
-    pub k3s: Pinned,
-    pub k3s_images: Pinned,
+    #[serde(rename = "k3s")]
+    pub engine: Pinned,
+    #[serde(rename = "k3s_images")]
+    pub engine_images: Pinned,
     pub helm: Pinned,
     pub chart: PinnedChart,
+}
+
+/// What a lock pins by the digest of a file.
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+pub enum Part {
+    #[strum(to_string = "k3s")]
+    Engine,
+    /// The container images that the engine itself runs.
+    #[strum(to_string = "k3s images")]
+    EngineImages,
+    Helm,
 }
 
 /// Without its URL, so that the lock still holds when the files move to a mirror.
@@ -71,6 +85,27 @@ impl Lock {
         }
     }
 
+    pub fn pinned(&self, part: Part) -> &Pinned {
+        match part {
+            Part::Engine => &self.engine,
+            Part::EngineImages => &self.engine_images,
+            Part::Helm => &self.helm,
+        }
+    }
+
+    /// Each digest, with the name and version of what it is for.
+    pub fn entries(&self) -> Vec<(String, &Version, &Sha256)> {
+        let mut entries = Vec::new();
+        for part in [Part::Engine, Part::EngineImages, Part::Helm] {
+            let pinned = self.pinned(part);
+            for (architecture, digest) in &pinned.sha256 {
+                entries.push((format!("{part} for {architecture}"), &pinned.version, digest));
+            }
+        }
+        entries.push((self.chart.repository().into(), &self.chart.version, &self.chart.manifest_sha256));
+        entries
+    }
+
     pub fn text(&self) -> String {
         format!("# Written by `cozybake pin`. Commit it beside the cluster file.\n{}", yaml::to_string(self))
     }
@@ -85,11 +120,11 @@ impl Pinned {
             return None;
         }
         let [amd64, arm64] = Architecture::ALL.map(|architecture| {
-            let (declared, pinned) = (release.digest(architecture), self.sha256.get(&architecture));
-            if declared.as_ref().zip(pinned).is_some_and(|(declared, pinned)| declared != pinned) {
+            let (declared, pinned) = (release.digests.get(&architecture), self.sha256.get(&architecture));
+            if declared.zip(pinned).is_some_and(|(declared, pinned)| declared != pinned) {
                 report.error(format!("{key}.sha256"), format!("the lock has another digest for {key}"), REMEDY);
             }
-            declared.or(pinned.cloned())
+            declared.or(pinned).cloned()
         });
         Some(Digests::PerArchitecture { amd64, arm64 })
     }
@@ -114,6 +149,11 @@ impl PinnedChart {
         Chart(format!("{}@sha256:{}", self.repository(), self.manifest_sha256))
     }
 
+    /// In a bundle.
+    pub fn file_name(&self) -> String {
+        format!("cozy-installer-{}.tgz", self.version).replace('+', "_")
+    }
+
     pub fn repository(&self) -> &str {
         self.reference.split('@').next().unwrap_or_default()
     }
@@ -128,11 +168,11 @@ pub fn apply(cluster_file: &Path, config: &mut Config, report: &mut Report) {
         }
         return;
     };
-    config.k3s.sha256 = lock.k3s.digests_for(&config.k3s.release(), "k3s", report);
+    config.k3s.sha256 = lock.engine.digests_for(&config.k3s.release(), "k3s", report);
     config.helm.sha256 = lock.helm.digests_for(&config.helm.release(), "helm", report);
     config.cozystack.chart = Some(lock.chart.reference_for(config, report));
     if let Some(bundle) = &mut config.bundle {
-        if lock.k3s_images.sha256.is_empty() {
+        if lock.engine_images.sha256.is_empty() {
             let hint = format!("point `k3s.url` at a whole release, and {REMEDY}");
             report.error("bundle", "a bundle needs k3s's air-gap images, and the lock has none", hint);
         }

@@ -1,6 +1,7 @@
 //! The ports that a network in front of the nodes must let through.
 
 use crate::cluster::Cluster;
+use crate::engine::{self, Engine};
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -34,7 +35,7 @@ impl Port {
 pub fn table(cluster: &Cluster) -> Vec<Port> {
     use Party::{Admins, Anyone, Nodes, Routers, Servers};
     let api = cluster.config.api.port();
-    let rows = [
+    let mut rows = vec![
         ("tcp", 22, 22, Admins, Nodes, "SSH"),
         ("tcp", api, api, Admins, Servers, "Kubernetes API"),
         ("tcp", 80, 80, Anyone, Nodes, "ingress"),
@@ -54,17 +55,14 @@ pub fn table(cluster: &Cluster) -> Vec<Port> {
         ("tcp", 10660, 10665, Nodes, Nodes, "Kube-OVN metrics"),
         ("tcp", 19443, 19443, Servers, Nodes, "MetalLB webhook"),
     ];
-    let registry = [
-        ("tcp", 5001, 5001, Nodes, Nodes, "embedded registry peers"),
-        ("tcp", api, api, Nodes, Nodes, "embedded registry"),
-    ];
-    let has_bgp = cluster.config.load_balancer.as_ref().is_some_and(|balancer| balancer.bgp.is_some());
-    let bgp = has_bgp.then_some(("tcp", 179, 179, Nodes, Routers, "BGP"));
-    let rows = rows.into_iter().chain(registry.into_iter().filter(|_| has_embedded_registry(cluster))).chain(bgp);
-    rows.map(|(protocol, first, last, from, to, purpose)| Port { protocol, first, last, from, to, purpose }).collect()
-}
-
-fn has_embedded_registry(cluster: &Cluster) -> bool {
-    let by_pass_through = cluster.config.k3s.server_config.get("embedded-registry").is_some_and(|on| on == true);
-    cluster.config.registries.embedded || by_pass_through
+    if let Some(port) = engine::of(&cluster.config).facts().image_sharing_port {
+        rows.push(("tcp", port, port, Nodes, Nodes, "embedded registry peers"));
+        rows.push(("tcp", api, api, Nodes, Nodes, "embedded registry"));
+    }
+    if cluster.config.load_balancer.as_ref().is_some_and(|balancer| balancer.bgp.is_some()) {
+        rows.push(("tcp", 179, 179, Nodes, Routers, "BGP"));
+    }
+    rows.into_iter()
+        .map(|(protocol, first, last, from, to, purpose)| Port { protocol, first, last, from, to, purpose })
+        .collect()
 }

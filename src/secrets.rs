@@ -126,17 +126,12 @@ impl Secrets {
         Sha256::of(&*self.server_ca.cert)
     }
 
-    /// The secure form, with which a joining node checks the CA before it sends the password.
-    pub fn token(&self, role: Role) -> String {
+    /// What a node of this role joins with.
+    pub fn password(&self, role: Role) -> &str {
         match role {
-            Role::Server => format!("K10{}::server:{}", self.ca_hash(), self.server_token),
-            Role::Agent => format!("K10{}::node:{}", self.ca_hash(), self.agent_token),
+            Role::Server => &self.server_token,
+            Role::Agent => &self.agent_token,
         }
-    }
-
-    /// For a server's `agent-token`, which takes the password alone.
-    pub fn agent_password(&self) -> &str {
-        &self.agent_token
     }
 
     /// A secret of 32 hex digits that is always the same for one purpose and one node.

@@ -6,9 +6,9 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 
 use super::disk::Source;
-use crate::artifact::Architecture;
 use crate::catalogue;
 use crate::config::Url;
+use crate::config::architecture::Architecture;
 use crate::download::{self, Digest, Downloader};
 use crate::findings::{Findings, Refusal, bad_input};
 use crate::profile::Profile;

@@ -13,11 +13,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::artifact::{Architecture, Digests};
 use crate::bundle::{self, Files, Item, Items};
 use crate::cluster::Cluster;
+use crate::config::architecture::Architecture;
 use crate::config::bundle::Bundle;
-use crate::download::{self, Downloader, file_name};
+use crate::download::{self, Downloader};
+use crate::engine::artifacts::{self, Artifact};
+use crate::engine::{self, Engine};
 use crate::{features, output};
 
 pub use base::{Base, Checksum};
@@ -43,7 +45,8 @@ impl Bake<'_> {
     pub fn run(&self, mut cluster: Cluster, index: usize) -> Result<()> {
         let emulator = qemu::Emulator::find(self.options)?;
         let downloader = Downloader::new()?;
-        let files = artifacts(&mut cluster, self.options.arch, &downloader)?;
+        let mut artifacts = artifacts::table(&cluster.config);
+        let files = fetch(&cluster, &mut artifacts, self.options.arch, &downloader)?;
         let base = self.base.fetch(&downloader)?;
 
         let machine = &mut cluster.machines[index];
@@ -52,7 +55,7 @@ impl Bake<'_> {
         if machine.host.drbd_dkms == Some(true) {
             say_line!("warning: DRBD is left to the first boot, since each machine must sign it with a key of its own");
         }
-        let plan = features::install_plan(&cluster, &cluster.machines[index])?;
+        let plan = features::install_plan(&cluster, &cluster.machines[index], &artifacts)?;
 
         process::catch_interrupts()?;
         // The seed in it can hold a proxy's password.
@@ -87,12 +90,13 @@ impl Bake<'_> {
         files: &Files,
         report: &report::Report,
     ) -> String {
+        let engine = engine::of(&cluster.config).facts();
         let head = [
             format!("cozybake {}", env!("CARGO_PKG_VERSION")),
             format!("distro {} {}", cluster.machines[index].profile.name, self.options.arch),
             format!("base {}", base.digest),
             format!("kernel {}", report.kernel),
-            format!("k3s v{}", cluster.config.k3s.release().version),
+            format!("{} v{}", engine.name, engine.version),
             format!("helm {}", cluster.config.helm.release().version),
         ];
         let files = files.digests().map(|(name, digest)| format!("file {name} sha256:{digest}"));
@@ -102,7 +106,13 @@ impl Bake<'_> {
 }
 
 /// Fetched here and not by the guest, so that they are cached and a bad one is found before the boot.
-fn artifacts(cluster: &mut Cluster, architecture: Architecture, downloader: &Downloader) -> Result<Files> {
+/// Fills in the digests that `artifacts` lack.
+fn fetch(
+    cluster: &Cluster,
+    artifacts: &mut [Artifact],
+    architecture: Architecture,
+    downloader: &Downloader,
+) -> Result<Files> {
     let config = &cluster.config;
     if let Some(Bundle { path, url, lock: Some(lock), .. }) = &config.bundle {
         let mut items = bundle::items(config, lock, architecture)?;
@@ -114,16 +124,14 @@ fn artifacts(cluster: &mut Cluster, architecture: Architecture, downloader: &Dow
         }
         return bundle::download(cluster, items, downloader);
     }
-    let config = &mut cluster.config;
     let mut items = Items::new();
-    for (artifact, setting) in [
-        (config.k3s.release().k3s_binary(architecture), &mut config.k3s.sha256),
-        (config.helm.release().helm_archive(architecture), &mut config.helm.sha256),
-    ] {
-        let digest =
-            artifact.digest.clone().map_or_else(|| bundle::pin::published_sha256(&artifact, downloader), Ok)?;
-        *setting = Some(Digests::One(digest.clone()));
-        items.insert(file_name(&artifact.url).into(), Item { digest, url: Some(artifact.url) });
+    for artifact in artifacts.iter_mut().filter(|it| it.is_program() && it.architecture == architecture) {
+        let digest = match &artifact.digest {
+            Some(digest) => digest.clone(),
+            None => bundle::pin::published_sha256(artifact, downloader)?,
+        };
+        artifact.digest = Some(digest.clone());
+        items.insert(artifact.file_name().into(), Item { digest, url: Some(artifact.url.clone()) });
     }
     bundle::download(cluster, items, downloader)
 }

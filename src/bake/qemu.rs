@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::disk::{self, Source};
 use super::process::Process;
 use super::report::{Report, indented};
-use crate::artifact::Architecture;
+use crate::config::architecture::Architecture;
 use crate::findings::bad_input;
 
 pub(super) const DISK: &str = "disk.qcow2";

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use tempfile::TempDir;
 
 use super::Items;
-use crate::artifact::Architecture;
 use crate::cluster::Cluster;
 use crate::config::Sha256;
+use crate::config::architecture::Architecture;
 use crate::config::bundle::Bundle;
 use crate::download::sha256_of;
 use crate::findings::bad_input;

@@ -10,13 +10,14 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::artifact::{Architecture, Artifact};
 use crate::cluster::Cluster;
+use crate::config::architecture::Architecture;
 use crate::config::bundle::Bundle;
 use crate::config::{Config, Sha256, Url};
-use crate::download::{Downloader, file_name};
+use crate::download::Downloader;
+use crate::engine::artifacts;
 use crate::findings::bad_input;
-use crate::lock::{Lock, Pinned, PinnedChart};
+use crate::lock::Lock;
 use crate::yaml::Document;
 
 pub use files::{Files, is_tar};
@@ -32,28 +33,19 @@ pub struct Item {
 /// By file name.
 pub type Items = BTreeMap<String, Item>;
 
-pub fn chart_name(chart: &PinnedChart) -> String {
-    format!("cozy-installer-{}.tgz", chart.version).replace('+', "_")
-}
-
 /// What a bundle holds for one architecture.
 pub fn items(config: &Config, lock: &Lock, architecture: Architecture) -> Result<Items> {
-    let item = |artifact: Artifact, pinned: &Pinned| {
-        let name = file_name(&artifact.url).to_owned();
-        let hint = format!("check that {} lists it, and run `cozybake pin`", artifact.checksums_url);
-        let digest =
-            pinned.sha256.get(&architecture).ok_or_else(|| bad_input(format!("the lock has no {name}"), hint))?;
-        Ok((name, Item { digest: digest.clone(), url: Some(artifact.url) }))
-    };
-    let (k3s, helm) = (config.k3s.release(), config.helm.release());
-    [
-        item(k3s.k3s_binary(architecture), &lock.k3s),
-        item(k3s.k3s_images(architecture), &lock.k3s_images),
-        item(helm.helm_archive(architecture), &lock.helm),
-        Ok((chart_name(&lock.chart), Item { digest: lock.chart.sha256.clone(), url: None })),
-    ]
-    .into_iter()
-    .collect()
+    let mut items = Items::new();
+    for artifact in artifacts::table(config).into_iter().filter(|artifact| artifact.architecture == architecture) {
+        let name = artifact.file_name().to_owned();
+        let Some(digest) = lock.pinned(artifact.part).sha256.get(&architecture) else {
+            let hint = format!("check that {} lists it, and run `cozybake pin`", artifact.checksums_url);
+            return Err(bad_input(format!("the lock has no {name}"), hint));
+        };
+        items.insert(name, Item { digest: digest.clone(), url: Some(artifact.url) });
+    }
+    items.insert(lock.chart.file_name(), Item { digest: lock.chart.sha256.clone(), url: None });
+    Ok(items)
 }
 
 pub fn download(cluster: &Cluster, items: Items, downloader: &Downloader) -> Result<Files> {

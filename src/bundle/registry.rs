@@ -11,9 +11,10 @@ use serde_json::Value;
 use url::Url;
 
 use crate::cluster::Cluster;
+use crate::config::Sha256;
 use crate::config::cozystack::Chart;
 use crate::config::registries::Registry;
-use crate::config::{Sha256, Version};
+use crate::config::releases::Version;
 use crate::download::{Downloader, http};
 use crate::features::{platform, registries};
 use crate::lock::PinnedChart;

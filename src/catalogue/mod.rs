@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use rust_embed::RustEmbed;
 use serde::Deserialize;
 
-use crate::artifact::Architecture;
 use crate::assets;
-use crate::download::file_name;
+use crate::config::architecture::Architecture;
+use crate::config::values::file_name;
 use crate::yaml::Document;
 
 #[derive(RustEmbed)]

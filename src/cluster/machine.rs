@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::config::host::ZfsChoice;
 use crate::config::storage::Backend;
-use crate::config::{Config, Node, Role};
+use crate::config::{Config, Name, Node, Role};
 use crate::network;
 use crate::profile::{Profile, Profiles, Zfs};
 use crate::yaml::{Document, Report};
@@ -35,6 +35,11 @@ impl Deref for Machine {
 }
 
 impl Machine {
+    /// Absent for a group, whose machines name themselves.
+    pub fn host_name(&self) -> Option<&Name> {
+        if self.is_group { None } else { Some(&self.name) }
+    }
+
     /// Whether the machine must wait for ZFS, and not merely try it.
     pub fn requires_zfs(&self) -> bool {
         self.pool == Some(Backend::Zfs) || self.host.zfs == Some(ZfsChoice::True)

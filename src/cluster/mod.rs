@@ -27,7 +27,7 @@ pub struct Cluster {
     servers: Vec<usize>,
     /// As given, or else as derived from the servers.
     pub node_cidrs: Vec<Cidr>,
-    /// Absent in the one-line form, where k3s makes its own.
+    /// Absent in the one-line form, where the engine makes its own.
     pub secrets: Option<Secrets>,
     /// The cluster file, if there is one.
     pub file: Option<PathBuf>,

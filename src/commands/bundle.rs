@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::source::Source;
-use crate::artifact::Architecture;
 use crate::bundle::{self, Items, pin};
+use crate::config::architecture::Architecture;
 use crate::download::Downloader;
 use crate::findings::bad_input;
 use crate::lock::Lock;
@@ -43,7 +43,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         items.extend(bundle::items(&cluster.config, &lock, architecture)?);
     }
     let files = bundle::download(&cluster, items, &downloader)?;
-    let chart = files.get(&bundle::chart_name(&lock.chart)).expect("every bundle has the chart");
+    let chart = files.get(&lock.chart.file_name()).expect("every bundle has the chart");
     let sources = bundle::chart_sources(chart).context("reading the chart")?;
     files.write(target)?;
     if old.is_none() {

@@ -6,11 +6,11 @@ use anyhow::Result;
 use super::source::Source;
 use crate::findings::{Findings, Refusal};
 use crate::inspect::{self, Entry};
-use crate::output;
+use crate::{engine, output};
 
 /// List and print what a rendered file will put on a machine, secrets masked
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake inspect user-data /etc/rancher/k3s/config.yaml")]
+#[command(after_help = format!("Example:\n  cozybake inspect user-data {}", engine::EXAMPLE_FILE))]
 pub struct Args {
     /// A file or a seed image that cozybake wrote
     file: PathBuf,

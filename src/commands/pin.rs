@@ -22,6 +22,6 @@ pub(super) fn write(lock: &Lock, source: &Source) -> Result<()> {
     let path = lock::path_beside(source.file());
     output::replace(&path, lock.text().as_bytes())?;
     say_line!("pinned in {}:", path.display());
-    pin::entries(lock).iter().for_each(|(name, version, _)| say_line!("  {name} {version}"));
+    lock.entries().iter().for_each(|(name, version, _)| say_line!("  {name} {version}"));
     Ok(())
 }

@@ -5,8 +5,8 @@ use anyhow::Result;
 use clap::ArgGroup;
 
 use super::source::Source;
-use crate::artifact::Architecture;
 use crate::cluster::{Cluster, Machine};
+use crate::config::architecture::Architecture;
 use crate::config::installers::PlainUrl;
 use crate::findings::bad_input;
 use crate::netboot::server::{self, Listener};

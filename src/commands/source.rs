@@ -7,6 +7,7 @@ use serde_json::json;
 
 use crate::cluster::Cluster;
 use crate::config::{self, HostName, SshKey};
+use crate::engine::{self, Engine};
 use crate::findings::{Findings, Refusal, bad_input};
 use crate::input;
 use crate::profile::{self, Profiles};
@@ -184,7 +185,6 @@ pub fn say_what_is_left(cluster: &Cluster) {
         say_line!("  - a domain: add `--root-host`, or services are published under example.org");
     }
     say_line!("  - storage, ingress and more machines: start with `cozybake init`");
-    say_line!(
-        "On the machine, `cozybake-node status` shows progress, and /etc/rancher/k3s/k3s.yaml is the kubeconfig."
-    );
+    let kubeconfig = engine::of(&cluster.config).facts().kubeconfig;
+    say_line!("On the machine, `cozybake-node status` shows progress, and {kubeconfig} is the kubeconfig.");
 }

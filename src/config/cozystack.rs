@@ -6,9 +6,9 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::releases::{COZYSTACK_DEFAULT_VERSION, Version};
 use super::values::{is_name, is_word, not_a};
-use super::{Address, HostName, Name, Version};
-use crate::artifact::COZYSTACK_DEFAULT_VERSION;
+use super::{Address, HostName, Name};
 use crate::checked;
 use crate::findings::Refusal;
 use crate::yaml::Map;

@@ -5,8 +5,8 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Role, Url, Version};
-use crate::artifact::{Digests, K3S, Release};
+use super::releases::{Digests, K3S, Release, Version};
+use super::{Role, Url};
 use crate::yaml::Map;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]

@@ -1,5 +1,6 @@
 //! The cluster file as the user wrote it. Doc comments here become the JSON Schema and docs/cluster-file.md.
 
+pub mod architecture;
 pub mod bundle;
 pub mod cozystack;
 pub mod disk;
@@ -11,9 +12,11 @@ mod labels;
 pub mod load_balancer;
 pub mod manifests;
 pub mod netplan;
+pub mod new_file;
 pub mod payload;
 pub mod proxy;
 pub mod registries;
+pub mod releases;
 pub mod storage;
 pub mod tuning;
 pub mod values;
@@ -25,7 +28,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::artifact::Helm;
+use crate::lock::Part;
 use crate::provider::Provider;
 use bundle::Bundle;
 use cozystack::Cozystack;
@@ -38,11 +41,12 @@ use load_balancer::LoadBalancer;
 use manifests::Manifest;
 use proxy::Proxy;
 use registries::Registries;
+use releases::{Digests, Helm};
 use storage::{Backend, Storage};
 use tuning::Tuning;
 
 pub use labels::{LabelKey, LabelValue, Taint};
-pub use values::{Address, Cidr, Endpoint, HostName, Mac, MachinePath, Name, Sha256, SshKey, Url, Version, Word};
+pub use values::{Address, Cidr, Endpoint, HostName, Mac, MachinePath, Name, Sha256, SshKey, Url, Word};
 
 pub const FILE_NAME: &str = "cozybake.yaml";
 
@@ -101,6 +105,15 @@ pub struct Config {
 }
 
 impl Config {
+    /// The `sha256` that is set for a part.
+    pub fn given_digests(&self, part: Part) -> Option<&Digests> {
+        match part {
+            Part::Engine => self.k3s.sha256.as_ref(),
+            Part::Helm => self.helm.sha256.as_ref(),
+            Part::EngineImages => None,
+        }
+    }
+
     pub fn storage_backend(&self) -> Backend {
         let default = if self.host.zfs == Some(ZfsChoice::True) { Backend::Zfs } else { Backend::Lvm };
         self.storage.backend.unwrap_or(default)
@@ -193,11 +206,6 @@ impl Api {
 
     pub fn port(&self) -> u16 {
         self.port.map_or(Self::DEFAULT_PORT, NonZeroU16::get)
-    }
-
-    /// Where each node reaches the API on its own loopback: the API server itself, or an agent's balancer.
-    pub fn local_port(&self) -> u16 {
-        self.port().saturating_add(1)
     }
 }
 

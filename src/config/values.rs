@@ -192,22 +192,6 @@ impl Endpoint {
 }
 
 checked!(
-    /// Three numbers, with or without a leading `v`.
-    Version(semver::Version) = parse_version
-);
-
-fn parse_version(text: &str) -> Result<semver::Version, Refusal> {
-    let parsed = text.trim_start_matches(['v', 'V']).parse();
-    parsed.map_err(|_| not_a("a version", text, "give all three numbers, like 1.6.2 or v1.36.2+k3s1"))
-}
-
-impl Version {
-    pub fn is_before(&self, major: u64, minor: u64) -> bool {
-        (self.major, self.minor) < (major, minor)
-    }
-}
-
-checked!(
     /// A SHA-256 digest, as 64 hex digits.
     Sha256(String) = parse_sha256
 );
@@ -295,4 +279,9 @@ fn parse_machine_path(text: &str) -> Result<String, Refusal> {
     } else {
         Err(not_a("a plain absolute path", text, "write it like /etc/motd, with no `..` and no slash at the end"))
     }
+}
+
+/// The last part of a URL.
+pub fn file_name(url: &str) -> &str {
+    url.rsplit('/').next().unwrap_or(url)
 }

@@ -9,6 +9,7 @@ use anyhow::{Result, bail};
 
 use super::http::Absent;
 use crate::config::Sha256;
+use crate::config::values::file_name;
 
 /// Debian publishes only SHA-512 for its cloud images.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,7 +88,7 @@ pub(super) fn listed(text: &str, url: &str, is_its_own: bool) -> Result<Digest> 
         (Some((_, digest)), _) => Ok(digest.clone()),
         (None, [(_, only)]) if is_its_own => Ok(only.clone()),
         (None, []) => bail!("it holds no SHA-256 or SHA-512 checksum"),
-        (None, _) => bail!(Absent(format!("it does not list {}", super::file_name(&path)))),
+        (None, _) => bail!(Absent(format!("it does not list {}", file_name(&path)))),
     }
 }
 
@@ -99,13 +100,13 @@ mod tests {
     fn every_vendors_spelling_gives_the_digest_of_the_named_file() {
         let (right, wrong) = ("ab".repeat(32), "cd".repeat(32));
         for text in [
-            format!("{wrong}  k3s-arm64\n{right}  k3s\n{wrong}  airgap-k3s\n"),
-            format!("\u{feff}{} *k3s\r\n", right.to_uppercase()),
-            format!("{wrong}  ./gtk/k3s\n{right}  ./v1+a/k3s\n{wrong}  ./k3s\n"),
-            format!("-----BEGIN PGP SIGNED MESSAGE-----\n# k3s: 5 bytes\nSHA256 (k3s) = {right}\n"),
-            format!("[checksums]\nv1+a/k3s = sha256:{right}\n[images]\nkernel = v1+a/k3s\n"),
+            format!("{wrong}  tool-arm64\n{right}  tool\n{wrong}  airgap-tool\n"),
+            format!("\u{feff}{} *tool\r\n", right.to_uppercase()),
+            format!("{wrong}  ./gtk/tool\n{right}  ./v1+a/tool\n{wrong}  ./tool\n"),
+            format!("-----BEGIN PGP SIGNED MESSAGE-----\n# tool: 5 bytes\nSHA256 (tool) = {right}\n"),
+            format!("[checksums]\nv1+a/tool = sha256:{right}\n[images]\nkernel = v1+a/tool\n"),
         ] {
-            assert_eq!(listed(&text, "http://h/v1%2Ba/k3s", false).unwrap().to_string(), format!("sha256:{right}"));
+            assert_eq!(listed(&text, "http://h/v1%2Ba/tool", false).unwrap().to_string(), format!("sha256:{right}"));
         }
     }
 

@@ -11,11 +11,12 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::blocking::RequestBuilder;
 
-pub use digest::{Digest, sha256_of};
+use crate::config::values::file_name;
+use crate::output;
 use http::Http;
 use partial::Partial;
 
-use crate::output;
+pub use digest::{Digest, sha256_of};
 
 const WHOLE: &str = "downloads";
 const PARTIAL: &str = "partial";
@@ -93,10 +94,6 @@ impl Downloader {
     fn path(&self, part: &str, digest: &Digest) -> PathBuf {
         self.folder.join(part).join(digest.to_string().replace(':', "-"))
     }
-}
-
-pub fn file_name(url: &str) -> &str {
-    url.rsplit('/').next().unwrap_or(url)
 }
 
 /// On a terminal a bar; in a log, one line.

@@ -1,10 +1,9 @@
 //! Taking artifacts from a bundle, in place of their makers' servers.
 
-use super::Draft;
-use crate::artifact::Architecture;
-use crate::bundle::chart_name;
+use super::{Draft, install};
 use crate::cluster::Cluster;
 use crate::config::bundle::Bundle;
+use crate::engine::artifacts::Artifact;
 use crate::yaml::Report;
 
 const PACKAGES: &str = "oci://ghcr.io/cozystack/cozystack/cozystack-packages";
@@ -12,8 +11,11 @@ const PACKAGES: &str = "oci://ghcr.io/cozystack/cozystack/cozystack-packages";
 /// The installer chart's `platformSourceUrl` on a closed network. Flux fetches it, and knows nothing of containerd's
 /// mirrors. The operator gives Flux no way to use plain HTTP.
 pub(super) fn packages_url(cluster: &Cluster) -> Option<String> {
-    let mirrored = cluster.config.registries.mirrored(PACKAGES).filter(|_| needs_packages_mirror(cluster));
-    mirrored.filter(|(_, is_plain_http)| !is_plain_http).map(|(url, _)| url)
+    if !needs_packages_mirror(cluster) {
+        return None;
+    }
+    let (url, is_plain_http) = cluster.config.registries.mirrored(PACKAGES)?;
+    if is_plain_http { None } else { Some(url) }
 }
 
 fn needs_packages_mirror(cluster: &Cluster) -> bool {
@@ -33,14 +35,14 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-pub(super) fn add(draft: &mut Draft) -> anyhow::Result<()> {
-    let Some(Bundle { url, lock: Some(lock), .. }) = &draft.cluster.config.bundle else { return Ok(()) };
+pub(super) fn add(draft: &mut Draft, artifacts: &[Artifact]) {
+    let Some(Bundle { url, lock: Some(lock), .. }) = &draft.cluster.config.bundle else { return };
     draft.scripts.push("bundle");
     draft.env.extend("BUNDLE_URL", url);
-    let images = Architecture::ALL.map(|architecture| lock.k3s_images.sha256.get(&architecture));
-    draft.env.extend("K3S_IMAGES_SHA256", images.map(|digest| digest.map_or("", |digest| digest)));
-    if draft.machine.is_founder {
-        draft.env.extend("BUNDLE_CHART", [&chart_name(&lock.chart), &*lock.chart.sha256]);
+    for images in artifacts.iter().filter(|artifact| !artifact.is_program()) {
+        install::add_artifact(&mut draft.env, images);
     }
-    Ok(())
+    if draft.machine.is_founder {
+        draft.env.extend("BUNDLE_CHART", [&lock.chart.file_name(), &*lock.chart.sha256]);
+    }
 }

@@ -5,27 +5,24 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Draft, platform};
+use super::Draft;
 use crate::assets;
 use crate::cluster::Cluster;
+use crate::engine::{self, Engine};
 use crate::findings::{bad_input, unless_secret};
 use crate::plan::{File, Plan};
 use crate::profile::{Ignition, Profile};
 use crate::render::user_ignition::UserConfig;
-use crate::yaml::{self, Map, Report};
+use crate::yaml::Report;
 
 /// Read-only, or gone by the time that the system runs.
 const SYSTEM_FOLDERS: [&str; 10] = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/tmp", "/proc", "/sys", "/dev"];
 const LATE_FOLDER: &str = "/etc/cozybake/late";
 const LATE_UNIT: &str = "cozybake-files.service";
-/// On the nodes whose satellites need a patch.
-const OS_LABEL: &str = "cozybake/os";
 
 #[derive(Default)]
 pub struct UserConfigs {
     configs: Vec<UserConfig>,
-    /// For the first server to apply.
-    satellites: Vec<Map>,
 }
 
 pub(super) fn read(cluster: &Cluster, report: &mut Report) -> UserConfigs {
@@ -44,7 +41,7 @@ pub(super) fn read(cluster: &Cluster, report: &mut Report) -> UserConfigs {
         }
         report.findings.extend(own.findings);
     }
-    UserConfigs { configs, satellites: satellites(cluster, &profiles, report) }
+    UserConfigs { configs }
 }
 
 fn is_under(path: &str, folders: &[impl AsRef<Path>]) -> bool {
@@ -60,54 +57,19 @@ fn cannot_write(profile: &Profile, path: &str) -> String {
     format!("Ignition cannot write {} on {}", unless_secret(path), profile.title)
 }
 
-/// Only for the cluster's distro and those of servers, as an agent must not change the first server's file.
-fn satellites(cluster: &Cluster, in_use: &[&Profile], report: &mut Report) -> Vec<Map> {
-    let settings = &cluster.config.cozystack;
-    if !settings.creates_package() || settings.platform_variant.as_ref().is_some_and(|name| !name.contains("-full")) {
-        return Vec::new();
-    }
-    let object = |profile: &Profile| {
-        let pod = profile.ignition.as_ref()?.satellite_pod.as_ref()?;
-        Some(yaml::map(json!({
-            "apiVersion": "piraeus.io/v1",
-            "kind": "LinstorSatelliteConfiguration",
-            "metadata": {"name": format!("cozybake-{}", profile.os_id)},
-            "spec": {"nodeSelector": {OS_LABEL: profile.os_id}, "podTemplate": {"spec": pod}},
-        })))
-    };
-    let on_default = cluster.machines.iter().find(|machine| machine.distro.is_none());
-    let default =
-        cluster.config.distro.as_ref().filter(|_| on_default.is_none()).and_then(|name| Profile::built_in(name).ok());
-    let known = on_default.into_iter().chain(cluster.servers());
-    let mut objects: Vec<_> = known.map(|machine| &*machine.profile).chain(&default).filter_map(object).collect();
-    objects.sort_by_cached_key(|object| object["metadata"].to_string());
-    objects.dedup_by(|a, b| a["metadata"] == b["metadata"]);
-    for profile in in_use.iter().filter(|profile| object(profile).is_some_and(|needed| !objects.contains(&needed))) {
-        let agent = cluster.machines.iter().find(|machine| machine.profile.name == profile.name);
-        report.warn(
-            format!("{}.distro", agent.map_or("", |agent| &agent.at)),
-            format!("only agents run {}, so the first server will not patch their LINSTOR satellites", profile.title),
-            "make it the cluster's `distro` and name the other on each server, or apply the patch in docs/ignition.md",
-        );
-    }
-    objects
-}
-
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let (inputs, profile) = (&draft.cluster.inputs.ignition, &draft.machine.profile);
-    if draft.machine.is_founder && !inputs.satellites.is_empty() {
-        platform::add_objects(draft, "25-satellites", &inputs.satellites)?;
-    }
+
     let Some(ignition) = &profile.ignition else { return Ok(()) };
     for (path, text) in &ignition.files {
         draft.plan.add_file(path, File::public(text.as_str()))?;
     }
-    if let Some(path) = ignition.zfs_extension.as_ref().filter(|_| wants_zfs_extension(draft)) {
+    if let Some(path) = &ignition.zfs_extension
+        && wants_zfs_extension(draft)
+    {
         draft.plan.add_file(path, File::public("zfs\n"))?;
     }
-    if ignition.satellite_pod.is_some() {
-        draft.add_k3s(json!({"node-label": [format!("{OS_LABEL}={}", profile.os_id)]}));
-    }
+
     if let Some(network) = &draft.machine.static_network {
         network.add_files(profile.network, &mut draft.plan)?;
     }
@@ -121,7 +83,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
 /// A failed download stops the boot, so `auto` leaves it out where the initramfs may not reach the internet.
 fn wants_zfs_extension(Draft { cluster, machine, .. }: &Draft) -> bool {
     let config = &cluster.config;
-    let is_mirrored = config.proxy.is_some() || config.bundle.is_some() || config.k3s.url.is_some();
+    let is_mirrored = config.proxy.is_some() || config.bundle.is_some() || engine::of(config).facts().is_mirrored;
     let may_be_closed = is_mirrored || machine.static_network.is_some();
     machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed)
 }
@@ -130,8 +92,10 @@ fn wants_zfs_extension(Draft { cluster, machine, .. }: &Draft) -> bool {
 pub(super) fn finish(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
     let profile = &machine.profile;
     let Some(ignition) = &profile.ignition else { return Ok(()) };
-    let hostname = plan.hostname.is_some().then_some("/etc/hostname");
-    let not_files: Vec<_> = ignition.masked.iter().map(String::as_str).chain(hostname).collect();
+    let mut not_files: Vec<_> = ignition.masked.iter().map(String::as_str).collect();
+    if plan.hostname.is_some() {
+        not_files.push("/etc/hostname");
+    }
     if let Some(path) = not_files.iter().find(|path| plan.files.contains_key(**path)) {
         return Err(bad_input(format!("{path} would be written twice"), "give your own file another path"));
     }

@@ -1,13 +1,15 @@
-//! What the install stage fetches: packages, k3s and Helm.
+//! What the install stage fetches: packages, the engine and Helm.
 
 use super::Draft;
-use crate::artifact::Release;
 use crate::config::Word;
+use crate::config::architecture::Architecture;
+use crate::engine::artifacts::Artifact;
+use crate::lock::Part;
 use crate::profile::Repository;
 use crate::shell::Variables;
 
-pub(super) fn add(draft: &mut Draft) {
-    let Draft { cluster, machine, env, scripts, .. } = draft;
+pub(super) fn add(draft: &mut Draft, artifacts: &[Artifact]) {
+    let Draft { machine, env, scripts, .. } = draft;
     let profile = &*machine.profile;
     scripts.extend(profile.scripts.iter().map(|script| script.as_str()));
     env.add("DISTRO", &profile.name);
@@ -18,15 +20,12 @@ pub(super) fn add(draft: &mut Draft) {
     env.extend("OPTIONAL_KERNEL_PACKAGES", &profile.optional_kernel_packages);
     env.extend("ARCHIVES", &profile.archives);
 
-    let k3s = cluster.config.k3s.release();
-    env.add("K3S_RELEASE", k3s.k3s_folder());
-    add_digests(env, "K3S_SHA256", &k3s);
-    let helm = machine.is_founder.then(|| cluster.config.helm.release());
-    if let Some(helm) = &helm {
-        env.add("HELM_RELEASE", helm.helm_stem());
-        add_digests(env, "HELM_SHA256", helm);
+    let is_needed = |artifact: &&Artifact| artifact.is_program() && (machine.is_founder || artifact.part != Part::Helm);
+    let programs: Vec<_> = artifacts.iter().filter(is_needed).collect();
+    for program in &programs {
+        add_artifact(env, program);
     }
-    if helm.iter().chain([&k3s]).any(|release| release.digests.contains(&None)) {
+    if programs.iter().any(|program| program.digest.is_none()) {
         scripts.push("checksums");
     }
 
@@ -49,8 +48,17 @@ pub(super) fn add_drbd(Draft { machine, env, scripts, .. }: &mut Draft) {
     }
 }
 
-fn add_digests(env: &mut Variables, name: &'static str, release: &Release) {
-    env.extend(name, release.digests.iter().map(|digest| digest.as_deref().unwrap_or_default()));
+pub(super) fn add_artifact(env: &mut Variables, artifact: &Artifact) {
+    let (release, digests) = match artifact.part {
+        Part::Engine => (Some("K3S_RELEASE"), "K3S_SHA256"),
+        Part::Helm => (Some("HELM_RELEASE"), "HELM_SHA256"),
+        Part::EngineImages => (None, "K3S_IMAGES_SHA256"),
+    };
+    if let (Some(release), Architecture::Amd64) = (release, artifact.architecture) {
+        let ending = if artifact.member.is_some() { "-amd64.tar.gz".into() } else { format!("/{}", artifact.name) };
+        env.add(release, artifact.url.trim_end_matches(&ending));
+    }
+    env.add(digests, artifact.digest.as_ref().map_or("", |digest| digest));
 }
 
 /// The arguments of the node program's `install_addon`.

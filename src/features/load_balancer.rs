@@ -1,14 +1,12 @@
 //! MetalLB: the addresses that Services get, announced by ARP or BGP.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Draft, platform};
+use super::{Draft, objects};
 use crate::cluster::Cluster;
-use crate::config::load_balancer::Span;
+use crate::config::load_balancer::{Peer, Span};
 use crate::yaml::Report;
-
-const NAME: &str = "cozystack";
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let Some(settings) = &cluster.config.load_balancer else { return };
@@ -36,21 +34,19 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
-    let Some(settings) = draft.cluster.config.load_balancer.as_ref().filter(|_| draft.machine.is_founder) else {
+    let Some(settings) = &draft.cluster.config.load_balancer else { return Ok(()) };
+    if !draft.machine.is_founder {
         return Ok(());
-    };
-    let object = |version: &str, kind: &str, name: &str, spec: Value| {
-        let metadata = json!({"name": name, "namespace": "cozy-metallb"});
-        json!({"apiVersion": format!("metallb.io/{version}"), "kind": kind, "metadata": metadata, "spec": spec})
-    };
-    let advertisement = if settings.bgp.is_some() { "BGPAdvertisement" } else { "L2Advertisement" };
-    let mut objects = vec![
-        object("v1beta1", "IPAddressPool", NAME, json!({"addresses": settings.addresses})),
-        object("v1beta1", advertisement, NAME, json!({"ipAddressPools": [NAME]})),
-    ];
-    for (bgp, peer) in settings.bgp.iter().flat_map(|bgp| bgp.peers.iter().map(move |peer| (bgp, peer))) {
-        let spec = json!({"myASN": bgp.asn, "peerASN": peer.asn, "peerAddress": peer.address});
-        objects.push(object("v1beta2", "BGPPeer", &format!("peer-{}", peer.address), spec));
     }
-    platform::add_objects(draft, "40-load-balancer", &objects)
+    let advertisement = if settings.bgp.is_some() { "BGPAdvertisement" } else { "L2Advertisement" };
+    let values = json!({"addresses": settings.addresses, "advertisement": advertisement});
+    let mut all = objects::from_template("metallb", values);
+    if let Some(bgp) = &settings.bgp {
+        for Peer { address, asn } in &bgp.peers {
+            let name = format!("peer-{address}");
+            let values = json!({"name": name, "own_asn": bgp.asn, "asn": asn, "address": address});
+            all.extend(objects::from_template("metallb-peer", values));
+        }
+    }
+    objects::add(draft, "40-load-balancer", &all)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Draft, platform};
+use super::{Draft, objects};
 use crate::cluster::Cluster;
 use crate::config::manifests::Manifest;
 use crate::findings::{Findings, Refusal};
@@ -51,7 +51,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
             Manifest::File(_) => ("yaml", files.next().expect("each file was read").clone()),
             Manifest::Download { url, sha256 } => ("url", File::private(format!("{url} {sha256}\n"))),
         };
-        draft.plan.add_file(format!("{}/90-own.manifests/{index:04}.{ending}", platform::FOLDER), file)?;
+        draft.plan.add_file(format!("{}/90-own.manifests/{index:04}.{ending}", objects::FOLDER), file)?;
     }
     Ok(())
 }

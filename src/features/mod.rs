@@ -6,15 +6,17 @@ pub mod hardening;
 pub mod host;
 mod immutable;
 mod install;
-pub mod k3s;
-mod k3s_keys;
+mod joining;
 pub mod load_balancer;
 pub mod manifests;
+mod node;
+mod objects;
 pub mod payload;
 pub mod platform;
 mod program;
 pub mod proxy;
 pub mod registries;
+mod satellites;
 pub mod services;
 pub mod site;
 pub mod storage;
@@ -24,9 +26,12 @@ mod vip;
 use anyhow::Result;
 
 use crate::cluster::{Cluster, Machine};
+use crate::engine::artifacts::{self, Artifact};
+use crate::engine::kubernetes::Kubernetes;
+use crate::engine::{self, Engine};
 use crate::plan::{File, Plan};
 use crate::shell::Variables;
-use crate::yaml::{self, Map, Report};
+use crate::yaml::Report;
 
 /// The contents of the files that a cluster file names, read once.
 #[derive(Default)]
@@ -50,7 +55,7 @@ impl Inputs {
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     host::check(cluster, report);
-    k3s::check(cluster, report);
+    engine::of(&cluster.config).check(cluster, report);
     platform::check(cluster, report);
     services::check(cluster, report);
     storage::check(cluster, report);
@@ -61,6 +66,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     tuning::check(cluster, report);
     bundle::check(cluster, report);
     payload::check(cluster, report);
+    satellites::check(cluster, report);
     crate::installer::check(cluster, report);
 }
 
@@ -74,56 +80,61 @@ pub struct Draft<'a> {
     pub env: Variables,
     /// The optional files of `scripts/node/` that this machine needs, in order.
     pub scripts: Vec<&'a str>,
-    /// For k3s's config.yaml, before the user's own keys.
-    k3s: Map,
+    /// For the engine to spell.
+    pub kubernetes: Kubernetes,
 }
 
 impl<'a> Draft<'a> {
     fn new(cluster: &'a Cluster, machine: &'a Machine) -> Self {
         let plan = Plan {
-            hostname: (!machine.is_group).then(|| machine.name.to_string()),
+            hostname: machine.host_name().map(ToString::to_string),
             ssh_keys: cluster.config.ssh_authorized_keys.iter().map(ToString::to_string).collect(),
             ..Plan::new(machine.profile.format)
         };
-        Self { cluster, machine, plan, env: Variables::default(), scripts: Vec::new(), k3s: Map::new() }
-    }
-
-    /// Lists add up, and entries that say nothing are left out.
-    fn add_k3s(&mut self, keys: serde_json::Value) {
-        let clashes = yaml::merge(&mut self.k3s, &yaml::map(keys));
-        assert!(clashes.is_empty(), "two features set {clashes:?}");
+        Self {
+            cluster,
+            machine,
+            plan,
+            env: Variables::default(),
+            scripts: Vec::new(),
+            kubernetes: Kubernetes::default(),
+        }
     }
 }
 
 /// Only the install stage and its settings, with nothing of this cluster but its versions: for baking an image.
-pub fn install_plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
+pub fn install_plan(cluster: &Cluster, machine: &Machine, artifacts: &[Artifact]) -> Result<Plan> {
     let mut draft = Draft::new(cluster, machine);
     draft.plan = Plan::new(machine.profile.format);
     // Without DRBD, as each machine must sign the module with a key of its own.
-    install::add(&mut draft);
+    install::add(&mut draft, artifacts);
     program::add_program(&mut draft)?;
     Ok(draft.plan)
 }
 
 pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     let mut draft = Draft::new(cluster, machine);
-    install::add(&mut draft);
+    let artifacts = artifacts::table(&cluster.config);
+    node::add(&mut draft);
+    install::add(&mut draft, &artifacts);
     install::add_drbd(&mut draft);
     host::add(&mut draft)?;
-    hardening::add(&mut draft)?;
+    hardening::add(&mut draft);
     tuning::add(&mut draft)?;
     site::add(&mut draft)?;
     proxy::add(&mut draft)?;
     registries::add(&mut draft)?;
     storage::add(&mut draft)?;
+    satellites::add(&mut draft)?;
     immutable::add(&mut draft)?;
-    bundle::add(&mut draft)?;
+    bundle::add(&mut draft, &artifacts);
     platform::add(&mut draft)?;
     vip::add(&mut draft)?;
     load_balancer::add(&mut draft)?;
     services::add(&mut draft)?;
     manifests::add(&mut draft)?;
-    k3s::add(&mut draft)?;
+    joining::add(&mut draft);
+    engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
     program::add_program(&mut draft)?;
     program::add_units(&mut draft)?;
     site::add_files(&mut draft)?;

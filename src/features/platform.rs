@@ -5,16 +5,16 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Draft, registries, services};
+use super::{Draft, objects, registries, services};
 use crate::cluster::Cluster;
 use crate::config::Address;
 use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::engine::{self, Engine, Facts};
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
 /// Stands for the address of a lone server, which the node program fills in.
 const FOUND_AT_BOOT: &str = "@NODE_IP@";
-pub(super) const FOLDER: &str = "/etc/cozybake/platform";
 
 /// The chart's reference, and whether its registry speaks plain HTTP. Helm does not read containerd's mirrors.
 pub fn chart_source(cluster: &Cluster) -> (String, bool) {
@@ -30,7 +30,7 @@ fn server_addresses(cluster: &Cluster) -> Vec<String> {
 fn internal_api(cluster: &Cluster) -> (String, u16) {
     match &server_addresses(cluster)[..] {
         [only] => (only.clone(), cluster.config.api.port()),
-        _ => ("127.0.0.1".into(), cluster.config.api.local_port()),
+        _ => ("127.0.0.1".into(), engine::of(&cluster.config).facts().local_api_port),
     }
 }
 
@@ -91,7 +91,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     if domain.is_some_and(|domain| domain != CLUSTER_DOMAIN) {
         report.error(
             "cozystack.values.networking.clusterDomain",
-            "this differs from the domain that k3s is given",
+            format!("this differs from the domain that {} is given", engine::of(&cluster.config).facts().name),
             "remove it",
         );
     }
@@ -117,8 +117,8 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 
 fn check_versions(cluster: &Cluster, report: &mut Report) {
     let settings = &cluster.config.cozystack;
-    let (version, k3s, helm) =
-        (settings.version(), cluster.config.k3s.release().version, cluster.config.helm.release().version);
+    let (version, helm) = (settings.version(), cluster.config.helm.release().version);
+    let Facts { name: engine, version: kubernetes, .. } = engine::of(&cluster.config).facts();
     if version.is_before(1, 2) {
         report.error("cozystack.version", format!("Cozystack {version} is too old"), "use 1.2.0 or later");
     } else if version.0 < semver::Version::new(1, 2, 2) {
@@ -129,9 +129,10 @@ fn check_versions(cluster: &Cluster, report: &mut Report) {
         );
     }
     let floor = if version.is_before(1, 5) { 29 } else { 33 };
-    if k3s.is_before(1, floor) {
-        let message = format!("Kubernetes {}.{} is too old for Cozystack {version}", k3s.major, k3s.minor);
-        report.error("k3s.version", message, format!("use k3s 1.{floor} or later"));
+    if kubernetes.is_before(1, floor) {
+        let message =
+            format!("Kubernetes {}.{} is too old for Cozystack {version}", kubernetes.major, kubernetes.minor);
+        report.error(format!("{engine}.version"), message, format!("use {engine} 1.{floor} or later"));
     }
     if helm.is_before(3, if chart_source(cluster).1 { 13 } else { 8 }) {
         report.error("helm.version", format!("Helm {helm} cannot pull this chart"), "use 3.13 or later");
@@ -141,12 +142,6 @@ fn check_versions(cluster: &Cluster, report: &mut Report) {
             format!("the installer chart {version} does not work from the namespace `{}`", settings.namespace());
         report.error("cozystack.release_namespace", message, "leave it out");
     }
-}
-
-/// Adds objects for the first server to apply, in the order of their names.
-pub(super) fn add_objects(draft: &mut Draft, name: &str, objects: &[impl serde::Serialize]) -> Result<()> {
-    let text = objects.iter().map(yaml::to_string).collect::<Vec<_>>().join("---\n");
-    Ok(draft.plan.add_file(format!("{FOLDER}/{name}.yaml"), File::private(text))?)
 }
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
@@ -159,7 +154,9 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
     env.extend("SERVER_NAMES", cluster.servers().map(|server| &server.name));
     let (chart, plain_http) = chart_source(cluster);
     env.extend("CHART", [&chart, "--version", &settings.version().to_string()]);
-    env.extend("CHART", plain_http.then_some("--plain-http"));
+    if plain_http {
+        env.add("CHART", "--plain-http");
+    }
     env.add("RELEASE_NAME", settings.release_name.as_ref().map_or("cozy-installer", |name| name));
     env.add("RELEASE_NAMESPACE", settings.namespace());
     env.add("OPERATOR_TIMEOUT", settings.operator_timeout.map_or(300, NonZeroU32::get));
@@ -182,7 +179,7 @@ fn add_package(draft: &mut Draft) -> Result<()> {
         // Cilium follows this, while kubeconfigs keep the Package's endpoint.
         let metadata = json!({"name": "cozystack", "namespace": "cozy-system"});
         let config_map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"api-server-endpoint": internal}});
-        add_objects(draft, "10-cilium-api", &[config_map])?;
+        objects::add(draft, "10-cilium-api", &[config_map])?;
     }
     let mut values = package_values(cluster);
     yaml::merge(&mut values, &settings.values);
@@ -195,5 +192,5 @@ fn add_package(draft: &mut Draft) -> Result<()> {
             "components": {"platform": {"values": values}},
         },
     });
-    add_objects(draft, "20-package", &[package])
+    objects::add(draft, "20-package", &[package])
 }

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Draft;
 use crate::assets::{self, NodeScripts};
-use crate::config::Role;
+use crate::engine::{self, Engine};
 use crate::plan::{Content, File};
 
 const ALWAYS: [&str; 8] = ["core", "status", "install", "download", "host", "lvm", "firewall", "k3s"];
@@ -41,26 +41,25 @@ pub(super) fn loader(scripts: &[&str]) -> File {
     assemble(&IN_LOADER, scripts)
 }
 
-pub(super) fn k3s_unit(role: Role) -> &'static str {
-    if role == Role::Server { "k3s.service" } else { "k3s-agent.service" }
-}
-
 pub(super) fn add_program(Draft { cluster, machine, plan, env, scripts, .. }: &mut Draft) -> Result<()> {
     let bin = &machine.profile.bin_dir;
     env.add("BIN", bin);
-    env.add("K3S_UNIT", k3s_unit(machine.role));
+    env.add("K3S_UNIT", engine::of(&cluster.config).unit(machine.role));
     // The one-line form needs the room. In a cluster, compressing these for each node would cost more than all the rest.
     let settings = File { is_program: cluster.file.is_none(), ..File::private(env.to_string()) };
     plan.add_file("/etc/cozybake/node.env", settings)?;
     Ok(plan.add_file(format!("{bin}/cozybake-node"), assemble(&ALWAYS, scripts))?)
 }
 
-pub(super) fn add_units(Draft { machine, plan, .. }: &mut Draft) -> Result<()> {
-    let (bin, k3s) = (&machine.profile.bin_dir, k3s_unit(machine.role));
-    let stages = ["install", "host"].into_iter().chain(machine.is_founder.then_some("platform"));
-    let units: Vec<_> = stages.map(|stage| format!("cozybake@{stage}.service")).chain([k3s.into()]).collect();
+pub(super) fn add_units(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
+    let bin = &machine.profile.bin_dir;
+    let mut units = vec!["cozybake@install.service", "cozybake@host.service"];
+    if machine.is_founder {
+        units.push("cozybake@platform.service");
+    }
+    units.push(engine::of(&cluster.config).unit(machine.role));
     plan.add_unit("cozybake@.service", assets::template("units/stage.service", json!({"bin": bin}))?)?;
-    plan.add_unit(k3s, assets::template("units/k3s.service", json!({"bin": bin, "role": machine.role}))?)?;
+
     plan.add_unit(TARGET, assets::template("units/cozybake.target", json!({"units": units}))?)?;
     plan.enabled_units.push(TARGET.into());
     Ok(())

@@ -1,4 +1,4 @@
-//! An HTTP proxy for the package manager, downloads, Helm, k3s with its containerd, and Flux.
+//! An HTTP proxy for the package manager, downloads, Helm, the engine with its container runtime, and Flux.
 
 use std::collections::BTreeSet;
 
@@ -6,11 +6,11 @@ use anyhow::Result;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
 
-use super::{Draft, platform, program};
+use super::{Draft, objects};
 use crate::cluster::Cluster;
 use crate::config::cozystack::CLUSTER_DOMAIN;
 use crate::config::proxy::{Proxy, decoded};
-use crate::plan::{File, UNIT_FOLDER};
+use crate::plan::File;
 use crate::yaml::{Map, Report};
 
 fn names_a_user(proxy: &Proxy) -> bool {
@@ -101,10 +101,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let Some(proxy) = &draft.cluster.config.proxy else { return Ok(()) };
     let variables = variables(proxy, draft.cluster);
-    let lines: String = variables.iter().map(|(name, value)| format!("{}={value}\n", name.to_uppercase())).collect();
-    draft
-        .plan
-        .add_file(format!("{UNIT_FOLDER}/{}.env", program::k3s_unit(draft.machine.role)), File::private(lines))?;
+    draft.kubernetes.environment.extend(variables.iter().map(|(name, value)| (name.to_uppercase(), value.clone())));
     draft.scripts.push("proxy");
     if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
         // Flux pulls the platform's packages, and the installer chart has no value for this.
@@ -113,7 +110,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
         let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data});
         draft
             .plan
-            .add_file(format!("{}/15-flux.proxy", platform::FOLDER), File::private(crate::yaml::to_string(&secret)))?;
+            .add_file(format!("{}/15-flux.proxy", objects::FOLDER), File::private(crate::yaml::to_string(&secret)))?;
     }
     Ok(())
 }

@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::Draft;
 use crate::cluster::Cluster;
-use crate::config::Role;
 use crate::config::registries::{Registry, host_and_folder};
+use crate::engine::kubernetes::{ImageSources, RegistryLogin};
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
 
@@ -73,33 +73,32 @@ pub(super) fn values(cluster: &Cluster) -> Map {
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let (cluster, settings) = (draft.cluster, &draft.cluster.config.registries);
-    draft.add_k3s(json!({
-        "embedded-registry": (settings.embedded && draft.machine.role == Role::Server).then_some(true),
-        "disable-default-registry-endpoint": (settings.fallback == Some(false)).then_some(true),
-    }));
-    let mut mirrors: Map =
-        settings.mirrors.iter().map(|(registry, urls)| (registry.to_string(), json!({"endpoint": urls}))).collect();
-    if settings.embedded {
-        mirrors.entry("*").or_insert(json!({}));
+    let mut logins = Vec::new();
+    for (host, login) in &settings.auth {
+        logins.push(RegistryLogin {
+            host: host.to_string(),
+            username: login.username.clone(),
+            password: password(cluster, host).cloned().unwrap_or_default(),
+        });
     }
-    let logins = || {
-        settings.auth.iter().map(|(host, login)| {
-            (host.to_string(), &login.username, password(cluster, host).map_or("", String::as_str))
-        })
-    };
-    let configs: Map = logins()
-        .map(|(host, name, password)| (host, json!({"auth": {"username": name, "password": password}})))
-        .collect();
-    if !mirrors.is_empty() || !configs.is_empty() {
-        let text = yaml::to_string(&json!({"mirrors": mirrors, "configs": configs}));
-        draft.plan.add_file("/etc/rancher/k3s/registries.yaml", File::private(text))?;
-    }
-    if draft.machine.is_founder && !configs.is_empty() {
-        let auths: Map = logins()
-            .map(|(host, name, password)| (host, json!({"auth": BASE64_STANDARD.encode(format!("{name}:{password}"))})))
-            .collect();
+    if draft.machine.is_founder && !logins.is_empty() {
         draft.scripts.push("helm-login");
-        draft.plan.add_file("/etc/cozybake/helm-login.json", File::private(json!({"auths": auths}).to_string()))?;
+        draft.plan.add_file("/etc/cozybake/helm-login.json", File::private(helm_logins(&logins)))?;
     }
+    draft.kubernetes.images = ImageSources {
+        mirrors: settings.mirrors.clone(),
+        logins,
+        uses_only_mirrors: settings.fallback == Some(false),
+        is_shared_between_nodes: settings.embedded,
+    };
     Ok(())
+}
+
+/// In the form of Docker's config.json.
+fn helm_logins(logins: &[RegistryLogin]) -> String {
+    let mut auths = Map::new();
+    for RegistryLogin { host, username, password } in logins {
+        auths.insert(host.clone(), json!({"auth": BASE64_STANDARD.encode(format!("{username}:{password}"))}));
+    }
+    json!({"auths": auths}).to_string()
 }

@@ -3,9 +3,8 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Draft, storage};
+use super::{Draft, objects, storage};
 use crate::cluster::Cluster;
-use crate::config::Role;
 use crate::config::cozystack::Bundles;
 use crate::plan::File;
 use crate::yaml::{self, Map, Report};
@@ -31,7 +30,9 @@ pub(super) fn values(cluster: &Cluster) -> Map {
     if !enabled.is_empty()
         || settings.values.get("bundles").is_some_and(|bundles| bundles.get("enabledPackages").is_some())
     {
-        enabled.extend(settings.version().is_before(1, 5).then_some("cozystack.velero"));
+        if settings.version().is_before(1, 5) {
+            enabled.push("cozystack.velero");
+        }
         enabled.push(BACKUPS);
     }
     let Bundles { iaas, paas, naas } = settings.bundles;
@@ -96,8 +97,12 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     if backups_lack_buckets(cluster) && needed.contains(&BACKUPS) {
         report.error("cozystack.bundles.iaas", format!("`{BACKUPS}` needs this bundle"), "remove one of the two");
     }
-    needed.extend(config.load_balancer.as_ref().map(|_| "cozystack.metallb"));
-    needed.extend(cluster.machines.iter().any(|machine| !machine.data_disks.is_empty()).then_some("cozystack.linstor"));
+    if config.load_balancer.is_some() {
+        needed.push("cozystack.metallb");
+    }
+    if cluster.machines.iter().any(|machine| machine.pool.is_some()) {
+        needed.push("cozystack.linstor");
+    }
     for (index, name) in
         settings.disable_packages.iter().enumerate().filter(|(_, name)| needed.contains(&name.as_str()))
     {
@@ -111,7 +116,9 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let settings = &draft.cluster.config.cozystack;
-    if let Some(host) = settings.root_host.as_ref().filter(|_| settings.oidc && draft.machine.role == Role::Server) {
+    if let Some(host) = settings.root_host.as_ref()
+        && settings.oidc
+    {
         let issuer = format!("oidc-issuer-url=https://keycloak.{host}/realms/cozy");
         let arguments = [
             &issuer,
@@ -119,7 +126,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
             "oidc-username-claim=preferred_username",
             "oidc-groups-claim=groups",
         ];
-        draft.add_k3s(json!({"kube-apiserver-arg": arguments}));
+        draft.kubernetes.api_server_args.extend(arguments.map(String::from));
     }
     if !draft.machine.is_founder {
         return Ok(());
@@ -153,7 +160,5 @@ fn add_patch(draft: &mut Draft, name: &str, mut object: Value, spec: Value) -> R
         draft.scripts.push("patch");
     }
     object["spec"] = spec;
-    Ok(draft
-        .plan
-        .add_file(format!("{}/{name}.patch", super::platform::FOLDER), File::private(yaml::to_string(&object)))?)
+    Ok(draft.plan.add_file(format!("{}/{name}.patch", objects::FOLDER), File::private(yaml::to_string(&object)))?)
 }

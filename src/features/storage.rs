@@ -3,12 +3,12 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::{Draft, platform};
+use super::{Draft, objects};
 use crate::cluster::{Cluster, Machine};
 use crate::config::Role;
 use crate::config::host::ZfsChoice;
-use crate::config::storage::Backend;
-use crate::yaml::{self, Report};
+use crate::config::storage::{Backend, Nfs};
+use crate::yaml::Report;
 
 /// Nodes with a pool carry this label, so the first server's file need not list them.
 const LABEL: &str = "cozybake/pool";
@@ -77,78 +77,59 @@ fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let (cluster, machine) = (draft.cluster, draft.machine);
-    // The name is how a rebuilt node knows this cluster's pool from another's.
-    let pool = || {
-        format!("cozy{}", &cluster.secrets.as_ref().map_or("0".repeat(8), |secrets| secrets.derive("pool", ""))[..8])
-    };
     if let Some(backend) = machine.pool {
-        draft.scripts.extend(["pool", if backend == Backend::Zfs { "pool-zfs" } else { "pool-lvm" }]);
-        draft.env.add("POOL", pool());
+        let script = match backend {
+            Backend::Lvm => "pool-lvm",
+            Backend::Zfs => "pool-zfs",
+        };
+        draft.scripts.extend(["pool", script]);
+        draft.env.add("POOL", pool_name(cluster));
         draft.env.extend("DATA_DISKS", &machine.data_disks);
-        draft.add_k3s(json!({"node-label": [format!("{LABEL}={LINSTOR_POOL}")]}));
+        draft.kubernetes.labels.push((LABEL.into(), LINSTOR_POOL.into()));
     }
     if !machine.is_founder || !has_default_class(cluster) {
         return Ok(());
     }
     let replicas = replicas(cluster);
-    let mut objects =
-        if replicas > 0 { linstor(cluster.config.storage_backend(), &pool(), replicas) } else { Vec::new() };
-    if let Some(nfs) = &cluster.config.storage.nfs {
-        let options = if nfs.mount_options.is_empty() { json!(["nfsvers=4.1"]) } else { json!(nfs.mount_options) };
-        let parameters = json!({"server": nfs.server, "share": nfs.share});
-        objects.push(class(
-            "nfs",
-            replicas == 0,
-            json!({"provisioner": "nfs.csi.k8s.io", "parameters": parameters, "mountOptions": options}),
-        ));
+    let mut all = Vec::new();
+    if replicas > 0 {
+        all.extend(linstor(cluster, replicas));
     }
-    platform::add_objects(draft, "30-storage", &objects)
+    if let Some(nfs) = &cluster.config.storage.nfs {
+        all.extend(nfs_class(nfs, replicas == 0));
+    }
+    objects::add(draft, "30-storage", &all)
 }
 
-fn class(name: &str, is_default: bool, body: Value) -> Value {
-    let annotations = json!({"storageclass.kubernetes.io/is-default-class": is_default.then_some("true")});
-    let metadata = json!({"name": name, "annotations": annotations});
-    let mut class = yaml::map(
-        json!({"apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": metadata, "allowVolumeExpansion": true}),
-    );
-    class.extend(yaml::map(body));
-    class.into()
+/// The name is how a rebuilt node knows this cluster's pool from another's.
+fn pool_name(cluster: &Cluster) -> String {
+    match &cluster.secrets {
+        Some(secrets) => format!("cozy{}", &secrets.derive("pool", "")[..8]),
+        None => "cozy00000000".into(),
+    }
 }
 
-/// The pool has no `source`: with one, LINSTOR would create it itself, by force.
-fn linstor(backend: Backend, pool: &str, replicas: usize) -> Vec<Value> {
-    let storage_pool = match backend {
-        Backend::Lvm => json!({"name": LINSTOR_POOL, "lvmThinPool": {"volumeGroup": pool, "thinPool": "thin"}}),
-        Backend::Zfs => json!({"name": LINSTOR_POOL, "zfsPool": {"zPool": pool}}),
+fn linstor(cluster: &Cluster, replicas: usize) -> Vec<Value> {
+    let pool = pool_name(cluster);
+    let (lvm, zfs) = match cluster.config.storage_backend() {
+        Backend::Lvm => (json!({"volumeGroup": pool, "thinPool": "thin"}), Value::Null),
+        Backend::Zfs => (Value::Null, json!({"zPool": pool})),
     };
-    let satellites = json!({
-        "apiVersion": "piraeus.io/v1",
-        "kind": "LinstorSatelliteConfiguration",
-        "metadata": {"name": "cozybake-pool"},
-        "spec": {"nodeSelector": {LABEL: LINSTOR_POOL}, "storagePools": [storage_pool]},
+    let values = json!({
+        "nodes": {LABEL: LINSTOR_POOL},
+        "pool": LINSTOR_POOL,
+        "lvm": lvm,
+        "zfs": zfs,
+        "replicas": replicas.to_string(),
     });
-    let local = json!({
-        "provisioner": "linstor.csi.linbit.com",
-        "volumeBindingMode": "WaitForFirstConsumer",
-        "parameters": {
-            "linstor.csi.linbit.com/storagePool": LINSTOR_POOL,
-            "linstor.csi.linbit.com/layerList": "storage",
-            "linstor.csi.linbit.com/allowRemoteVolumeAccess": "false",
-        },
-    });
-    let replicated = json!({
-        "provisioner": "linstor.csi.linbit.com",
-        "volumeBindingMode": "Immediate",
-        "parameters": {
-            "linstor.csi.linbit.com/storagePool": LINSTOR_POOL,
-            "linstor.csi.linbit.com/layerList": "drbd storage",
-            "linstor.csi.linbit.com/allowRemoteVolumeAccess": "true",
-            "linstor.csi.linbit.com/autoPlace": replicas.to_string(),
-            "property.linstor.csi.linbit.com/DrbdOptions/auto-quorum": "suspend-io",
-            "property.linstor.csi.linbit.com/DrbdOptions/Resource/on-no-data-accessible": "suspend-io",
-            "property.linstor.csi.linbit.com/DrbdOptions/Resource/on-suspended-primary-outdated": "force-secondary",
-            "property.linstor.csi.linbit.com/DrbdOptions/Net/rr-conflict": "retry-connect",
-        },
-    });
-    vec![satellites, class("local", true, local), class("replicated", false, replicated)]
+    objects::from_template("linstor", values)
+}
+
+fn nfs_class(nfs: &Nfs, is_default: bool) -> Vec<Value> {
+    let options = if nfs.mount_options.is_empty() { json!(["nfsvers=4.1"]) } else { json!(nfs.mount_options) };
+    let mut values = json!({"server": nfs.server, "share": nfs.share, "options": options, "annotations": null});
+    if is_default {
+        values["annotations"] = json!({"storageclass.kubernetes.io/is-default-class": "true"});
+    }
+    objects::from_template("nfs", values)
 }

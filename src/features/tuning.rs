@@ -6,9 +6,7 @@ use serde_json::json;
 use super::Draft;
 use crate::cluster::Cluster;
 use crate::plan::File;
-use crate::yaml::{self, Report};
-
-const KUBELET_CONFIG: &str = "/etc/rancher/k3s/kubelet.yaml";
+use crate::yaml::Report;
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     for machine in &cluster.machines {
@@ -25,14 +23,19 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 
 pub(super) fn add(draft: &mut Draft) -> Result<()> {
     let tuning = &draft.machine.tuning;
-    let arguments = [
-        (tuning.static_cpu_manager == Some(true)).then(|| "cpu-manager-policy=static".to_owned()),
-        tuning.topology_policy.map(|policy| format!("topology-manager-policy={policy}")),
-        tuning.reserved_cpus.as_ref().map(|cpus| format!("reserved-cpus={cpus}")),
-        tuning.reserved_memory.as_ref().map(|memory| format!("system-reserved=memory={memory}")),
-        tuning.shutdown_grace.map(|_| format!("config={KUBELET_CONFIG}")),
-    ];
-    draft.add_k3s(json!({"kubelet-arg": arguments.iter().flatten().collect::<Vec<_>>()}));
+    let args = &mut draft.kubernetes.kubelet_args;
+    if tuning.static_cpu_manager == Some(true) {
+        args.push("cpu-manager-policy=static".into());
+    }
+    if let Some(policy) = tuning.topology_policy {
+        args.push(format!("topology-manager-policy={policy}"));
+    }
+    if let Some(cpus) = &tuning.reserved_cpus {
+        args.push(format!("reserved-cpus={cpus}"));
+    }
+    if let Some(memory) = &tuning.reserved_memory {
+        args.push(format!("system-reserved=memory={memory}"));
+    }
     if tuning.vfio == Some(true) {
         draft.env.extend("MODULES", ["vfio_pci", "vfio_iommu_type1"]);
     }
@@ -52,7 +55,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
             "shutdownGracePeriod": format!("{seconds}s"),
             "shutdownGracePeriodCriticalPods": format!("{}s", seconds.get() / 3),
         });
-        draft.plan.add_file(KUBELET_CONFIG, File::private(yaml::to_string(&config)))?;
+        draft.kubernetes.kubelet_config = Some(config);
         // Named to come after Ubuntu's unattended-upgrades, which sets 30 seconds.
         draft.plan.add_file(
             "/etc/systemd/logind.conf.d/zz-cozybake.conf",

@@ -3,11 +3,11 @@
 use std::cell::LazyCell;
 
 use super::Entry;
+use crate::engine;
 
 const MASK: &str = "<masked>";
 const SECRET_WORDS: [&str; 10] =
     ["token", "passw", "secret", "auth", "credential", "private", "preshared", "apikey", "-key", "_key"];
-const K3S_FILES: [&str; 5] = ["admission.yaml", "audit.yaml", "config.yaml", "kubelet.yaml", "registries.yaml"];
 const OWN_FILES: [&str; 5] = ["ca/", "platform/", "helm-login.json", "installer-values.yaml", "node.env"];
 const PROGRAMS: [&str; 2] = ["/cozybake-node", "/cozybake-loader"];
 const HARMLESS: [&str; 4] = ["ssh_authorized_keys", "secrets-encryption", "authentication", "ssh_pwauth"];
@@ -15,10 +15,8 @@ const HARMLESS: [&str; 4] = ["ssh_authorized_keys", "secrets-encryption", "authe
 impl Entry {
     pub fn masked(&self) -> String {
         // Of the files that only root may read, we know the insides of our own.
-        let is_ours = match self.path.strip_prefix("/etc/rancher/k3s/") {
-            Some(name) => K3S_FILES.contains(&name),
-            None => OWN_FILES.iter().any(|name| self.path.starts_with(&format!("/etc/cozybake/{name}"))),
-        };
+        let is_ours = engine::is_settings_file(&self.path)
+            || OWN_FILES.iter().any(|name| self.path.starts_with(&format!("/etc/cozybake/{name}")));
         match str::from_utf8(&self.bytes) {
             Ok(text) if PROGRAMS.iter().any(|name| self.path.ends_with(name)) => text.into(),
             Ok(text) if is_ours || self.mode & 0o004 != 0 => masked(text),

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::artifact::Architecture;
 use crate::assets;
 use crate::catalogue::Images;
+use crate::config::architecture::Architecture;
 use crate::findings::Refusal;
 use crate::profile::Profile;
 use crate::yaml::Document;

@@ -6,8 +6,8 @@ pub mod settings;
 
 use anyhow::Result;
 
-use crate::artifact::Architecture;
 use crate::cluster::{Cluster, Machine};
+use crate::config::architecture::Architecture;
 use crate::config::installers::InstallerSettings;
 use crate::features::proxy;
 use crate::findings::bad_input;

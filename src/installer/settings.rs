@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::catalogue::{Entry, Files};
-use crate::artifact::Architecture;
 use crate::cluster::Cluster;
+use crate::config::architecture::Architecture;
 use crate::config::installers::InstallerSettings;
 use crate::findings::unless_secret;
 use crate::profile::{Profile, normalised_name};

@@ -10,10 +10,10 @@ use super::hosts::Member;
 use super::notes::Notes;
 use super::translate::{LIST, Setting};
 use crate::cluster::Cluster;
-use crate::config::Role;
+use crate::config::{Role, new_file};
+use crate::features;
 use crate::findings::Findings;
 use crate::yaml::{self, Map};
-use crate::{features, starter};
 
 /// Saying these would only make the file longer.
 const DEFAULTS: &str = "api.port=6443 k3s.max_pods=220 host.kubevirt=true host.drbd_dkms=false \
@@ -160,7 +160,7 @@ impl Assembly<'_> {
             nodes.push(json!({"name": "any.other.agent", "role": Role::Agent}));
         }
         let planned =
-            Cluster::parse(&starter::text(file), self.own_profiles).map_err(anyhow::Error::from).and_then(|cluster| {
+            Cluster::parse(&new_file::text(file), self.own_profiles).map_err(anyhow::Error::from).and_then(|cluster| {
                 let has_own_keys = |machine: &&crate::cluster::Machine| {
                     machine.is_founder
                         || machine.ip.is_none()

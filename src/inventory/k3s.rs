@@ -123,7 +123,7 @@ fn route(translation: &mut Translation, role: Role, variable: &str, key: &str, v
         }
         "disable" => {
             for part in
-                items(&value).into_iter().filter(|part| !crate::features::k3s::DISABLED.iter().any(|name| part == name))
+                items(&value).into_iter().filter(|part| !crate::engine::k3s::DISABLED.iter().any(|name| part == name))
             {
                 translation.put(source, &["k3s", &section, key, LIST], part);
             }

@@ -61,7 +61,7 @@ pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volu
         }
         Layout::Nocloud => rendered.beside.into_iter().try_for_each(|(name, bytes)| volume.add(name, bytes))?,
         Layout::ConfigDrive => {
-            let name = (!machine.is_group).then_some(&machine.name);
+            let name = machine.host_name();
             let identity = json!({"uuid": render::instance_id(cluster, machine), "name": name, "hostname": name});
             volume.add("openstack/latest/meta_data.json", render::ignition::to_json(&identity))?;
             if let Some(network) = &machine.static_network

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::BootTree;
-use crate::artifact::Architecture;
+use crate::config::architecture::Architecture;
 use crate::findings::bad_input;
 use crate::{assets, output, shell};
 

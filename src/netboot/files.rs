@@ -12,8 +12,8 @@ use hadris_storage::host::FileDevice;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::artifact::Architecture;
 use crate::cluster::Cluster;
+use crate::config::architecture::Architecture;
 use crate::download::{Digest, Downloader};
 use crate::findings::bad_input;
 use crate::installer::Installer;

@@ -22,9 +22,9 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::artifact::Architecture;
 use crate::cluster::{Cluster, Machine};
 use crate::config::Mac;
+use crate::config::architecture::Architecture;
 use crate::findings::bad_input;
 use crate::installer::{Answers, Delivery, Installer};
 use crate::{assets, bundle};

@@ -130,7 +130,7 @@ pub fn instance_id(cluster: &Cluster, machine: &Machine) -> String {
 
 /// NoCloud's `meta-data`.
 pub fn meta_data(cluster: &Cluster, machine: &Machine) -> Vec<u8> {
-    let hostname = (!machine.is_group).then_some(&machine.name);
+    let hostname = machine.host_name();
     yaml::to_string(&yaml::map(json!({"instance-id": instance_id(cluster, machine), "local-hostname": hostname})))
         .into()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Number, Value as Json};
 
-/// As in YAML 1.1, which cloud-init, Ansible, k3s and Helm all read.
+/// As in YAML 1.1, which cloud-init, Ansible, Kubernetes and Helm all read.
 pub fn as_bool(text: &str) -> Option<bool> {
     match text {
         "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" => Some(true),

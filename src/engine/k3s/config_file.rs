@@ -1,0 +1,133 @@
+//! k3s's config.yaml: the cluster's settings, the features' wishes, and then the user's own keys.
+
+use serde_json::json;
+
+use super::{ADMISSION, AUDIT_POLICY, DISABLED, KUBELET_CONFIG, keys, local_api_port};
+use crate::cluster::{Cluster, Machine};
+use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::{Api, Role};
+use crate::engine::kubernetes::Kubernetes;
+use crate::findings::Findings;
+use crate::secrets::Secrets;
+use crate::yaml::{self, Map};
+
+const AUDIT_LOG: &str = "/var/lib/rancher/k3s/server/logs/audit.log";
+
+pub(super) fn of(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Result<Map, Findings> {
+    let is_server = machine.role == Role::Server;
+    let mut config = node(cluster, machine, wishes);
+    if is_server {
+        config.extend(server(cluster, machine));
+    }
+    switch_on(&mut config, "protect-kernel-defaults", wishes.protects_kernel_defaults);
+    if is_server {
+        switch_on(&mut config, "secrets-encryption", wishes.encrypts_secrets);
+        config.extend(yaml::map(json!({
+            "kube-controller-manager-arg": wishes.controller_manager_args,
+            "kube-apiserver-arg": api_server_args(wishes),
+        })));
+        switch_on(&mut config, "embedded-registry", wishes.images.is_shared_between_nodes);
+    }
+    switch_on(&mut config, "disable-default-registry-endpoint", wishes.images.uses_only_mirrors);
+    with_users_keys(config, cluster, machine)
+}
+
+/// Every switch is off unless it is named.
+fn switch_on(config: &mut Map, key: &str, is_on: bool) {
+    if is_on {
+        config.insert(key.into(), true.into());
+    }
+}
+
+fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
+    let labels: Vec<_> = wishes.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let mut kubelet_args = wishes.kubelet_args.clone();
+    if wishes.kubelet_config.is_some() {
+        kubelet_args.push(format!("config={KUBELET_CONFIG}"));
+    }
+    let mut config = yaml::map(json!({
+        "node-name": machine.host_name(),
+        "node-ip": machine.ip,
+        "token": cluster.secrets.as_ref().map(|secrets| token(secrets, machine.role)),
+        "node-label": labels,
+        "node-taint": wishes.taints,
+        "kubelet-arg": kubelet_args,
+    }));
+    switch_on(&mut config, "nonroot-devices", wishes.devices_belong_to_pod_user);
+    let api = &cluster.config.api;
+    if machine.role == Role::Agent && api.port() != Api::DEFAULT_PORT {
+        config.insert("lb-server-port".into(), local_api_port(api).into());
+    }
+    config
+}
+
+/// The secure form, with which a joining node checks the CA before it sends the password.
+fn token(secrets: &Secrets, role: Role) -> String {
+    let user = match role {
+        Role::Server => "server",
+        Role::Agent => "node",
+    };
+    format!("K10{}::{user}:{}", secrets.ca_hash(), secrets.password(role))
+}
+
+fn server(cluster: &Cluster, machine: &Machine) -> Map {
+    let (api, network) = (&cluster.config.api, &cluster.config.network);
+    let mut names = Vec::new();
+    names.extend(api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
+    names.extend(api.vip.iter().map(ToString::to_string));
+    names.extend(api.tls_sans.iter().map(ToString::to_string));
+    for server in cluster.servers() {
+        names.extend(server.ip.iter().chain(&server.public_ip).map(ToString::to_string));
+    }
+    yaml::map(json!({
+        "advertise-address": machine.ip,
+        "agent-token": cluster.secrets.as_ref().map(|secrets| secrets.password(Role::Agent)),
+        "https-listen-port": api.port.filter(|port| port.get() != Api::DEFAULT_PORT),
+        "tls-san": names,
+        "cluster-cidr": network.pod_cidr,
+        "service-cidr": network.service_cidr,
+        "cluster-domain": CLUSTER_DOMAIN,
+        "flannel-backend": "none",
+        "disable": DISABLED,
+        "disable-kube-proxy": true,
+        "disable-network-policy": true,
+    }))
+}
+
+fn api_server_args(wishes: &Kubernetes) -> Vec<String> {
+    let mut args = Vec::new();
+    if let Some(admission) = &wishes.admission {
+        args.push(format!("enable-admission-plugins={}", admission.plugins.join(",")));
+        args.push(format!("admission-control-config-file={ADMISSION}"));
+    }
+    if wishes.audit_policy.is_some() {
+        args.push(format!("audit-policy-file={AUDIT_POLICY}"));
+        args.push(format!("audit-log-path={AUDIT_LOG}"));
+    }
+    args.extend_from_slice(&wishes.api_server_args);
+    args
+}
+
+/// The machine's own value wins over the cluster's. Neither wins over ours.
+fn with_users_keys(ours: Map, cluster: &Cluster, machine: &Machine) -> Result<Map, Findings> {
+    let (section, shared) = cluster.config.k3s.config_of(machine.role);
+    let own = keys::normalised(machine.k3s.config_of(machine.role).1);
+    let mut shared = keys::normalised(shared);
+    shared.retain(|key, value| value.is_array() || !own.contains_key(key));
+
+    let refuse = |key: &str, name: &str| {
+        let owner = if own.contains_key(key) { format!("{}.", machine.at) } else { String::new() };
+        let at = format!("{owner}k3s.{section}.{key}");
+        cluster.document.refuse(&at, format!("cozybake sets `{name}` itself"), "remove it here")
+    };
+    let mut config = ours.clone();
+    for theirs in [&shared, &own] {
+        if let Some((key, argument)) = keys::repeated_argument(&ours, theirs) {
+            return Err(refuse(&key, &argument));
+        }
+        if let Some(key) = yaml::merge(&mut config, theirs).pop() {
+            return Err(refuse(&key, &key));
+        }
+    }
+    Ok(config)
+}

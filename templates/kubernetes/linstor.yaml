@@ -1,0 +1,42 @@
+# The pool on the nodes' `data_disks`, and two classes over it.
+apiVersion: piraeus.io/v1
+kind: LinstorSatelliteConfiguration
+metadata: {name: cozybake-pool}
+spec:
+  nodeSelector: $nodes
+  storagePools:
+    # The pool has no `source`: with one, LINSTOR would create it itself, by force.
+    - name: $pool
+      lvmThinPool: $lvm
+      zfsPool: $zfs
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: local
+  annotations:
+    storageclass.kubernetes.io/is-default-class: "true"
+allowVolumeExpansion: true
+provisioner: linstor.csi.linbit.com
+volumeBindingMode: WaitForFirstConsumer
+parameters:
+  linstor.csi.linbit.com/storagePool: $pool
+  linstor.csi.linbit.com/layerList: storage
+  linstor.csi.linbit.com/allowRemoteVolumeAccess: "false"
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata:
+  name: replicated
+allowVolumeExpansion: true
+provisioner: linstor.csi.linbit.com
+volumeBindingMode: Immediate
+parameters:
+  linstor.csi.linbit.com/storagePool: $pool
+  linstor.csi.linbit.com/layerList: drbd storage
+  linstor.csi.linbit.com/allowRemoteVolumeAccess: "true"
+  linstor.csi.linbit.com/autoPlace: $replicas
+  property.linstor.csi.linbit.com/DrbdOptions/auto-quorum: suspend-io
+  property.linstor.csi.linbit.com/DrbdOptions/Resource/on-no-data-accessible: suspend-io
+  property.linstor.csi.linbit.com/DrbdOptions/Resource/on-suspended-primary-outdated: force-secondary
+  property.linstor.csi.linbit.com/DrbdOptions/Net/rr-conflict: retry-connect
