@@ -1,43 +1,52 @@
-//! Bakes first-boot files. One way leads through the program: `config`, `cluster`, `features`, `plan`, `render`.
+//! Bakes first-boot files. Each module uses only those above it in this list: see docs/architecture.md.
 
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
 #[macro_use]
-mod say;
+mod base;
 
-pub mod assets;
-pub mod bake;
-pub mod bundle;
-pub mod catalogue;
-pub mod cli;
-pub mod cluster;
-pub mod commands;
-pub mod config;
-pub mod download;
-pub mod engine;
-pub mod features;
-pub mod findings;
-pub mod growth;
-pub mod input;
-pub mod inspect;
-pub mod installer;
-pub mod inventory;
-pub mod launch;
-pub mod lock;
-pub mod media;
-pub mod netboot;
-pub mod network;
-pub mod output;
-pub mod pki;
-pub mod plan;
-pub mod ports;
-pub mod profile;
-pub mod provider;
-pub mod render;
-pub mod schema;
-pub mod secrets;
-pub mod shell;
-pub mod starter;
-pub mod terraform;
-pub mod watch;
-pub mod yaml;
+mod catalog;
+
+mod config;
+
+mod network;
+
+mod cluster;
+
+mod plan;
+
+mod engine;
+
+mod features;
+
+mod render;
+
+mod download;
+
+mod deliver;
+
+mod tools;
+
+mod cli;
+
+pub use cli::main;
+
+/// What the tests of the binary use to read its output. All else is private, so that the compiler finds dead code.
+#[doc(hidden)]
+pub mod for_tests {
+    pub use crate::base::output::write_with;
+    pub use crate::base::values::Sha256;
+    pub use crate::base::yaml::Document;
+    pub use crate::deliver::media::{Filesystem, Volume};
+    pub use crate::download::Downloader;
+    pub use crate::download::http::Http;
+    pub use crate::plan::gzip;
+
+    pub mod inspect {
+        pub use crate::tools::inspect::{Contents, Entry, masked, open, read};
+    }
+
+    pub mod profile {
+        pub use crate::catalog::profile::{Format, Profile, built_in_names};
+    }
+}

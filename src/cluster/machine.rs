@@ -3,12 +3,13 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use crate::base::values::Name;
+use crate::base::yaml::{Document, Report};
+use crate::catalog::profile::{Profile, Profiles, Zfs};
 use crate::config::host::ZfsChoice;
 use crate::config::storage::Backend;
-use crate::config::{Config, Name, Node, Role};
+use crate::config::{Config, Node, Role};
 use crate::network;
-use crate::profile::{Profile, Profiles, Zfs};
-use crate::yaml::{Document, Report};
 
 /// A node or an agent group: whatever gets one file.
 pub struct Machine {

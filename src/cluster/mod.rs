@@ -2,18 +2,20 @@
 
 mod machine;
 mod rules;
+pub mod static_network;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::config::{Cidr, Config, Role};
-use crate::findings::{Findings, Refusal};
-use crate::input::Sources;
-use crate::profile::{Profile, Profiles};
-use crate::provider::Limit;
-use crate::secrets::{self, Secrets};
-use crate::yaml::{Document, Report};
-use crate::{features, lock, network};
+use crate::base::findings::{Findings, Refusal};
+use crate::base::input::Sources;
+use crate::base::values::Cidr;
+use crate::base::yaml::{Document, Report};
+use crate::catalog::profile::{Profile, Profiles};
+use crate::catalog::provider::Limit;
+use crate::config::secrets::{self, Secrets};
+use crate::config::{Config, Role, lock};
+use crate::{features, network};
 
 pub use machine::Machine;
 

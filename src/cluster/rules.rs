@@ -5,8 +5,9 @@ use std::fmt::Display;
 use std::hash::Hash;
 
 use super::{Cluster, Machine};
-use crate::config::{Address, Cidr, Role};
-use crate::yaml::Report;
+use crate::base::values::{Address, Cidr};
+use crate::base::yaml::Report;
+use crate::config::Role;
 
 /// Leaves room for `-255-255-255-255` in a 63-character node name.
 const LONGEST_GROUP_NAME: usize = 47;

@@ -7,11 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::releases::{COZYSTACK_DEFAULT_VERSION, Version};
-use super::values::{is_name, is_word, not_a};
-use super::{Address, HostName, Name};
-use crate::checked;
-use crate::findings::Refusal;
-use crate::yaml::Map;
+use crate::base::findings::Refusal;
+use crate::base::values::{Address, HostName, Name, checked, is_name, is_word, not_a};
+use crate::base::yaml::Map;
 
 /// Cozystack works with no other.
 pub const CLUSTER_DOMAIN: &str = "cozy.local";

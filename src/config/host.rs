@@ -8,10 +8,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{is_word, not_a};
-use super::{Address, HostName, MachinePath, Word};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{Address, HostName, MachinePath, Word, checked, is_word, not_a};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -105,7 +103,7 @@ fn shared_text<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Arc<s
 
 checked!(
     /// Permissions in octal.
-    #[schemars(transform = crate::schema::any_scalar)]
+    #[schemars(transform = crate::config::schema::any_scalar)]
     Mode(String) = parse_mode
 );
 
@@ -132,7 +130,7 @@ fn parse_sysctl_key(text: &str) -> Result<String, Refusal> {
 
 checked!(
     /// One line.
-    #[schemars(transform = crate::schema::any_scalar)]
+    #[schemars(transform = crate::config::schema::any_scalar)]
     SysctlValue(String) = parse_sysctl_value
 );
 

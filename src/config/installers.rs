@@ -5,10 +5,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Url;
-use super::values::{is_word, not_a};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{Url, checked, is_word, not_a};
 
 /// What means nothing to iPXE, GRUB, a kernel command line or an answer file.
 const PLAIN: &str = "-._~:/%+=,@[]";

@@ -5,9 +5,10 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::Role;
 use super::releases::{Digests, K3S, Release, Version};
-use super::{Role, Url};
-use crate::yaml::Map;
+use crate::base::values::Url;
+use crate::base::yaml::Map;
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

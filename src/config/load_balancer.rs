@@ -7,10 +7,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::not_a;
-use super::{Address, Cidr};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{Address, Cidr, checked, not_a};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

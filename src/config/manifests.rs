@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Sha256, Url};
+use crate::base::values::{Sha256, Url};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected the path of a file, or an HTTP `url` with its `sha256`")]

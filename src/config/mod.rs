@@ -1,6 +1,5 @@
 //! The cluster file as the user wrote it. Doc comments here become the JSON Schema and docs/cluster-file.md.
 
-pub mod architecture;
 pub mod bundle;
 pub mod cozystack;
 pub mod disk;
@@ -10,16 +9,19 @@ pub mod installers;
 pub mod k3s;
 mod labels;
 pub mod load_balancer;
+pub mod lock;
 pub mod manifests;
 pub mod netplan;
 pub mod new_file;
 pub mod payload;
+pub mod pki;
 pub mod proxy;
 pub mod registries;
 pub mod releases;
+pub mod schema;
+pub mod secrets;
 pub mod storage;
 pub mod tuning;
-pub mod values;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
@@ -28,8 +30,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::lock::Part;
-use crate::provider::Provider;
+use crate::base::values::{Address, Cidr, Endpoint, HostName, Mac, Name, SshKey, Word};
+use crate::catalog::provider::Provider;
 use bundle::Bundle;
 use cozystack::Cozystack;
 use disk::Disk;
@@ -38,6 +40,7 @@ use host::{Host, ZfsChoice};
 use installers::InstallerSettings;
 use k3s::K3s;
 use load_balancer::LoadBalancer;
+use lock::Part;
 use manifests::Manifest;
 use proxy::Proxy;
 use registries::Registries;
@@ -46,7 +49,6 @@ use storage::{Backend, Storage};
 use tuning::Tuning;
 
 pub use labels::{LabelKey, LabelValue, Taint};
-pub use values::{Address, Cidr, Endpoint, HostName, Mac, MachinePath, Name, Sha256, SshKey, Url, Word};
 
 pub const FILE_NAME: &str = "cozybake.yaml";
 

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::releases::{COZYSTACK_DEFAULT_VERSION, HELM, K3S};
-use crate::schema;
-use crate::yaml::{self, FlowMap, Map};
+use super::schema;
+use crate::base::yaml::{self, FlowMap, Map};
 
 const HEADER: &str = "# Run `cozybake check` after each change. Every key is described by `cozybake schema`.\n";
 

@@ -3,9 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::is_word;
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{checked, is_word};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

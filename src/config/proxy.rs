@@ -5,9 +5,8 @@ use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::{is_word, not_a};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{checked, is_word, not_a};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -6,10 +6,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Url;
-use super::values::{is_word, not_a};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{Url, checked, is_word, not_a};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::architecture::Architecture;
-use super::values::not_a;
-use super::{Sha256, Url};
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::architecture::Architecture;
+use crate::base::findings::Refusal;
+use crate::base::values::{Sha256, Url, checked, not_a};
 
 pub struct Program {
     pub default_version: &'static str,

@@ -6,9 +6,8 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::values::not_a;
-use crate::checked;
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{checked, not_a};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

@@ -8,8 +8,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::http::Absent;
-use crate::config::Sha256;
-use crate::config::values::file_name;
+use crate::base::values::{Sha256, file_name};
 
 /// Debian publishes only SHA-512 for its cloud images.
 #[derive(Clone, Debug, PartialEq)]

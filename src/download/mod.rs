@@ -11,8 +11,8 @@ use anyhow::{Context, Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use reqwest::blocking::RequestBuilder;
 
-use crate::config::values::file_name;
-use crate::output;
+use crate::base::output;
+use crate::base::values::file_name;
 use http::Http;
 use partial::Partial;
 

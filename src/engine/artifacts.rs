@@ -1,11 +1,11 @@
 //! The one table of what nodes download. The install stage, `pin`, `bundle` and `image` all read it.
 
 use super::Engine;
-use crate::config::architecture::Architecture;
+use crate::base::architecture::Architecture;
+use crate::base::values::{Sha256, file_name};
+use crate::config::Config;
+use crate::config::lock::Part;
 use crate::config::releases::Version;
-use crate::config::values::file_name;
-use crate::config::{Config, Sha256};
-use crate::lock::Part;
 
 /// One file, for one architecture.
 #[derive(Clone)]

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use crate::base::values::Url;
+use crate::config::Taint;
 use crate::config::registries::Registry;
-use crate::config::{Taint, Url};
 
 #[derive(Default)]
 pub struct Kubernetes {

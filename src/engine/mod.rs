@@ -6,12 +6,12 @@ pub mod kubernetes;
 
 use anyhow::Result;
 
+use crate::base::architecture::Architecture;
+use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
-use crate::config::architecture::Architecture;
 use crate::config::releases::Version;
 use crate::config::{Config, Role};
 use crate::plan::Plan;
-use crate::yaml::Report;
 use artifacts::Artifact;
 use kubernetes::Kubernetes;
 

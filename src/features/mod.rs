@@ -1,62 +1,51 @@
 //! From a cluster to one machine's plan. Each concern has a module with its settings, its checks and its additions.
 
-pub mod bundle;
-mod cloud_config;
-pub mod hardening;
 pub mod host;
-mod immutable;
-mod install;
-mod joining;
-pub mod load_balancer;
-pub mod manifests;
-mod node;
+pub mod installers;
 mod objects;
 pub mod payload;
 pub mod platform;
+pub mod ports;
 mod program;
-pub mod proxy;
-pub mod registries;
-mod satellites;
-pub mod services;
-pub mod site;
-pub mod storage;
-pub mod tuning;
-mod vip;
 
 use anyhow::Result;
 
+use crate::base::shell::Variables;
+use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
 use crate::engine::artifacts::{self, Artifact};
 use crate::engine::kubernetes::Kubernetes;
 use crate::engine::{self, Engine};
 use crate::plan::{File, Plan};
-use crate::shell::Variables;
-use crate::yaml::Report;
+use host::{
+    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy, registries, system, tuning,
+};
+use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
 /// The contents of the files that a cluster file names, read once.
 #[derive(Default)]
 pub struct Inputs {
-    pub ignition: immutable::UserConfigs,
+    pub ignition: ignition_distro::UserConfigs,
     cloud_config: cloud_config::Merged,
     manifests: Vec<File>,
-    site: site::Inputs,
+    site: extras::Inputs,
 }
 
 impl Inputs {
     pub fn read(cluster: &Cluster, report: &mut Report) -> Self {
         Self {
-            ignition: immutable::read(cluster, report),
+            ignition: ignition_distro::read(cluster, report),
             cloud_config: cloud_config::read(cluster, report),
             manifests: manifests::read(cluster, report),
-            site: site::read(cluster, report),
+            site: extras::read(cluster, report),
         }
     }
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    host::check(cluster, report);
+    system::check(cluster, report);
     engine::of(&cluster.config).check(cluster, report);
-    platform::check(cluster, report);
+    cozystack::check(cluster, report);
     services::check(cluster, report);
     storage::check(cluster, report);
     load_balancer::check(cluster, report);
@@ -67,7 +56,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     bundle::check(cluster, report);
     payload::check(cluster, report);
     satellites::check(cluster, report);
-    crate::installer::check(cluster, report);
+    crate::deliver::installer::check(cluster, report);
 }
 
 /// A plan in the making, with the files that several concerns add to.
@@ -118,17 +107,17 @@ pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     node::add(&mut draft);
     install::add(&mut draft, &artifacts);
     install::add_drbd(&mut draft);
-    host::add(&mut draft)?;
+    system::add(&mut draft)?;
     hardening::add(&mut draft);
     tuning::add(&mut draft)?;
-    site::add(&mut draft)?;
+    extras::add(&mut draft)?;
     proxy::add(&mut draft)?;
     registries::add(&mut draft)?;
     storage::add(&mut draft)?;
     satellites::add(&mut draft)?;
-    immutable::add(&mut draft)?;
+    ignition_distro::add(&mut draft)?;
     bundle::add(&mut draft, &artifacts);
-    platform::add(&mut draft)?;
+    cozystack::add(&mut draft)?;
     vip::add(&mut draft)?;
     load_balancer::add(&mut draft)?;
     services::add(&mut draft)?;
@@ -137,8 +126,8 @@ pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
     program::add_program(&mut draft)?;
     program::add_units(&mut draft)?;
-    site::add_files(&mut draft)?;
+    extras::add_files(&mut draft)?;
     cloud_config::add(&mut draft)?;
-    immutable::finish(&mut draft)?;
+    ignition_distro::finish(&mut draft)?;
     Ok(draft.plan)
 }

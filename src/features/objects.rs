@@ -4,9 +4,9 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::Draft;
-use crate::assets::{self, Templates};
+use crate::base::assets::{self, Templates};
+use crate::base::yaml::{self, Document};
 use crate::plan::File;
-use crate::yaml::{self, Document};
 
 /// The first server applies its files in the order of their names.
 pub(super) const FOLDER: &str = "/etc/cozybake/platform";

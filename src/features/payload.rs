@@ -3,14 +3,15 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Draft, cloud_config, program, proxy, site};
-use crate::assets;
+use super::host::{cloud_config, extras, proxy};
+use super::{Draft, program};
+use crate::base::assets;
+use crate::base::values::Sha256;
+use crate::base::yaml::Report;
+use crate::catalog::profile::Format;
+use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
-use crate::config::Sha256;
 use crate::plan::{File, Plan, Replacement};
-use crate::profile::Format;
-use crate::provider::Provider;
-use crate::yaml::Report;
 
 /// Where `render --all` puts the payloads, beside a folder for each node.
 pub const FOLDER: &str = "payload";
@@ -68,7 +69,7 @@ fn with_loader(mut draft: Draft, source: &Source) -> Result<Plan> {
     if source.needs_role {
         draft.scripts.push("s3");
     }
-    site::add_trust_and_time(&mut draft)?;
+    extras::add_trust_and_time(&mut draft)?;
     draft.env.add("BIN", bin);
     draft.env.add("PAYLOAD_URL", &source.url);
     draft.env.add("PAYLOAD_SHA256", &source.sha256);
@@ -90,7 +91,7 @@ fn with_replacement(draft: &Draft, source: &Source) -> Plan {
         url: source.url.clone(),
         sha256: source.sha256.to_string(),
         proxy: proxy_variables(draft.cluster).map(|variables| variables.map(|(_, value)| value)),
-        certificates: site::certificates_of(draft),
+        certificates: extras::certificates_of(draft),
     });
     plan
 }

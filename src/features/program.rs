@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::Draft;
-use crate::assets::{self, NodeScripts};
+use crate::base::assets::{self, NodeScripts};
 use crate::engine::{self, Engine};
 use crate::plan::{Content, File};
 

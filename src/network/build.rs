@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::model::{Interface, Kind, Model, Route};
+use crate::base::findings::Refusal;
+use crate::base::yaml::Report;
 use crate::config::netplan::{Device, InterfaceName, Netplan, Scope};
-use crate::findings::Refusal;
-use crate::yaml::Report;
 
 const MAX_INTERFACES: usize = 256;
 const MAX_LAYERS: usize = 5;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use super::ini::Ini;
 use super::model::{Interface, Kind, Model};
-use crate::config::Sha256;
+use crate::base::values::Sha256;
 
 pub const FOLDER: &str = "/etc/NetworkManager/system-connections";
 

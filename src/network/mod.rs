@@ -6,19 +6,18 @@ mod keyfiles;
 mod model;
 mod netplan;
 mod networkd;
-mod node;
 mod rules;
 mod unsupported;
 mod version_1;
 
 use anyhow::Result;
 
-use crate::cluster::{Cluster, Machine};
+use crate::base::findings::{Findings, bad_input};
+use crate::base::yaml::{self, Document, Report};
+use crate::catalog::profile::NetworkForm;
+use crate::cluster::{Cluster, Machine, static_network};
 use crate::config::netplan::Source;
-use crate::findings::{Findings, bad_input};
 use crate::plan::{File, Plan};
-use crate::profile::NetworkForm;
-use crate::yaml::{self, Document, Report};
 
 pub use model::{Interface, Kind, Model, Route};
 
@@ -26,7 +25,7 @@ pub use model::{Interface, Kind, Model, Route};
 pub fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Model)> {
     // A value that was refused is now missing, and what follows from that would mislead.
     let may_have_gaps = report.findings.has_errors();
-    node::check_short_form(cluster, report);
+    static_network::check_short_form(cluster, report);
     let declared = cluster.machines.iter().filter_map(|machine| Some(((*machine.ip?).into(), machine)));
     let (mut models, mut owners) = (Vec::new(), declared.collect());
     for (index, machine) in cluster.machines.iter().enumerate() {
@@ -40,10 +39,10 @@ pub fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Model)> {
             _ if may_have_gaps => None,
             Some(Source::Inline(netplan)) => build::model(netplan, &format!("{}.network.", machine.at), report)
                 .inspect(|it| check(it, machine, report)),
-            None => node::short_form(cluster, machine, report).inspect(|model| check(model, machine, report)),
+            None => static_network::short_form(cluster, machine, report).inspect(|model| check(model, machine, report)),
         };
         if let Some(model) = model {
-            node::check(cluster, machine, &model, &mut owners, report);
+            static_network::check(cluster, machine, &model, &mut owners, report);
             models.push((index, model));
         }
     }

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use crate::config::Mac;
+use crate::base::values::Mac;
 use crate::config::netplan::bond;
 
 pub struct Model {

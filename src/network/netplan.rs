@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::model::{Interface, Kind, Model, Route};
-use crate::yaml::{self, Map};
+use crate::base::yaml::{self, Map};
 
 impl Model {
     /// What stands under `network:` in a netplan file.

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::model::{Interface, Kind, Model, Route};
-use crate::yaml::Report;
+use crate::base::yaml::Report;
 
 pub(super) fn check(model: &Model, report: &mut Report) {
     let mut owners = HashMap::new();

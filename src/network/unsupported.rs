@@ -2,7 +2,7 @@
 
 use super::model::{Interface, Kind, Model};
 use super::rules::inherited_mtu;
-use crate::profile::NetworkForm;
+use crate::catalog::profile::NetworkForm;
 
 pub struct Unsupported {
     /// A dotted path in the user's file.

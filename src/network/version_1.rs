@@ -4,9 +4,9 @@ use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use super::model::{Interface, Kind, Model, Route};
+use crate::base::yaml::{self, Map};
+use crate::catalog::profile::NetworkForm;
 use crate::config::netplan::bond::{Parameters, Setting};
-use crate::profile::NetworkForm;
-use crate::yaml::{self, Map};
 
 /// One address or one DHCP client. The first of each family carries that family's routes.
 struct Subnet {

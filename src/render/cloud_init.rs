@@ -5,9 +5,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::Form;
-use crate::findings::bad_input;
+use crate::base::findings::bad_input;
+use crate::base::yaml::{self, Map};
 use crate::plan::{File, Plan};
-use crate::yaml::{self, Map};
 
 /// cloud-init takes a text for a MIME message if it finds `mime-version:` in this many bytes at its start.
 const SNIFFED: usize = 4096;

@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::{cloud_init, ignition};
+use crate::catalog::profile::Format;
+use crate::catalog::provider::Limit;
 use crate::plan::{Plan, gzip};
-use crate::profile::Format;
-use crate::provider::Limit;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Form {

@@ -5,22 +5,23 @@ mod fit;
 pub mod ignition;
 pub mod payload;
 mod too_large;
-pub mod user_ignition;
 
 use anyhow::Result;
 use serde_json::json;
 
+use crate::base::findings::Refusal;
+use crate::base::values::Sha256;
+use crate::base::yaml;
+use crate::catalog::profile::Format;
+use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
-use crate::config::Sha256;
-use crate::features::{self, payload::Source};
-use crate::findings::Refusal;
+use crate::features;
+use crate::features::payload::Source;
 use crate::plan::Plan;
-use crate::profile::Format;
-use crate::provider::Provider;
-use crate::yaml;
 use fit::Written;
-pub use fit::{Form, plain};
 use payload::Payload;
+
+pub use fit::{Form, plain};
 
 /// Left free in the module's user-data: the real URL is longer than its placeholder, and Terraform's gzip is weaker.
 const MODULE_RESERVE: usize = 1024;

@@ -4,9 +4,9 @@
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::config::Sha256;
+use crate::base::values::Sha256;
+use crate::catalog::profile::Format;
 use crate::plan::Plan;
-use crate::profile::Format;
 
 pub const FIRST_LINE: &str = "#cozybake-payload\n";
 

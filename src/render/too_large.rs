@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
+use crate::base::findings::bad_input;
+use crate::base::yaml;
+use crate::catalog::profile::Format;
+use crate::catalog::provider::Limit;
 use crate::cluster::{Cluster, Machine};
-use crate::findings::bad_input;
 use crate::plan::{Plan, gzip};
-use crate::profile::Format;
-use crate::provider::Limit;
-use crate::yaml;
 
 const MAX_ROWS: usize = 6;
 

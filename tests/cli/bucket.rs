@@ -5,7 +5,7 @@ use std::fs;
 use crate::clusters::{full, noise, usual};
 use crate::common::{Project, assert_has};
 use crate::payload::assert_holds_no_secret;
-use cozybake::config::Sha256;
+use cozybake::for_tests::Sha256;
 use serde_json::{Value, json};
 
 const WRITE: &str = "terraform -o infra";

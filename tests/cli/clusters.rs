@@ -1,7 +1,7 @@
 //! Clusters that people would really run.
 
 use crate::common::{ED25519_KEY, Project};
-use cozybake::config::Sha256;
+use cozybake::for_tests::Sha256;
 
 pub const RSA_4096_KEYS: &str = include_str!("../fixtures/rsa-4096.pub");
 pub const SITE_CA: &str = include_str!("../fixtures/site-ca.pem");

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-use cozybake::media::{Filesystem, Volume};
-use cozybake::profile::{self, Format, Profile};
-use cozybake::yaml::Document;
 use serde_json::Value;
+
+use cozybake::for_tests::profile::{self, Format, Profile};
+use cozybake::for_tests::{Document, Filesystem, Volume};
 
 pub const SECRETS: &str = include_str!("../fixtures/secrets-v1.yaml");
 pub const ED25519_KEY: &str = include_str!("../fixtures/ed25519.pub").trim_ascii();
@@ -122,11 +122,11 @@ impl Project {
 }
 
 /// What a rendered file puts on a machine.
-pub struct Machine(pub cozybake::inspect::Contents);
+pub struct Machine(pub cozybake::for_tests::inspect::Contents);
 
 impl Machine {
     pub fn from(rendered: &[u8]) -> Self {
-        Self(cozybake::inspect::read(rendered).unwrap())
+        Self(cozybake::for_tests::inspect::read(rendered).unwrap())
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::common::{Project, SECRETS};
-use cozybake::profile::{self, Profile};
 use serde_json::Value;
+
+use crate::common::{Project, SECRETS};
+use cozybake::for_tests::profile::{self, Profile};
 
 const MARK: &str = "<!-- The rest is generated: UPDATE_DOCS=1 cargo test docs:: -->\n";
 

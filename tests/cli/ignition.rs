@@ -1,7 +1,7 @@
 //! Ignition output, and the user's own configs. The lab has Ignition itself judge and apply them.
 
 use crate::common::{ED25519_KEY, FOUR_NODES, Machine, Project, assert_has, distros};
-use cozybake::profile::Format;
+use cozybake::for_tests::profile::Format;
 use serde_json::{Value, json};
 
 const SATELLITES: &str = "/etc/cozybake/platform/25-satellites.yaml";

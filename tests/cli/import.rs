@@ -1,7 +1,7 @@
 //! Reading inventories: hosts, groups, roles and addresses. The lab compares this with Ansible's own reading.
 
 use crate::common::{Project, assert_has};
-use cozybake::yaml::Document;
+use cozybake::for_tests::Document;
 use serde_json::{Value, json};
 
 const IMPORT: &str = "import hosts --distro ubuntu2404";

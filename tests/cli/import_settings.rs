@@ -1,7 +1,7 @@
 //! What an inventory's variables become, and what is listed as left behind.
 
 use crate::common::{Project, assert_has};
-use cozybake::yaml::Document;
+use cozybake::for_tests::Document;
 use serde_json::{Value, json};
 
 const HOSTS: &str = "[server]\n10.0.0.10 ansible_host=203.0.113.10\n[agent]\n10.0.0.[20:21]\n";

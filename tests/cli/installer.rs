@@ -5,14 +5,16 @@ use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use crate::common::{Project, assert_has};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cozybake::profile::Format;
-use cozybake::yaml::Document;
-use hadris_fs::{MountOptions, OpenOptions, sync::Volume};
+use hadris_fs::sync::Volume;
+use hadris_fs::{MountOptions, OpenOptions};
 use hadris_iso::sync::IsoFs;
 use hadris_storage::host::FileDevice;
 use serde_json::Value;
+
+use crate::common::{Project, assert_has};
+use cozybake::for_tests::Document;
+use cozybake::for_tests::profile::Format;
 
 const NODE: &str = "nodes: [{name: s1, role: server, ip: 10.0.0.10, mac: '52:54:00:00:00:01', install_disk: nvme-one}]";
 const DISK: &str = "/dev/disk/by-id/nvme-one";

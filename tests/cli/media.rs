@@ -4,8 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use crate::common::{FOUR_NODES, Project, assert_has};
-use cozybake::inspect;
-use cozybake::media::{Filesystem, Volume};
+use cozybake::for_tests::{Filesystem, Volume, inspect};
 
 fn cluster(distro: &str) -> Project {
     Project::new(&format!("name: prod\ndistro: {distro}\nprovider: aws\n{FOUR_NODES}agent_groups: [{{name: workers}}]"))
@@ -152,7 +151,7 @@ fn large_files_are_streamed_and_only_listed() {
     let mut volume = Volume::new("cidata");
     volume.add_file("bundle/helm-v4.2.0-linux-amd64.tar.gz", &project.write("large", &large).path("large")).unwrap();
     for filesystem in [Filesystem::Iso, Filesystem::Fat] {
-        cozybake::output::write_with(Some(&project.path("seed")), |file| volume.write(file, filesystem)).unwrap();
+        cozybake::for_tests::write_with(Some(&project.path("seed")), |file| volume.write(file, filesystem)).unwrap();
         assert_has(
             &project.ok("inspect seed"),
             &["labelled cidata", "20000001  bundle/helm-v4.2.0-linux-amd64.tar.gz"],

@@ -1,7 +1,7 @@
 //! Static networks. The lab has cloud-init, networkd and NetworkManager judge what is written here.
 
 use crate::common::{Project, assert_has};
-use cozybake::yaml::Document;
+use cozybake::for_tests::Document;
 use serde_json::{Value, json};
 
 const BONDED: &str = "\

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
+use serde_json::{Value, json};
+
 use crate::clusters::{RSA_4096_KEYS, SITE_CA, full, noise, usual};
 use crate::common::{FOUR_NODES, Machine, Project, RSA_KEY, SECRETS, assert_has, distros};
 use crate::size::fits;
-use cozybake::config::Sha256;
-use cozybake::profile::Format;
-use serde_json::{Value, json};
+use cozybake::for_tests::Sha256;
+use cozybake::for_tests::profile::Format;
 
 const FOLDER_URL: &str = "https://files.example.com/boot/";
 const PAYLOAD: &str = "payload: {url: 'https://files.example.com/boot'}\n";

@@ -92,7 +92,7 @@ fn each_role_gets_only_its_own_secrets() {
     let project = Project::four_nodes("");
     let [first, second, agent] = ["server-1", "server-2", "agent-1"].map(|name| project.node(name));
     let password = |key| SECRETS.lines().find_map(|line| line.strip_prefix(key)).unwrap().trim_matches([' ', '"']);
-    let hash = cozybake::config::Sha256::of(first.file("/etc/cozybake/ca/server-ca.crt"));
+    let hash = cozybake::for_tests::Sha256::of(first.file("/etc/cozybake/ca/server-ca.crt"));
     assert_eq!(second.k3s()["token"], format!("K10{hash}::server:{}", password("server_token:")));
     assert_eq!(agent.k3s()["token"], format!("K10{hash}::node:{}", password("agent_token:")));
     assert!(!agent.everything().contains(password("server_token:")) && !first.everything().contains(password("seed:")));

@@ -5,10 +5,10 @@ use std::net::TcpStream;
 use std::process::{Child, ChildStderr, Stdio};
 use std::{fs, thread};
 
-use crate::common::{Project, assert_has};
-use cozybake::config::Sha256;
-use cozybake::media::Volume;
 use serde_json::json;
+
+use crate::common::{Project, assert_has};
+use cozybake::for_tests::{Sha256, Volume};
 
 const STATE: &str = "cozybake.installed.json";
 const NODES: &str = r#"

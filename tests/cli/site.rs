@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use crate::common::{Machine, Project, SECRETS, assert_has};
-use cozybake::yaml::Document;
+use cozybake::for_tests::Document;
 use serde_json::{Value, json};
 
 #[test]

@@ -3,7 +3,7 @@
 use crate::clusters::{full, noise, usual};
 use crate::common::{ED25519_KEY, FOUR_NODES, Machine, Project, RSA_KEY, assert_has, distros};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cozybake::profile::Format;
+use cozybake::for_tests::profile::Format;
 
 const GZIP: &[u8] = &[0x1f, 0x8b];
 

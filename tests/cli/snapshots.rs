@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use crate::common::{Machine, Project, distros};
-use cozybake::profile::Format;
+use cozybake::for_tests::profile::Format;
 
 fn described(machine: &Machine) -> String {
     let mut text = machine.0.settings.clone();

@@ -1,7 +1,7 @@
 //! Whatever text a user supplies arrives as the same text. The lab repeats this with cloud-init's own YAML reader.
 
 use crate::common::{ED25519_KEY, Project};
-use cozybake::yaml::Document;
+use cozybake::for_tests::Document;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

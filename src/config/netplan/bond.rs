@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::config::Address;
-use crate::config::netplan::{InterfaceName, Milliseconds};
+use super::{InterfaceName, Milliseconds};
+use crate::base::values::Address;
 
 #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::de::value::MapAccessDeserializer;
 use serde::{Deserialize, Deserializer, de};
 
-use super::Mac;
+use crate::base::values::Mac;
 use values::{Destination, Domain, InterfaceAddress, Ip, NamePattern, Seconds};
 
 pub use values::{InterfaceName, Milliseconds};

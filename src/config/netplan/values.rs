@@ -6,9 +6,8 @@ use ipnet::IpNet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::checked;
-use crate::config::values::{is_dns_name, is_name, is_word, not_a};
-use crate::findings::Refusal;
+use crate::base::findings::Refusal;
+use crate::base::values::{checked, is_dns_name, is_name, is_word, not_a};
 
 checked!(
     /// At most 15 letters, digits, `-`, `_` and `.`.
@@ -97,7 +96,7 @@ macro_rules! time {
         pub struct $name(pub u32);
 
         impl TryFrom<String> for $name {
-            type Error = crate::findings::Refusal;
+            type Error = crate::base::findings::Refusal;
 
             fn try_from(text: String) -> Result<Self, Self::Error> {
                 let units = [("ms", 1), ("s", 1000), ("", $milliseconds)];

@@ -3,13 +3,13 @@
 use serde_json::json;
 
 use super::{ADMISSION, AUDIT_POLICY, DISABLED, KUBELET_CONFIG, keys, local_api_port};
+use crate::base::findings::Findings;
+use crate::base::yaml::{self, Map};
 use crate::cluster::{Cluster, Machine};
 use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::secrets::Secrets;
 use crate::config::{Api, Role};
 use crate::engine::kubernetes::Kubernetes;
-use crate::findings::Findings;
-use crate::secrets::Secrets;
-use crate::yaml::{self, Map};
 
 const AUDIT_LOG: &str = "/var/lib/rancher/k3s/server/logs/audit.log";
 

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use crate::base::findings::{Refusal, nearest, unless_secret};
+use crate::base::yaml::{self, Map, Report};
 use crate::config::{LabelKey, LabelValue, Role, Taint};
-use crate::findings::{Refusal, nearest, unless_secret};
-use crate::yaml::{self, Map, Report};
 
 const NOT_OPTIONAL: &str = "remove it: Cozystack needs the value that cozybake sets";
 const SECRETS: &str = "remove it: tokens come from the secrets file";

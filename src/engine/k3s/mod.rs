@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 use super::artifacts::Artifact;
 use super::kubernetes::{ImageSources, Kubernetes};
 use super::{Engine, Facts};
-use crate::assets;
+use crate::base::architecture::Architecture;
+use crate::base::assets;
+use crate::base::yaml::{self, Map, Report};
 use crate::cluster::{Cluster, Machine};
-use crate::config::architecture::Architecture;
+use crate::config::lock::Part;
+use crate::config::secrets::Secrets;
 use crate::config::{Api, Config, Role};
-use crate::lock::Part;
 use crate::plan::{File, Plan, UNIT_FOLDER};
-use crate::secrets::Secrets;
-use crate::yaml::{self, Map, Report};
 
 /// The parts of k3s that Cozystack replaces.
 pub const DISABLED: [&str; 4] = ["traefik", "servicelb", "local-storage", "metrics-server"];

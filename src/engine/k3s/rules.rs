@@ -1,9 +1,9 @@
 //! Rules for the section `k3s`, at the top of the cluster file and on each node.
 
 use super::keys;
+use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::Role;
-use crate::yaml::Report;
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let version = cluster.config.k3s.release().version;

@@ -6,7 +6,7 @@ use std::fs;
 use std::io::Read;
 
 use crate::common::{Machine, assert_has};
-use cozybake::config::Sha256;
+use cozybake::for_tests::Sha256;
 use vendor::{Fault, K3S, Site};
 
 const NAMES: [&str; 5] = [
@@ -189,7 +189,7 @@ fn a_corrupt_download_leaves_nothing_behind() {
 
 #[test]
 fn a_silent_server_times_out() {
-    use cozybake::download::http::Http;
+    use cozybake::for_tests::Http;
     use std::time::Duration;
     let site = Site::new("");
     site.set(K3S, Fault::Silent);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fs, thread};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cozybake::config::Sha256;
+use cozybake::for_tests::Sha256;
 use serde_json::json;
 
 use crate::common::Project;
@@ -96,7 +96,7 @@ impl Site {
             header.set_size(text.len() as u64);
             archive.append_data(&mut header, format!("installer/{name}"), text.as_bytes()).unwrap();
         }
-        let chart = cozybake::plan::gzip(&archive.into_inner().unwrap());
+        let chart = cozybake::for_tests::gzip(&archive.into_inner().unwrap());
         let digest = format!("sha256:{}", Sha256::of(&chart));
         let manifest = json!({"layers": [
             {"mediaType": "application/vnd.cncf.helm.chart.provenance.v1.prov", "digest": format!("sha256:{}", Sha256::of(""))},

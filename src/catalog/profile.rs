@@ -1,0 +1,268 @@
+//! What is known about each distro. The data is in `profiles/`; users can bring their own.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use crate::base::assets::{self, NodeScripts, ProfileFiles};
+use crate::base::findings::{Findings, Refusal};
+use crate::base::values::{Word, checked, is_plain_path, is_word, not_a};
+use crate::base::yaml::{Document, Map};
+
+#[derive(Deserialize)]
+pub struct Profile {
+    /// The file's name without its ending.
+    #[serde(skip)]
+    pub name: String,
+    /// A built-in profile whose keys this one inherits: maps merge, lists replace.
+    pub extends: Option<String>,
+    pub title: String,
+    pub format: Format,
+    /// How a static network is written.
+    #[serde(default)]
+    pub network: NetworkForm,
+    pub ignition: Option<Ignition>,
+    /// `ID` in /etc/os-release.
+    pub os_id: String,
+    /// What `VERSION_ID` starts with.
+    pub os_version: Option<String>,
+    pub bin_dir: Folder,
+    /// The files of `scripts/node/` that supply `install_packages`.
+    pub scripts: Vec<Script>,
+    #[serde(default)]
+    pub packages: Vec<Word>,
+    /// For the running kernel, with placeholders such as `{kernel}`.
+    #[serde(default)]
+    pub kernel_packages: Vec<Word>,
+    /// The same, where some kernels have no such package.
+    #[serde(default)]
+    pub optional_kernel_packages: Vec<Word>,
+    /// Where packages go when they leave the mirror.
+    #[serde(default)]
+    pub archives: Vec<String>,
+    pub modules: Vec<Word>,
+    #[serde(default)]
+    pub optional_modules: Vec<Word>,
+    #[serde(default)]
+    pub kubelet_args: Vec<String>,
+    pub ca_trust: Option<CaTrust>,
+    pub selinux: Option<Addon>,
+    pub zfs: Option<Zfs>,
+    pub drbd_dkms: Option<Addon>,
+    pub tested: Tested,
+    /// What is known not to work.
+    #[serde(default)]
+    pub limits: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Format {
+    CloudInit,
+    Ignition,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum NetworkForm {
+    /// cloud-init's version 2, which it hands to netplan as it is.
+    Netplan,
+    /// cloud-init's version 1, in which bond options reach NetworkManager and sysconfig.
+    #[default]
+    V1,
+    /// The same, where cloud-init writes for wicked, which it does less well.
+    Wicked,
+    Networkd,
+    /// NetworkManager's.
+    Keyfiles,
+}
+
+#[derive(Deserialize)]
+pub struct Ignition {
+    /// Who gets the SSH keys.
+    pub user: Word,
+    /// What `iso` can make, if anything.
+    pub medium: Option<Medium>,
+    /// Where Ignition can write. `/` leaves out the system's own folders.
+    pub writable: Vec<PathBuf>,
+    /// Writable too, but only once the system has booted.
+    #[serde(default)]
+    pub mounted_late: Vec<PathBuf>,
+    /// Text by path.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
+    /// Paths to link to /dev/null.
+    #[serde(default)]
+    pub masked: Vec<String>,
+    /// The file in which the line `zfs` turns ZFS on.
+    pub zfs_extension: Option<String>,
+    /// A patch for the pod spec of LINSTOR's satellites on this distro.
+    pub satellite_pod: Option<Map>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Medium {
+    /// A volume labelled `ignition`.
+    Volume,
+    /// The embed area of a live ISO.
+    LiveIso,
+}
+
+#[derive(Deserialize)]
+pub struct Addon {
+    pub packages: Vec<Word>,
+    #[serde(default)]
+    pub repositories: Vec<Repository>,
+}
+
+#[derive(Deserialize)]
+pub struct Zfs {
+    /// Whether `host.zfs: auto` tries it.
+    pub auto: bool,
+    /// Why it does not.
+    pub note: Option<String>,
+    #[serde(default)]
+    pub stock_kernel_only: bool,
+    pub packages: Vec<Word>,
+    #[serde(default)]
+    pub repositories: Vec<Repository>,
+}
+
+#[derive(Deserialize)]
+pub struct Repository {
+    pub name: Word,
+    pub url: String,
+    pub key: Option<String>,
+}
+
+/// Where extra CA certificates go, and the command that makes them count.
+#[derive(Deserialize)]
+pub struct CaTrust {
+    pub dir: Folder,
+    pub update: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub struct Tested {
+    pub level: Evidence,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum Evidence {
+    #[strum(to_string = "booted")]
+    Booted,
+    #[strum(to_string = "exercised against stand-ins")]
+    StandIns,
+    #[strum(to_string = "only validated")]
+    Validated,
+}
+
+checked!(Folder(String) = parse_folder);
+
+fn parse_folder(text: &str) -> Result<String, Refusal> {
+    let path = text.trim_end_matches('/');
+    if is_word(path, 200, "/-_.") && is_plain_path(path) {
+        Ok(path.into())
+    } else {
+        Err(not_a("a plain absolute path", text, "write it like /usr/local/bin"))
+    }
+}
+
+checked!(Script(String) = parse_script);
+
+fn parse_script(text: &str) -> Result<String, Refusal> {
+    match NodeScripts::get(&format!("{text}.sh")) {
+        Some(_) => Ok(text.into()),
+        None => Err(not_a("a part of the node program", text, "extend a built-in profile and leave `scripts` out")),
+    }
+}
+
+/// Case and punctuation are free: `Ubuntu-24.04` is `ubuntu2404`.
+pub fn normalised_name(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+pub fn built_in_names() -> Vec<String> {
+    let files = ProfileFiles::iter().filter(|file| !file.contains('/'));
+    files.filter_map(|file| Some(file.strip_suffix(".yaml")?.to_owned())).collect()
+}
+
+fn built_in_name(name: &str) -> Result<String, Refusal> {
+    let (names, wanted) = (built_in_names(), normalised_name(name));
+    let found = names.iter().find(|known| normalised_name(known) == wanted).cloned();
+    found.ok_or_else(|| Refusal::unknown("distro", name, &names.iter().map(String::as_str).collect::<Vec<_>>()))
+}
+
+fn built_in_document(name: &str) -> Option<Document> {
+    let text = assets::text::<ProfileFiles>(&format!("{name}.yaml"))?;
+    Some(Document::parse(Some(name), &text).and_then(with_inherited).expect("built-in profiles are tested"))
+}
+
+fn with_inherited(mut document: Document) -> Result<Document, Findings> {
+    if let Some(parent) = document.root.get("extends").and_then(|node| node.text()) {
+        let base = match built_in_document(parent) {
+            Some(base) => base,
+            None => {
+                let name = built_in_name(parent)
+                    .map_err(|unknown| document.refuse("extends", unknown.message, unknown.hint))?;
+                built_in_document(&name).expect("the name is a file's")
+            }
+        };
+        document.root = document.root.over(&base.root);
+    }
+    Ok(document)
+}
+
+impl Profile {
+    pub fn built_in(name: &str) -> Result<Self, Refusal> {
+        let name = built_in_name(name)?;
+        let profile = built_in_document(&name).expect("the name is a file's").decode();
+        Ok(Self { name, ..profile.expect("built-in profiles are tested") })
+    }
+
+    fn read(path: &Path) -> Result<Self, Findings> {
+        let document = with_inherited(Document::read(path)?)?;
+        let profile: Self = document.decode()?;
+        let needs =
+            [profile.ignition.is_some(), matches!(profile.network, NetworkForm::Networkd | NetworkForm::Keyfiles)];
+        if needs != [profile.format == Format::Ignition; 2] {
+            let message = "`format`, `network` and `ignition` do not go together";
+            return Err(document.refuse("format", message, "extend a built-in profile of the same format"));
+        }
+        Ok(Self { name: name_of_file(path), ..profile })
+    }
+}
+
+pub fn name_of_file(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The user's profiles, and the built-in ones as they are asked for.
+pub struct Profiles(BTreeMap<String, Arc<Profile>>);
+
+impl Profiles {
+    pub fn new(own: &[PathBuf]) -> Result<Self, Findings> {
+        let read =
+            |path: &PathBuf| Profile::read(path).map(|profile| (normalised_name(&profile.name), Arc::new(profile)));
+        own.iter().map(read).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub fn get(&mut self, name: &str) -> Result<Arc<Profile>, Refusal> {
+        let key = normalised_name(name);
+        if !self.0.contains_key(&key) {
+            self.0.insert(key.clone(), Arc::new(Profile::built_in(name)?));
+        }
+        Ok(self.0[&key].clone())
+    }
+
+    /// The user's profiles that nothing holds.
+    pub fn unused(&self) -> impl Iterator<Item = &str> {
+        self.0.values().filter(|profile| Arc::strong_count(profile) == 1).map(|profile| profile.name.as_str())
+    }
+}

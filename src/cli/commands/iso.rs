@@ -1,0 +1,146 @@
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+use crate::base::findings::bad_input;
+use crate::base::output;
+use crate::cli::source::{self, Flags, Source};
+use crate::cluster::{Cluster, Machine};
+use crate::deliver::media::live::LiveIso;
+use crate::deliver::media::{self, Filesystem, Layout, Volume};
+use crate::deliver::{bundle, installer};
+use crate::tools::inspect;
+
+/// Write seed media: a small ISO or FAT image that carries a node's files
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cozybake iso --distro debian12 -o seed.iso\n  cozybake iso --all -o seeds")]
+pub struct Args {
+    /// The node or agent group, if there are several
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    /// Every node and group, as DIR/NAME.iso or DIR/NAME.img
+    #[arg(long, conflicts_with = "node", requires = "output")]
+    all: bool,
+    /// The file, or with --all the folder [default: stdout]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// What is on the volume [default: what the distro reads]
+    #[arg(long, ignore_case = true)]
+    layout: Option<Layout>,
+    /// A FAT image for a USB stick or a disk, in place of an ISO
+    #[arg(long)]
+    fat: bool,
+    /// Copy this Fedora CoreOS live ISO, with the node's config inside
+    #[arg(long, value_name = "LIVE.iso", conflicts_with_all = ["layout", "fat"])]
+    embed: Option<PathBuf>,
+    /// Answers for the distro's installer, which then erases the node's install_disk
+    #[arg(long, conflicts_with = "layout")]
+    installer: bool,
+    #[command(flatten, next_help_heading = "One machine, without a cluster file")]
+    flags: Flags,
+}
+
+/// Checked and ready to write.
+enum Medium<'a> {
+    Volume(Volume, Filesystem),
+    Live(&'a LiveIso, Vec<u8>),
+}
+
+impl Medium<'_> {
+    fn write(&self, path: Option<&Path>) -> Result<()> {
+        output::write_with(path, |file: &mut File| match self {
+            Self::Volume(volume, filesystem) => volume.write(file, *filesystem),
+            Self::Live(iso, area) => iso.copy(area, file),
+        })
+    }
+}
+
+pub fn run(args: &Args, source: &Source) -> Result<()> {
+    let cluster = source.cluster_or_one_machine(&args.flags)?;
+    let live = args.embed.as_deref().map(LiveIso::open).transpose()?;
+    args.embed.iter().for_each(|path| cluster.sources.add(path));
+    let bundle = bundle::Files::of(&cluster)?;
+    let prepare = |machine: &Machine, target: Option<&Path>| {
+        cluster.sources.protect(target)?;
+        args.medium(&cluster, machine, &bundle, live.as_ref())
+    };
+    match args.output.as_deref() {
+        Some(folder) if args.all => {
+            let target =
+                |machine: &Machine| folder.join(format!("{}.{}", machine.name, if args.fat { "img" } else { "iso" }));
+            output::require_folder_name(folder)?;
+            let machines = cluster.machines.par_iter();
+            // Prepared twice rather than held in memory: nothing is written unless all can be.
+            let check = |machine| {
+                let path = target(machine);
+                prepare(machine, Some(&path))?;
+                // A virtual machine's disk is often NAME.img too.
+                if path.exists() && !inspect::is_our_medium(&path) { Err(output::in_the_way(&path)) } else { Ok(()) }
+            };
+            machines.clone().find_map_first(|machine| check(machine).err()).map_or(Ok(()), Err)?;
+            output::create_folder(folder)?;
+            machines.try_for_each(|machine| {
+                args.medium(&cluster, machine, &bundle, live.as_ref())?.write(Some(&target(machine)))
+            })?;
+            say_line!("wrote {} images to {}", cluster.machines.len(), folder.display());
+            say_what_is_stale(&cluster, folder)?;
+        }
+        file => prepare(cluster.machine(args.node.as_deref())?, file)?.write(file)?,
+    }
+    if args.installer {
+        let profiles =
+            if args.all { cluster.profiles() } else { vec![&*cluster.machine(args.node.as_deref())?.profile] };
+        installer::say_how_to_boot(&cluster, &profiles)?;
+    }
+    source::say_what_is_left(&cluster);
+    Ok(())
+}
+
+/// The medium of a node that is gone still holds a token. It may also be the user's, so it stays.
+fn say_what_is_stale(cluster: &Cluster, folder: &Path) -> Result<()> {
+    let names: HashSet<_> = cluster.machines.iter().map(|machine| OsStr::new(machine.name.as_str())).collect();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        let is_medium = path.extension().is_some_and(|ending| ending == "iso" || ending == "img");
+        if is_medium && path.file_stem().is_some_and(|stem| !names.contains(stem)) {
+            say_line!("kept {}, which belongs to no node of this cluster", path.display());
+        }
+    }
+    Ok(())
+}
+
+impl Args {
+    fn medium<'a>(
+        &self,
+        cluster: &Cluster,
+        machine: &Machine,
+        bundle: &bundle::Files,
+        live: Option<&'a LiveIso>,
+    ) -> Result<Medium<'a>> {
+        let filesystem = if self.fat { Filesystem::Fat } else { Filesystem::Iso };
+        if self.installer {
+            return Ok(match live {
+                Some(iso) => Medium::Live(iso, iso.area_with(&installer::embedded(cluster, machine)?)?),
+                None => Medium::Volume(installer::volume(cluster, machine)?, filesystem),
+            });
+        }
+        if let Some(iso) = live {
+            if bundle.iter().next().is_some() {
+                return Err(bad_input(
+                    "a live ISO has no room for the bundle",
+                    "serve it over HTTP, and set `bundle.url`",
+                ));
+            }
+            return Ok(Medium::Live(iso, iso.area_with(&media::embedded(cluster, machine)?)?));
+        }
+        let mut volume = media::seed(cluster, machine, Layout::choose(machine, self.layout)?)?;
+        for (name, path) in bundle.iter() {
+            volume.add_file(&format!("bundle/{name}"), path)?;
+        }
+        Ok(Medium::Volume(volume, filesystem))
+    }
+}

@@ -1,0 +1,70 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use crate::base::findings::bad_input;
+use crate::base::values::Endpoint;
+use crate::base::yaml::{self, Document, Node};
+use crate::base::{input, output};
+use crate::cli::source::Source;
+use crate::tools::watch;
+
+/// Write an admin kubeconfig, without contacting the cluster
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  cozybake kubeconfig -o kubeconfig")]
+pub struct Args {
+    /// The address to connect to [default: the API endpoint, else the first server]
+    #[arg(long, value_name = "HOST[:PORT]", value_parser = watch::parse_server)]
+    server: Option<Endpoint>,
+    /// The file to write [default: stdout]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: &Args, source: &Source) -> Result<()> {
+    let cluster = source.cluster()?;
+    let secrets = cluster.secrets.as_ref().context("a cluster file has secrets")?;
+    let (name, server) = (cluster.name(), watch::urls(&cluster, args.server.as_ref())?.swap_remove(0));
+
+    let header = format!("# Admin access to {name}, written by cozybake.\n");
+    let encode = |pem: &str| BASE64_STANDARD.encode(pem);
+    let authority = encode(&secrets.server_ca.cert);
+    // It may be the user's ~/.kube/config, with the only copy of other credentials.
+    if let Some(path) = &args.output
+        && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
+        && !is_as_we_wrote_it(path, &header, &authority)
+    {
+        return Err(bad_input(
+            format!("{} holds something other than this cluster's kubeconfig", path.display()),
+            "give `-o` another name",
+        ));
+    }
+
+    let (cert, key) = secrets.client_ca.issue_admin()?;
+    let connection = yaml::map(json!({
+        "server": server,
+        "certificate-authority-data": authority,
+        "tls-server-name": args.server.as_ref().map(|_| watch::CERTIFIED_NAME),
+    }));
+    let user = format!("admin@{name}");
+    let kubeconfig = json!({
+        "apiVersion": "v1",
+        "kind": "Config",
+        "clusters": [{"name": name, "cluster": connection}],
+        "users": [{"name": user, "user": {"client-certificate-data": encode(&cert), "client-key-data": encode(&key)}}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
+        "current-context": name,
+    });
+    output::write(args.output.as_deref(), (header + &yaml::to_string(&kubeconfig)).as_bytes())
+}
+
+/// The authority tells two clusters of one name apart.
+fn is_as_we_wrote_it(path: &Path, header: &str, authority: &str) -> bool {
+    let text = input::read_text(path).ok().filter(|text| text.starts_with(header));
+    text.and_then(|text| Document::parse(None, &text).ok()).is_some_and(|Document { root, .. }| {
+        root.at("clusters.0.cluster.certificate-authority-data").and_then(Node::text) == Some(authority)
+            && ["clusters.1", "users.1", "contexts.1"].iter().all(|more| root.at(more).is_none())
+    })
+}

@@ -1,0 +1,115 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::base::findings::bad_input;
+use crate::base::{input, output};
+use crate::cli::source::{self, Flags, Source};
+use crate::cluster::{Cluster, Machine};
+use crate::deliver::folder::{Status, Update};
+use crate::deliver::launch;
+use crate::render::{self, Form, Route};
+
+/// Write the file that a machine boots from
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cozybake render --distro rocky10 > user-data\n  cozybake render --all -o out")]
+pub struct Args {
+    /// The node or agent group, if there are several
+    #[arg(long, value_name = "NAME")]
+    node: Option<String>,
+    /// Every node and group, as DIR/NAME/user-data or DIR/NAME/config.ign
+    #[arg(long, conflicts_with = "node", requires = "output")]
+    all: bool,
+    /// Write nothing: say which nodes are new, changed or gone, and exit 1 if any are
+    #[arg(long, requires = "all")]
+    check: bool,
+    /// The file, or with --all the folder [default: stdout]
+    #[arg(short, long, value_name = "PATH")]
+    output: Option<PathBuf>,
+    #[command(flatten, next_help_heading = "One machine, without a cluster file")]
+    flags: Flags,
+}
+
+pub fn run(args: &Args, source: &Source) -> Result<()> {
+    let cluster = source.cluster_or_one_machine(&args.flags)?;
+    if cluster.config.payload.bucket == Some(true) {
+        let message = "only the Terraform module knows the address of its bucket";
+        let hint = "run `cozybake terraform -o DIR`, or set `payload.url` instead";
+        return Err(cluster.document.refuse("payload.bucket", message, hint).into());
+    }
+    match args.output.as_deref() {
+        Some(folder) if args.check => return check_all(&cluster, folder),
+        Some(folder) if args.all => write_all(&cluster, folder)?,
+        file => write_one(&cluster, cluster.machine(args.node.as_deref())?, file)?,
+    }
+    source::say_what_is_left(&cluster);
+    Ok(())
+}
+
+fn write_one(cluster: &Cluster, machine: &Machine, file: Option<&Path>) -> Result<()> {
+    let rendered = render::machine(cluster, machine, Route::UserData)?;
+    // Under its own name, the file is part of a seed folder.
+    let seed = file.filter(|file| file.ends_with(rendered.main.0));
+    let beside: Vec<_> =
+        rendered.beside.iter().filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes))).collect();
+    cluster.sources.protect(file)?;
+    for path in render::BESIDE.iter().filter_map(|name| Some(seed?.with_file_name(name))) {
+        check_neighbour(cluster, &path, !beside.is_empty())?;
+    }
+    output::write(file, &rendered.main.1)?;
+    for (path, bytes) in beside {
+        output::replace(&path, bytes)?;
+        say_line!("also wrote {}", path.display());
+    }
+    if rendered.form == Form::Gzip {
+        say!("{}", launch::gzip_note(cluster.config.provider, &[&machine.name]));
+    }
+    if rendered.payload.is_some() {
+        say_line!("note: this file needs its payload, which `cozybake render --all -o DIR` writes for you to upload");
+    }
+    if let (None, Some(lost)) = (seed, render::what_is_lost(machine)) {
+        say_line!("warning: {lost}");
+    }
+    Ok(())
+}
+
+/// One of the user's is never replaced, and an old one of ours never stays to give this node another's address.
+fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let is_ours = input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(render::MARK.as_bytes()));
+    if is_wanted {
+        cluster.sources.protect(Some(path))?;
+    }
+    match (is_ours, is_wanted) {
+        (false, true) => Err(output::in_the_way(path)),
+        (true, false) => {
+            let message =
+                format!("{} is left from a node with a static network, and this one has none", path.display());
+            Err(bad_input(message, "remove it, or give `-o` another folder"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn write_all(cluster: &Cluster, folder: &Path) -> Result<()> {
+    let mut update = Update::new(folder)?;
+    let added = update.add_nodes(cluster, "", Route::UserData)?;
+    update.apply()?;
+    let gzipped = launch::gzipped(cluster, added.iter().map(|added| added.form));
+    say_line!("nodes in {}: {}", folder.display(), update.summary());
+    say!("{}", launch::gzip_note(cluster.config.provider, &gzipped));
+    say!("{}", launch::upload_note(cluster, folder));
+    if update.is_first() { Ok(()) } else { update.report() }
+}
+
+fn check_all(cluster: &Cluster, folder: &Path) -> Result<()> {
+    let mut update = Update::compare_only(folder)?;
+    update.add_nodes(cluster, "", Route::UserData)?;
+    // The verdict stands even if nobody reads the list.
+    let reported = update.report();
+    let is_current = update.count(Status::Unchanged) == update.nodes.len();
+    ensure!(is_current, "{} is out of date: {}", folder.display(), update.summary());
+    reported
+}

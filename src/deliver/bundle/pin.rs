@@ -1,0 +1,84 @@
+//! From versions to digests, by asking those who publish the files.
+
+use anyhow::{Result, bail};
+
+use super::registry::Repository;
+use crate::base::values::Sha256;
+use crate::cluster::Cluster;
+use crate::config::lock::{FORMAT, Lock, Part, PerArchitecture, Pinned};
+use crate::config::releases::Digests;
+use crate::download::http::Absent;
+use crate::download::{Digest, Downloader};
+use crate::engine::artifacts::{self, Artifact};
+
+pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
+    let config = &cluster.config;
+    let table = artifacts::table(config);
+    let pin = |part| {
+        let files: Vec<_> = table.iter().filter(|artifact| artifact.part == part).collect();
+        pin_files(&files, config.given_digests(part), downloader)
+    };
+    Ok(Lock {
+        format: FORMAT,
+        engine: pin(Part::Engine)?,
+        helm: pin(Part::Helm)?,
+        engine_images: pin(Part::EngineImages)?,
+        chart: Repository::of(cluster, downloader).pin(config.cozystack.version())?,
+    })
+}
+
+/// What is published of one part, held against what the cluster file or the built-in list declares.
+fn pin_files(files: &[&Artifact], given: Option<&Digests>, downloader: &Downloader) -> Result<Pinned> {
+    // A mirror may hold one architecture only.
+    let (mut sha256, mut first_absence) = (PerArchitecture::new(), None);
+    for file in files {
+        match published_sha256(file, downloader) {
+            Ok(digest) => drop(sha256.insert(file.architecture, digest)),
+            Err(error) if error.is::<Absent>() => first_absence = first_absence.or(Some(error)),
+            Err(error) => return Err(error),
+        }
+    }
+    // One digest stands for the one architecture that the cluster has.
+    if let Some(Digests::One(only)) = given
+        && sha256.values().any(|digest| digest == only)
+    {
+        sha256.retain(|_, digest| digest == only);
+    }
+    for file in files {
+        if let (Some(declared), Some(found)) = (&file.digest, sha256.get(&file.architecture))
+            && declared != found
+        {
+            let source = if given.is_some() { "the cluster file has" } else { "cozybake knows it as" };
+            let (name, list) = (file.file_name(), &file.checksums_url);
+            bail!("wrong checksum for {name}: {list} lists {found}, but {source} {declared}");
+        }
+    }
+    if sha256.is_empty() {
+        sha256.extend(files.iter().filter_map(|file| Some((file.architecture, file.digest.clone()?))));
+    }
+    match first_absence {
+        // Only a bundle needs the images.
+        Some(error) if sha256.is_empty() && files[0].is_program() => Err(error),
+        _ => Ok(Pinned { version: files[0].version.clone(), sha256 }),
+    }
+}
+
+pub fn published_sha256(artifact: &Artifact, downloader: &Downloader) -> Result<Sha256> {
+    match downloader.published_digest(&artifact.url, &artifact.checksums_url)? {
+        Digest::Sha256(digest) => Ok(digest),
+        Digest::Sha512(_) => bail!("{} lists SHA-512, and nodes check SHA-256", artifact.checksums_url),
+    }
+}
+
+/// A version that was pinned before must still be the same files.
+pub fn refuse_changes(old: &Lock, new: &Lock) -> Result<()> {
+    let before = old.entries();
+    for (name, version, digest) in new.entries() {
+        if let Some((_, _, was)) = before.iter().find(|old| (&old.0, old.1) == (&name, version) && old.2 != digest) {
+            bail!(
+                "the checksum of {name} {version} has changed since it was pinned, from {was} to {digest}; if you trust the change, remove the lock"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,179 @@
+//! The files that each installer reads. All run the same two scripts: `disk` before they write, and `finish` at the end.
+
+use anyhow::Result;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+
+use super::{Installer, Outcome};
+use crate::base::{assets, yaml};
+use crate::catalog::installers::Kind;
+use crate::catalog::profile::Format;
+use crate::cluster::{Cluster, Machine};
+use crate::plan::{File, Plan};
+use crate::render::{self, Rendered};
+
+/// In the installer's own system, which is in memory. Ignition cannot write to /run or /tmp.
+const SCRIPTS: &str = "/etc/cozybake-install";
+/// Stands for the disk until the script has found it, so that an installer which goes on regardless has none.
+const NO_DISK: &str = "/dev/cozybake-no-disk";
+
+#[derive(Clone, Copy)]
+pub enum Delivery<'a> {
+    /// From `serve`, which takes reports under this URL.
+    Served(&'a str),
+    Exported,
+    /// Which would install again at the next boot, so the machine powers off.
+    Medium,
+}
+
+/// By file name.
+pub struct Answers(pub Vec<(&'static str, Vec<u8>)>);
+
+impl Answers {
+    pub fn new(cluster: &Cluster, machine: &Machine, installer: &Installer, delivery: Delivery) -> Result<Self> {
+        let rendered = render::machine(cluster, machine, render::Route::Medium)?;
+        let context = context(cluster, machine, installer, delivery, &rendered)?;
+        let fill = |name: &str| assets::template(&format!("installer/{name}.j2"), &context);
+        let scripts = || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);
+        let live = |units: &[&str], files: Vec<(String, Vec<u8>)>| {
+            let mut plan = Plan::new(Format::Ignition);
+            let scripts = scripts()?.map(|(name, text)| (format!("{SCRIPTS}/{name}"), text.into_bytes()));
+            scripts.into_iter().chain(files).try_for_each(|(path, bytes)| plan.add_file(path, File::private(bytes)))?;
+            for unit in units {
+                plan.add_unit(&format!("cozybake-{unit}"), fill(unit)?)?;
+                plan.enabled_units.push(format!("cozybake-{unit}"));
+            }
+            Ok::<_, anyhow::Error>(("live.ign", render::plain(&plan)?))
+        };
+        let (config, coreos_units) =
+            (format!("{SCRIPTS}/config.ign"), ["coreos-disk.service", "coreos-finish.service"]);
+        Ok(Self(match (installer.entry.kind, delivery) {
+            (Kind::Kickstart, _) => vec![("ks.cfg", fill("ks.cfg")?.into())],
+            (Kind::Preseed, _) => {
+                vec![("preseed.cfg", fill("preseed.cfg")?.into()), ("setup", fill("preseed-setup.sh")?.into())]
+            }
+            (Kind::Autoyast, _) => vec![("autoinst.xml", fill("autoinst.xml")?.into())],
+            (Kind::Autoinstall, _) => vec![
+                ("user-data", autoinstall(&context, scripts()?).into()),
+                ("meta-data", format!("instance-id: install-{}\n", machine.name).into()),
+                // cloud-init would ask for it ten times.
+                ("vendor-data", Vec::new()),
+            ],
+            (Kind::Flatcar, _) => vec![live(&["flatcar.service"], vec![(config, rendered.main.1)])?],
+            // There are no kernel arguments to carry `coreos.inst`.
+            (Kind::Coreos, Delivery::Medium) => {
+                let options = yaml::to_string(&json!({"dest-device": context["disk"], "ignition-file": config}));
+                let options = ("/etc/coreos/installer.d/cozybake.yaml".into(), options.into());
+                vec![live(&coreos_units, vec![options, (config, rendered.main.1)])?]
+            }
+            (Kind::Coreos, _) => vec![live(&coreos_units, Vec::new())?, rendered.main],
+        }))
+    }
+}
+
+fn context(
+    cluster: &Cluster,
+    machine: &Machine,
+    installer: &Installer,
+    delivery: Delivery,
+    rendered: &Rendered,
+) -> Result<Value> {
+    let disk = machine.install_disk.as_ref().ok_or_else(|| {
+        let message = format!("`{}` has no `install_disk`, and there is no default", machine.name);
+        cluster.document.refuse(&machine.at, message, "name the disk to erase there, best as in /dev/disk/by-id")
+    })?;
+    let (kind, is_medium) = (installer.entry.kind, matches!(delivery, Delivery::Medium));
+    let is_on_dvd =
+        is_medium && matches!(kind, Kind::Kickstart | Kind::Autoyast) && installer.settings.source.is_none();
+    let source = if is_on_dvd { None } else { installer.source() };
+    if kind == Kind::Autoyast && source.is_some() && installer.proxy(cluster).is_some() {
+        let message = "SUSE's installer would send the node's secrets through the proxy too";
+        let hint =
+            format!("name a mirror that needs none: `installers: {{{}: {{source: URL}}}}`", machine.profile.name);
+        return Err(cluster.document.refuse("proxy", message, hint).into());
+    }
+    let mirror = source.map(url::Url::parse).transpose()?.map(|url| {
+        json!({"protocol": url.scheme(), "host": url[url::Position::BeforeHost..url::Position::AfterPort], "folder": url.path()})
+    });
+    let seed = match machine.profile.format {
+        Format::CloudInit => Some(seed(cluster, machine, rendered)),
+        Format::Ignition => None,
+    };
+    Ok(json!({
+        "kind": kind,
+        "version": machine.profile.os_version,
+        "codename": installer.entry.codename,
+        "product": installer.entry.product,
+        "source": source,
+        "mirror": mirror,
+        "proxy": installer.proxy(cluster),
+        "disk": disk,
+        "data_disks": machine.data_disks,
+        "no_disk": NO_DISK,
+        "scripts": SCRIPTS,
+        "mac": machine.mac,
+        "seed": seed,
+        "powers_off": is_medium,
+        "report": if let Delivery::Served(url) = delivery { Some(url) } else { None },
+        "installed": Outcome::Installed.to_string(),
+        "stops": {
+            "missing": Outcome::DiskMissing.to_string(),
+            "partition": Outcome::DiskIsPartition.to_string(),
+            "mounted": Outcome::DiskInUse.to_string(),
+            "data": Outcome::DiskHoldsData.to_string(),
+        },
+    }))
+}
+
+/// Paths in the new system, each with lines of base64: no answer file gives those a meaning.
+fn seed(cluster: &Cluster, machine: &Machine, rendered: &Rendered) -> Vec<(String, Vec<String>)> {
+    let mut settings = json!({
+        // A `cidata` volume that is still attached would count for more than the seed.
+        "datasource": {"NoCloud": {"fs_label": null}},
+        "ssh_pwauth": false,
+    });
+    if machine.profile.os_id == "debian" {
+        // As in its cloud images. The installer brings ifupdown, which cloud-init would prefer.
+        settings["system_info"] = json!({"network": {"renderers": ["netplan"], "activators": ["netplan"]}});
+    }
+    // ds-identify reads the list only from a line of its own.
+    let settings = format!("datasource_list: [NoCloud, None]\n{}", yaml::to_string(&settings)).into_bytes();
+    let mut beside = rendered.beside.clone();
+    if beside.is_empty() {
+        // Left to itself, cloud-init takes the first interface that has a link.
+        let dhcp = machine
+            .mac
+            .as_ref()
+            .map(|mac| json!({"match": {"macaddress": mac}, "dhcp4": true, "dhcp-identifier": "mac"}));
+        beside.extend(dhcp.map(|dhcp| {
+            ("network-config", yaml::to_string(&json!({"version": 2, "ethernets": {"boot": dhcp}})).into())
+        }));
+        beside.push(("meta-data", render::meta_data(cluster, machine)));
+    }
+    let files = beside
+        .iter()
+        .chain([&rendered.main])
+        .map(|(name, bytes)| (format!("var/lib/cloud/seed/nocloud/{name}"), bytes));
+    let files = files.chain([("etc/cloud/cloud.cfg.d/99-cozybake.cfg".into(), &settings)]);
+    files.map(|(path, bytes)| (path, bytes.chunks(57).map(|line| BASE64_STANDARD.encode(line)).collect())).collect()
+}
+
+/// The scripts are files of the live system, since subiquity logs each command's text.
+fn autoinstall(context: &Value, scripts: [(&str, String); 2]) -> String {
+    let files = scripts
+        .map(|(name, text)| json!({"path": format!("{SCRIPTS}/{name}"), "permissions": "0600", "content": text}));
+    let mut answers = json!({
+        "version": 1,
+        "early-commands": [["sh", format!("{SCRIPTS}/disk")]],
+        "storage": {"layout": {"name": "direct", "match": {"path": NO_DISK}}, "swap": {"size": 0}},
+        "ssh": {"install-server": true, "allow-pw": false},
+        // In place of `identity`, which needs a password.
+        "user-data": {},
+        "late-commands": [["sh", format!("{SCRIPTS}/finish")]],
+        "shutdown": if context["powers_off"] == true { "poweroff" } else { "reboot" },
+    });
+    if context["proxy"].is_string() {
+        answers["proxy"] = context["proxy"].clone();
+    }
+    format!("#cloud-config\n{}", yaml::to_string(&json!({"autoinstall": answers, "write_files": files})))
+}

@@ -1,0 +1,10 @@
+//! Getting rendered files to machines: folders, media, network boot, disk images, bundles and clouds.
+
+pub mod bundle;
+pub mod folder;
+pub mod image;
+pub mod installer;
+pub mod launch;
+pub mod media;
+pub mod netboot;
+pub mod terraform;

@@ -1,0 +1,73 @@
+//! What the install stage fetches: packages, the engine and Helm.
+
+use crate::base::architecture::Architecture;
+use crate::base::shell::Variables;
+use crate::base::values::Word;
+use crate::catalog::profile::Repository;
+use crate::config::lock::Part;
+use crate::engine::artifacts::Artifact;
+use crate::features::Draft;
+
+pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
+    let Draft { machine, env, scripts, .. } = draft;
+    let profile = &*machine.profile;
+    scripts.extend(profile.scripts.iter().map(|script| script.as_str()));
+    env.add("DISTRO", &profile.name);
+    env.add("OS_ID", &profile.os_id);
+    env.extend("OS_VERSION", &profile.os_version);
+    env.extend("PACKAGES", profile.packages.iter().chain(&machine.host.packages));
+    env.extend("KERNEL_PACKAGES", &profile.kernel_packages);
+    env.extend("OPTIONAL_KERNEL_PACKAGES", &profile.optional_kernel_packages);
+    env.extend("ARCHIVES", &profile.archives);
+
+    let is_needed = |artifact: &&Artifact| artifact.is_program() && (machine.is_founder || artifact.part != Part::Helm);
+    let programs: Vec<_> = artifacts.iter().filter(is_needed).collect();
+    for program in &programs {
+        add_artifact(env, program);
+    }
+    if programs.iter().any(|program| program.digest.is_none()) {
+        scripts.push("checksums");
+    }
+
+    if let Some(policy) = &profile.selinux {
+        scripts.push("selinux");
+        add_addon(env, "SELINUX_ADDON", &policy.packages, &policy.repositories);
+    }
+    if let Some(zfs) = machine.zfs() {
+        scripts.push("zfs");
+        add_addon(env, "ZFS_ADDON", &zfs.packages, &zfs.repositories);
+        env.flag("ZFS_REQUIRED", machine.requires_zfs());
+        env.flag("ZFS_STOCK_KERNEL_ONLY", zfs.stock_kernel_only);
+    }
+}
+
+pub fn add_drbd(Draft { machine, env, scripts, .. }: &mut Draft) {
+    if let (Some(true), Some(drbd)) = (machine.host.drbd_dkms, &machine.profile.drbd_dkms) {
+        scripts.push("drbd");
+        add_addon(env, "DRBD_ADDON", &drbd.packages, &drbd.repositories);
+    }
+}
+
+pub fn add_artifact(env: &mut Variables, artifact: &Artifact) {
+    let (release, digests) = match artifact.part {
+        Part::Engine => (Some("K3S_RELEASE"), "K3S_SHA256"),
+        Part::Helm => (Some("HELM_RELEASE"), "HELM_SHA256"),
+        Part::EngineImages => (None, "K3S_IMAGES_SHA256"),
+    };
+    if let (Some(release), Architecture::Amd64) = (release, artifact.architecture) {
+        let ending = if artifact.member.is_some() { "-amd64.tar.gz".into() } else { format!("/{}", artifact.name) };
+        env.add(release, artifact.url.trim_end_matches(&ending));
+    }
+    env.add(digests, artifact.digest.as_ref().map_or("", |digest| digest));
+}
+
+/// The arguments of the node program's `install_addon`.
+fn add_addon(env: &mut Variables, name: &'static str, packages: &[Word], repositories: &[Repository]) {
+    env.add(name, packages.iter().map(|package| package.as_str()).collect::<Vec<_>>().join(" "));
+    for repository in repositories {
+        env.extend(
+            name,
+            [repository.name.as_str(), repository.url.as_str(), repository.key.as_deref().unwrap_or_default()],
+        );
+    }
+}

@@ -1,0 +1,14 @@
+//! Features that concern every machine.
+
+pub mod bundle;
+pub mod cloud_config;
+pub mod extras;
+pub mod hardening;
+pub mod ignition_distro;
+pub mod install;
+pub mod joining;
+pub mod node;
+pub mod proxy;
+pub mod registries;
+pub mod system;
+pub mod tuning;

@@ -1,0 +1,117 @@
+//! An HTTP proxy for the package manager, downloads, Helm, the engine with its container runtime, and Flux.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::json;
+
+use crate::base::yaml::{Map, Report};
+use crate::cluster::Cluster;
+use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::proxy::{Proxy, decoded};
+use crate::features::{Draft, objects};
+use crate::plan::File;
+
+fn names_a_user(proxy: &Proxy) -> bool {
+    proxy.username.is_some() || proxy.https_url.iter().chain([&proxy.url]).any(|url| !url.username().is_empty())
+}
+
+fn password<'a>(proxy: &'a Proxy, cluster: &'a Cluster) -> Option<&'a String> {
+    proxy.password.as_ref().or(cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.as_ref()))
+}
+
+/// With the login, encoded so that no character of it means anything to a shell or to systemd.
+fn with_login(proxy: &Proxy, cluster: &Cluster, url: &url::Url) -> String {
+    let name = proxy.username.clone().unwrap_or_else(|| decoded(url.username()));
+    let password = url.password().map(decoded).or(password(proxy, cluster).cloned()).unwrap_or_default();
+    let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
+    let login = if name.is_empty() { String::new() } else { format!("{}:{}@", encoded(&name), encoded(&password)) };
+    // Without a port, curl assumes 1080.
+    format!(
+        "{}://{login}{}:{}",
+        url.scheme(),
+        url.host_str().unwrap_or_default(),
+        url.port_or_known_default().unwrap_or(80)
+    )
+}
+
+/// Servers are listed one by one too, as older versions of curl and apt do not read networks.
+fn exceptions(proxy: &Proxy, cluster: &Cluster) -> String {
+    let config = &cluster.config;
+    let mut names = ["localhost", "127.0.0.1", ".svc", &format!(".{}", CLUSTER_DOMAIN)].map(String::from).to_vec();
+    names.extend(config.provider.metadata_addresses().iter().map(ToString::to_string));
+    names.extend(cluster.servers().filter_map(|server| server.ip).chain(config.api.vip).map(|ip| ip.to_string()));
+    names.extend(config.api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
+    names.extend(
+        cluster
+            .node_cidrs
+            .iter()
+            .copied()
+            .chain(config.network.cluster_ranges().map(|(_, range)| range))
+            .map(|range| range.to_string()),
+    );
+    names.extend(proxy.no_proxy.iter().map(ToString::to_string));
+    names.join(",")
+}
+
+pub fn variables(proxy: &Proxy, cluster: &Cluster) -> [(&'static str, String); 3] {
+    let https = proxy.https_url.as_ref().unwrap_or(&proxy.url);
+    [
+        ("http_proxy", with_login(proxy, cluster, &proxy.url)),
+        ("https_proxy", with_login(proxy, cluster, https)),
+        ("no_proxy", exceptions(proxy, cluster)),
+    ]
+}
+
+/// A name has two places and a password three, and none overrules another.
+fn check_login(cluster: &Cluster, proxy: &Proxy, key: &str, url: &url::Url, report: &mut Report) {
+    let kept = cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.clone());
+    let in_url = Some(decoded(url.username())).filter(|name| !name.is_empty());
+    let names: BTreeSet<_> = [in_url, proxy.username.clone()].into_iter().flatten().collect();
+    let passwords: BTreeSet<_> =
+        [url.password().map(decoded), proxy.password.clone(), kept].into_iter().flatten().collect();
+    let (message, hint) = match (names.len(), passwords.len()) {
+        (2.., _) => ("the proxy has two user names", "keep the one in `proxy.username`"),
+        (_, 2..) => ("the proxy has two passwords", "keep only `proxy_password` in the secrets file"),
+        (0, 1) if url.password().is_some() || !names_a_user(proxy) => {
+            ("the proxy has a password and no user name", "add `proxy.username`")
+        }
+        (1, 0) if cluster.secrets.is_some() => {
+            ("the proxy's password is missing", "add `proxy_password` to the secrets file")
+        }
+        _ => return,
+    };
+    report.error(format!("proxy.{key}"), message, hint);
+}
+
+pub fn check(cluster: &Cluster, report: &mut Report) {
+    let Some(proxy) = &cluster.config.proxy else { return };
+    check_login(cluster, proxy, "url", &proxy.url, report);
+    proxy.https_url.iter().for_each(|url| check_login(cluster, proxy, "https_url", url, report));
+    if cluster.node_cidrs.is_empty() {
+        report.error(
+            "proxy",
+            "the server's own address is not known, so its traffic would go to the proxy",
+            "give the server an `ip`, or set `network.node_cidrs`",
+        );
+    }
+}
+
+pub fn add(draft: &mut Draft) -> Result<()> {
+    let Some(proxy) = &draft.cluster.config.proxy else { return Ok(()) };
+    let variables = variables(proxy, draft.cluster);
+    draft.kubernetes.environment.extend(variables.iter().map(|(name, value)| (name.to_uppercase(), value.clone())));
+    draft.scripts.push("proxy");
+    if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
+        // Flux pulls the platform's packages, and the installer chart has no value for this.
+        let data: Map = variables.into_iter().map(|(name, value)| (name.to_uppercase(), value.into())).collect();
+        let metadata = json!({"name": "proxy", "namespace": "cozy-fluxcd"});
+        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data});
+        draft.plan.add_file(
+            format!("{}/15-flux.proxy", objects::FOLDER),
+            File::private(crate::base::yaml::to_string(&secret)),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Features that the first server applies to the cluster.
+
+pub mod cozystack;
+pub mod load_balancer;
+pub mod manifests;
+pub mod satellites;
+pub mod services;
+pub mod storage;
+pub mod vip;

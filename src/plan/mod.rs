@@ -1,0 +1,129 @@
+//! What one machine gets at first boot. Only the user's own configs, which travel with it, are in a format's terms.
+
+pub mod user_ignition;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use libdeflater::{CompressionLvl, Compressor};
+
+use crate::base::findings::{Findings, Refusal};
+use crate::base::yaml::Map;
+use crate::catalog::profile::Format;
+
+pub const UNIT_FOLDER: &str = "/etc/systemd/system";
+
+pub struct Plan {
+    pub format: Format,
+    /// Absent where the machine names itself.
+    pub hostname: Option<String>,
+    pub ssh_keys: Vec<String>,
+    /// By absolute path. Units are files in `UNIT_FOLDER`.
+    pub files: BTreeMap<String, File>,
+    /// To enable, and to start without waiting.
+    pub enabled_units: Vec<String>,
+    /// The user's own cloud-config, into which the rest is merged.
+    pub cloud_config: Map,
+    pub ignition: IgnitionParts,
+}
+
+/// What only Ignition is asked for.
+#[derive(Default)]
+pub struct IgnitionParts {
+    /// Who gets the SSH keys, as Ignition knows no default user.
+    pub user: String,
+    /// Paths to link to /dev/null.
+    pub masked: Vec<String>,
+    /// The user's own configs, for Ignition to merge over ours.
+    pub merged: Vec<Arc<Content>>,
+    pub replacement: Option<Replacement>,
+}
+
+/// A config that Ignition fetches and uses in place of this one, with what it takes to reach it.
+pub struct Replacement {
+    pub url: String,
+    pub sha256: String,
+    /// The values of `http_proxy`, `https_proxy` and `no_proxy`.
+    pub proxy: Option<[String; 3]>,
+    pub certificates: Vec<Arc<Content>>,
+}
+
+#[derive(Clone)]
+pub struct File {
+    pub content: Arc<Content>,
+    pub mode: u32,
+    /// Compressed on its own when space is short, while the other files stay readable.
+    pub is_program: bool,
+}
+
+/// Shared between plans, so that thousands of nodes compress the node program once.
+pub struct Content {
+    pub bytes: Vec<u8>,
+    gzipped: OnceLock<Vec<u8>>,
+}
+
+impl Content {
+    pub fn new(bytes: impl Into<Vec<u8>>) -> Arc<Self> {
+        Arc::new(Self { bytes: bytes.into(), gzipped: OnceLock::new() })
+    }
+
+    pub fn gzipped(&self) -> &[u8] {
+        self.gzipped.get_or_init(|| gzip(&self.bytes))
+    }
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large input.
+    let searches = bytes.len() < 128 << 10;
+    let level = CompressionLvl::new(if searches { 10 } else { 6 }).expect("levels go up to 12");
+    let mut compressor = Compressor::new(level);
+    let mut gzipped = vec![0; compressor.gzip_compress_bound(bytes.len())];
+    let length = compressor.gzip_compress(bytes, &mut gzipped).expect("the buffer is as large as the bound");
+    gzipped.truncate(length);
+    gzipped
+}
+
+impl File {
+    pub fn public(content: impl Into<Vec<u8>>) -> Self {
+        Self { content: Content::new(content), mode: 0o644, is_program: false }
+    }
+
+    pub fn private(content: impl Into<Vec<u8>>) -> Self {
+        Self { mode: 0o600, ..Self::public(content) }
+    }
+}
+
+impl Plan {
+    pub fn new(format: Format) -> Self {
+        Self {
+            format,
+            hostname: None,
+            ssh_keys: Vec::new(),
+            files: BTreeMap::new(),
+            enabled_units: Vec::new(),
+            cloud_config: Map::new(),
+            ignition: IgnitionParts::default(),
+        }
+    }
+
+    pub fn add_file(&mut self, path: impl Into<String>, file: File) -> Result<(), Findings> {
+        let path = path.into();
+        let folder = format!("{}/", path.trim_end_matches('/'));
+        let inside = self.files.range(folder.clone()..).next().filter(|(other, _)| other.starts_with(&folder));
+        let above = || folder.match_indices('/').find_map(|(end, _)| self.files.get_key_value(&folder[..end]));
+        if let Some((other, _)) = inside.or_else(above) {
+            let message = if *other == path {
+                format!("{path} would be written twice")
+            } else {
+                format!("{path} and {other} cannot both be files")
+            };
+            return Err(Refusal::new(message, "give your own file another path").into());
+        }
+        self.files.insert(path, file);
+        Ok(())
+    }
+
+    pub fn add_unit(&mut self, name: &str, text: String) -> Result<(), Findings> {
+        self.add_file(format!("{UNIT_FOLDER}/{name}"), File::public(text))
+    }
+}

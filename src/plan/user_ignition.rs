@@ -1,0 +1,207 @@
+//! The user's own Ignition configs. Ignition merges them at boot, where a mistake ends in an emergency shell, and
+//! the crate knows only their types. So the rules that people break are checked here.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use ignition_config::{v3_0, v3_1, v3_2, v3_3, v3_4, v3_5, v3_6};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Content, UNIT_FOLDER};
+use crate::base::findings::{Findings, unless_secret};
+use crate::base::values::is_plain_path;
+use crate::base::yaml::{Document, Node, Report};
+use crate::render::ignition::{is_unit_name, to_json};
+
+pub struct UserConfig {
+    pub document: Document,
+    /// The same on one line.
+    pub json: Arc<Content>,
+    pub claims: Vec<Claim>,
+}
+
+/// A path that a config creates, replaces or changes.
+pub struct Claim {
+    pub path: String,
+    /// The dotted path of the entry.
+    pub at: String,
+    /// It adds to the end of a file, which may well be ours.
+    pub only_appends: bool,
+    pub is_folder: bool,
+}
+
+impl UserConfig {
+    pub fn read(path: &Path) -> Result<Self, Findings> {
+        let document = Document::read(path)?;
+        let json = Content::new(typed(&document)?);
+        let mut report = Report::new(&document);
+        let mut claims = storage(&document.root, &mut report);
+        claims.extend(units(&document.root, &mut report));
+        let mut seen = BTreeSet::new();
+        for claim in claims.iter().filter(|claim| !seen.insert(&claim.path)) {
+            report.error(
+                &claim.at,
+                format!("{} is written twice", unless_secret(&claim.path)),
+                "keep one entry for a path",
+            );
+        }
+        report.findings.into_result()?;
+        Ok(Self { document, json, claims })
+    }
+
+    /// Whether it mounts a filesystem that holds `path`.
+    pub fn mounts(&self, path: &str) -> bool {
+        let mut folders =
+            list(&self.document.root, "storage", "filesystems").filter_map(|(_, entry)| text(entry, "path"));
+        folders.any(|folder| folder != "/" && Path::new(path).starts_with(folder))
+    }
+}
+
+fn typed(document: &Document) -> Result<Vec<u8>, Findings> {
+    fn decoded<Config: DeserializeOwned + Serialize>(document: &Document) -> Result<Vec<u8>, Findings> {
+        document.decode::<Config>().map(|config| to_json(&config))
+    }
+    if document.root.get("variant").is_some() {
+        return Err(document.refuse("variant", "this is a Butane file", "name what `butane --strict` makes of it"));
+    }
+    match document.root.get("ignition").and_then(|section| text(section, "version")) {
+        Some("3.0.0") => decoded::<v3_0::Config>(document),
+        Some("3.1.0") => decoded::<v3_1::Config>(document),
+        Some("3.2.0") => decoded::<v3_2::Config>(document),
+        Some("3.3.0") => decoded::<v3_3::Config>(document),
+        Some("3.4.0") => decoded::<v3_4::Config>(document),
+        Some("3.5.0") => decoded::<v3_5::Config>(document),
+        Some("3.6.0") => decoded::<v3_6::Config>(document),
+        _ => Err(document.refuse(
+            "ignition.version",
+            "this is not an Ignition config of spec 3.0.0 to 3.6.0",
+            r#"start it with {"ignition": {"version": "3.3.0"}"#,
+        )),
+    }
+}
+
+fn text<'a>(entry: &'a Node, key: &str) -> Option<&'a str> {
+    entry.get(key).filter(|value| !value.is_null())?.text()
+}
+
+fn items<'a>(parent: Option<&'a Node>, at: &str, key: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
+    let (at, items) = (format!("{at}.{key}"), parent.and_then(|parent| parent.get(key)).map_or(&[][..], Node::items));
+    items.iter().enumerate().map(move |(index, item)| (format!("{at}.{index}"), item))
+}
+
+fn list<'a>(root: &'a Node, section: &str, key: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
+    items(root.get(section), section, key)
+}
+
+fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
+    let mut claims = Vec::new();
+    for kind in ["files", "directories", "links"] {
+        for (at, entry) in list(root, "storage", kind) {
+            let path = text(entry, "path").unwrap_or_default();
+            if !is_plain_path(path) {
+                let message = format!("{} is not a plain absolute path", unless_secret(path));
+                report.error(format!("{at}.path"), message, "write it like /etc/motd");
+                continue;
+            }
+            check_mode(entry, &at, report);
+            let source = entry.get("contents").and_then(|contents| text(contents, "source"));
+            if kind == "files" && source.is_none() && text(entry, "overwrite") == Some("true") {
+                report.error(
+                    format!("{at}.overwrite"),
+                    "`overwrite` needs `contents.source`",
+                    "add it, or remove this",
+                );
+            }
+            if kind == "links" && text(entry, "target").is_none() {
+                report.error(&at, "this link has no `target`", "add one");
+            }
+            let contents = entry.get("contents").map(|contents| (format!("{at}.contents"), contents));
+            for (at, resource) in contents.into_iter().chain(items(Some(entry), &at, "append")) {
+                check_source(resource, &at, report);
+            }
+            let only_appends = source.is_none()
+                && entry.get("append").is_some()
+                && text(entry, "mode").is_none()
+                && !path.starts_with(UNIT_FOLDER);
+            claims.push(Claim {
+                path: path.into(),
+                at: format!("{at}.path"),
+                only_appends,
+                is_folder: kind == "directories",
+            });
+        }
+    }
+    claims
+}
+
+fn check_mode(entry: &Node, at: &str, report: &mut Report) {
+    let Some(written) = text(entry, "mode") else { return };
+    let mode: i64 = written.parse().unwrap_or(-1);
+    // Read as decimal, these have the sticky bit, or let the group write what the owner may only read.
+    let looks_octal = matches!(mode, 400 | 440 | 444 | 500 | 512..=777) || (mode > 0 && written.starts_with('0'));
+    let at = format!("{at}.mode");
+    match u32::from_str_radix(written, 8) {
+        Ok(meant) if looks_octal => {
+            report.error(at, format!("Ignition reads the mode {written} as decimal"), format!("write {meant}"));
+        }
+        _ if !(0..=0o7777).contains(&mode) => {
+            report.error(at, format!("{written} is not a mode"), "0644 is written 420")
+        }
+        _ => {}
+    }
+}
+
+fn check_source(resource: &Node, at: &str, report: &mut Report) {
+    let Some(source) = text(resource, "source").filter(|source| !source.is_empty()) else { return };
+    let is_valid = match source.split_once(':') {
+        Some(("data", _)) => crate::render::ignition::read_data_url(source).is_some(),
+        Some(("http" | "https" | "tftp" | "s3" | "gs" | "arn", _)) => true,
+        _ => false,
+    };
+    if !is_valid {
+        let hint = "use a URL such as https://example.com/file, or data:,percent%20encoded";
+        report.error(format!("{at}.source"), "Ignition cannot read this source", hint);
+    }
+}
+
+fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
+    let (mut claims, mut names) = (Vec::new(), BTreeSet::new());
+    for (at, unit) in list(root, "systemd", "units") {
+        let (name, name_at) = (text(unit, "name").unwrap_or_default(), format!("{at}.name"));
+        if !is_unit_name(name) {
+            report.error(
+                name_at,
+                format!("{} is not a unit's name", unless_secret(name)),
+                "write it like backup.service",
+            );
+            continue;
+        } else if !names.insert(name) {
+            report.error(name_at, format!("the unit {} is listed twice", unless_secret(name)), "join the two entries");
+            continue;
+        }
+        let turns_off = text(unit, "mask") == Some("true") || text(unit, "enabled") == Some("false");
+        if text(unit, "contents").is_some() || turns_off {
+            claims.push(Claim {
+                path: format!("{UNIT_FOLDER}/{name}"),
+                at: name_at,
+                only_appends: false,
+                is_folder: false,
+            });
+        }
+        for (at, drop_in) in items(Some(unit), &at, "dropins") {
+            let (file, at) = (text(drop_in, "name").unwrap_or_default(), format!("{at}.name"));
+            if !file.ends_with(".conf") {
+                report.error(&at, format!("{} is not a drop-in's name", unless_secret(file)), "end it with .conf");
+            }
+            claims.push(Claim {
+                path: format!("{UNIT_FOLDER}/{name}.d/{file}"),
+                at,
+                only_appends: false,
+                is_folder: false,
+            });
+        }
+    }
+    claims
+}
