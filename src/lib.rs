@@ -21,6 +21,8 @@ mod features;
 
 mod render;
 
+mod pipeline;
+
 mod download;
 
 mod deliver;
@@ -34,13 +36,13 @@ pub use cli::main;
 /// What the tests of the binary use to read its output. All else is private, so that the compiler finds dead code.
 #[doc(hidden)]
 pub mod for_tests {
+    pub use crate::base::gzip::gzip;
     pub use crate::base::output::write_with;
     pub use crate::base::values::Sha256;
     pub use crate::base::yaml::Document;
     pub use crate::deliver::media::{Filesystem, Volume};
     pub use crate::download::Downloader;
     pub use crate::download::http::Http;
-    pub use crate::plan::gzip;
 
     pub mod inspect {
         pub use crate::tools::inspect::{Contents, Entry, masked, open, read};

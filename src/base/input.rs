@@ -1,13 +1,10 @@
 //! Reading the user's files.
 
-use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::Path;
 
-use super::findings::{Refusal, bad_input};
-use crate::config::{self, lock, secrets};
+use super::findings::Refusal;
 
 pub const MAX_BYTES: u64 = 16 << 20;
 
@@ -28,28 +25,5 @@ pub fn read_text(path: &Path) -> Result<String, Refusal> {
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.replace("\r\n", "\n")),
         _ => Err(Refusal::new(format!("{} is not UTF-8 text", path.display()), "save it as UTF-8")),
-    }
-}
-
-/// The files that output is made from, which it must never replace. Nor may it replace another cluster's.
-#[derive(Default)]
-pub struct Sources(Mutex<HashSet<PathBuf>>);
-
-impl Sources {
-    pub fn add(&self, path: &Path) {
-        self.0.lock().expect("no panic while it is held").extend(path.canonicalize());
-    }
-
-    pub fn protect(&self, output: Option<&Path>) -> anyhow::Result<()> {
-        let is_source = |real: PathBuf| {
-            [config::FILE_NAME, secrets::FILE_NAME, lock::FILE_NAME].iter().any(|name| real.ends_with(name))
-                || self.0.lock().expect("no panic while it is held").contains(&real)
-        };
-        match output.filter(|path| path.canonicalize().is_ok_and(is_source)) {
-            Some(path) => {
-                Err(bad_input(format!("the output would replace {}", path.display()), "give `-o` another name"))
-            }
-            None => Ok(()),
-        }
     }
 }

@@ -2,12 +2,14 @@
 
 #[macro_use]
 mod say;
+#[macro_use]
+pub mod values;
 
 pub mod architecture;
 pub mod assets;
 pub mod findings;
+pub mod gzip;
 pub mod input;
 pub mod output;
 pub mod shell;
-pub mod values;
 pub mod yaml;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use crate::base::assets::{self, NodeScripts, ProfileFiles};
 use crate::base::findings::{Findings, Refusal};
-use crate::base::values::{Word, checked, is_plain_path, is_word, not_a};
+use crate::base::values::{Word, is_plain_path, is_word, not_a};
 use crate::base::yaml::{Document, Map};
 
 #[derive(Deserialize)]

@@ -14,6 +14,7 @@ use crate::catalog::provider::Provider;
 use crate::cluster::Cluster;
 use crate::config;
 use crate::engine::{self, Engine};
+use crate::pipeline::Project;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Cluster file")]
@@ -48,12 +49,12 @@ impl Source {
     }
 
     /// Also prints the warnings.
-    pub fn cluster(&self) -> Result<Cluster> {
+    pub fn project(&self) -> Result<Project> {
         self.read(true)
     }
 
     /// The same, as if there were no lock.
-    pub fn unpinned_cluster(&self) -> Result<Cluster> {
+    pub fn unpinned_project(&self) -> Result<Project> {
         self.read(false)
     }
 
@@ -61,40 +62,40 @@ impl Source {
         self.config.is_some() || self.file().exists()
     }
 
-    fn read(&self, uses_lock: bool) -> Result<Cluster> {
+    fn read(&self, uses_lock: bool) -> Result<Project> {
         if !self.file().exists() {
             return Err(bad_input(
                 format!("there is no {}", self.file().display()),
                 "run `cozybake init`, or name a cluster file with `-c FILE`",
             ));
         }
-        let cluster = Cluster::read_with(self.file(), uses_lock, &self.profiles)?;
-        say!("{}", cluster.warnings);
-        Ok(cluster)
+        let project = Project::read(self.file(), uses_lock, &self.profiles)?;
+        say!("{}", project.warnings);
+        Ok(project)
     }
 
-    pub fn cluster_or_one_machine(&self, flags: &Flags) -> Result<Cluster> {
-        let cluster = if self.has_file() {
-            let cluster = self.cluster()?;
-            flags.agree_with(&cluster, self)?;
-            cluster
+    pub fn project_or_one_machine(&self, flags: &Flags) -> Result<Project> {
+        let project = if self.has_file() {
+            let project = self.project()?;
+            flags.agree_with(&project, self)?;
+            project
         } else {
             self.one_machine(flags)?
         };
-        flags.ssh_keys.iter().for_each(|given| cluster.sources.add(Path::new(given)));
-        Ok(cluster)
+        flags.ssh_keys.iter().for_each(|given| project.sources.add(Path::new(given)));
+        Ok(project)
     }
 
-    fn one_machine(&self, flags: &Flags) -> Result<Cluster> {
+    fn one_machine(&self, flags: &Flags) -> Result<Project> {
         if flags.distro.is_none() && self.profiles.is_empty() {
             return Err(bad_input(
                 "there is no cluster file and no `--distro`",
                 "add one such as `--distro rocky10`, or run `cozybake init`",
             ));
         }
-        let cluster = Cluster::parse(&yaml::to_string(&flags.settings(self)?), &self.profiles)?;
-        say!("{}", cluster.warnings);
-        Ok(cluster)
+        let project = Project::parse(&yaml::to_string(&flags.settings(self)?), &self.profiles)?;
+        say!("{}", project.warnings);
+        Ok(project)
     }
 }
 

@@ -1,21 +1,21 @@
-//! The cluster file, checked and resolved: what every command starts from.
+//! The cluster file, resolved into machines and checked by the rules that no feature owns.
 
 mod machine;
 mod rules;
-pub mod static_network;
+pub mod sources;
+mod static_network;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::findings::{Findings, Refusal};
-use crate::base::input::Sources;
 use crate::base::values::Cidr;
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Profile, Profiles};
 use crate::catalog::provider::Limit;
 use crate::config::secrets::{self, Secrets};
 use crate::config::{Config, Role, lock};
-use crate::{features, network};
+use sources::Sources;
 
 pub use machine::Machine;
 
@@ -33,26 +33,21 @@ pub struct Cluster {
     pub secrets: Option<Secrets>,
     /// The cluster file, if there is one.
     pub file: Option<PathBuf>,
-    /// The contents of the files that the cluster file names.
-    pub inputs: features::Inputs,
+
     pub sources: Sources,
     pub document: Arc<Document>,
-    pub warnings: Findings,
 }
 
+/// A cluster comes with its findings, errors included, so that the features can add theirs to one list.
 impl Cluster {
-    pub fn read(file: &Path, own_profiles: &[PathBuf]) -> Result<Self, Findings> {
-        Self::read_with(file, true, own_profiles)
-    }
-
     /// Without the lock only in order to write a new one.
-    pub fn read_with(file: &Path, uses_lock: bool, own_profiles: &[PathBuf]) -> Result<Self, Findings> {
+    pub fn read(file: &Path, uses_lock: bool, own_profiles: &[PathBuf]) -> Result<(Self, Findings), Findings> {
         let (document, secrets) = (Document::read(file)?, Secrets::read(&secrets::path_beside(file)).map(Some));
         Self::resolve(document, Some(file), uses_lock, secrets, own_profiles)
     }
 
     /// From text that is in no file, and so has no secrets.
-    pub fn parse(text: &str, own_profiles: &[PathBuf]) -> Result<Self, Findings> {
+    pub fn parse(text: &str, own_profiles: &[PathBuf]) -> Result<(Self, Findings), Findings> {
         Self::resolve(Document::parse(None, text)?, None, false, Ok(None), own_profiles)
     }
 
@@ -62,7 +57,7 @@ impl Cluster {
         uses_lock: bool,
         secrets: Result<Option<Secrets>, Findings>,
         own_profiles: &[PathBuf],
-    ) -> Result<Self, Findings> {
+    ) -> Result<(Self, Findings), Findings> {
         let count = |key| document.root.get(key).map_or(0, |list| list.items().len());
         if count("nodes") + count("agent_groups") > MAX_MACHINES {
             let message = format!("there are more than {MAX_MACHINES} nodes");
@@ -91,10 +86,10 @@ impl Cluster {
         let mut cluster = Self {
             node_cidrs: config.network.node_cidrs.clone(),
             file: file.map(Path::to_owned),
-            inputs: features::Inputs::default(),
-            sources: sources(file, own_profiles),
+
+            sources: sources::known(file, own_profiles),
             document: document.clone(),
-            warnings: Findings::default(),
+
             config,
             machines,
             servers,
@@ -103,14 +98,12 @@ impl Cluster {
         if cluster.node_cidrs.is_empty() {
             cluster.node_cidrs = cluster.server_networks();
         }
-        cluster.inputs = features::Inputs::read(&cluster, &mut report);
-        for (index, model) in network::resolve(&cluster, &mut report) {
+
+        for (index, model) in static_network::resolve(&cluster, &mut report) {
             cluster.machines[index].static_network = Some(model);
         }
         rules::check(&cluster, &mut report);
-        features::check(&cluster, &mut report);
-        cluster.warnings = report.findings.into_result()?;
-        Ok(cluster)
+        Ok((cluster, report.findings))
     }
 
     fn server_networks(&self) -> Vec<Cidr> {
@@ -181,13 +174,4 @@ impl Cluster {
         profiles.dedup_by_key(|profile| &profile.name);
         profiles
     }
-}
-
-/// Those that are known before the cluster file is read.
-pub fn sources(file: Option<&Path>, own_profiles: &[PathBuf]) -> Sources {
-    let sources = Sources::default();
-    let beside =
-        file.into_iter().flat_map(|file| [file.to_owned(), secrets::path_beside(file), lock::path_beside(file)]);
-    beside.chain(own_profiles.iter().cloned()).for_each(|path| sources.add(&path));
-    sources
 }

@@ -2,19 +2,54 @@
 
 use std::collections::HashMap;
 use std::net::IpAddr;
+use std::path::Path;
 
 use ipnet::IpNet;
 
 use super::{Cluster, Machine};
-use crate::base::yaml::Report;
-use crate::catalog::profile::Format;
+use crate::base::yaml::{Document, Report};
+use crate::catalog::profile::{Format, Profile};
 use crate::catalog::provider::Provider;
+use crate::config::netplan::Source;
 use crate::network::{Interface, Kind, Model, Route};
 
 /// Where cloud-init must name the interface. No kernel or udev scheme gives out this name.
 const SHORT_FORM_NAME: &str = "ether0";
 
-pub fn check_short_form(cluster: &Cluster, report: &mut Report) {
+/// The network of each machine that has one, with the machine's index.
+pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Model)> {
+    // A value that was refused is now missing, and what follows from that would mislead.
+    let may_have_gaps = report.findings.has_errors();
+    check_short_form(cluster, report);
+    let declared = cluster.machines.iter().filter_map(|machine| Some(((*machine.ip?).into(), machine)));
+    let (mut models, mut owners) = (Vec::new(), declared.collect());
+    for (index, machine) in cluster.machines.iter().enumerate() {
+        let profile = &machine.profile;
+        let model = match &machine.network {
+            Some(Source::File(path)) => read(&cluster.path_of(path), profile, report),
+            _ if may_have_gaps => None,
+            Some(Source::Inline(netplan)) => Model::new(netplan, &format!("{}.network.", machine.at), profile, report),
+            None => short_form(cluster, machine, report).inspect(|model| model.check(profile, report)),
+        };
+        if let Some(model) = model {
+            check_place(cluster, machine, &model, &mut owners, report);
+            models.push((index, model));
+        }
+    }
+    models
+}
+
+fn read(path: &Path, profile: &Profile, report: &mut Report) -> Option<Model> {
+    let document = report.include(Document::read(path))?;
+    let netplan = report.include(document.decode())?;
+    let mut own = Report::new(&document);
+    let model = Model::new(&netplan, "", profile, &mut own);
+    let warnings = report.include(own.findings.into_result())?;
+    report.findings.extend(warnings);
+    model
+}
+
+fn check_short_form(cluster: &Cluster, report: &mut Report) {
     let network = &cluster.config.network;
     let is_used = cluster.machines.iter().any(|it| it.ip.is_some() && it.mac.is_some() && it.network.is_none());
     match network.prefix {
@@ -40,7 +75,7 @@ pub fn check_short_form(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-pub fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> Option<Model> {
+fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> Option<Model> {
     let network = &cluster.config.network;
     let (prefix, ip) = (network.prefix.filter(|prefix| (8..32).contains(prefix))?, machine.ip?);
     let Some(mac) = machine.mac.clone() else {
@@ -61,7 +96,7 @@ pub fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> 
 }
 
 /// `owners` has the addresses of the machines so far.
-pub fn check<'a>(
+fn check_place<'a>(
     cluster: &Cluster,
     machine: &'a Machine,
     model: &Model,

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::releases::{COZYSTACK_DEFAULT_VERSION, Version};
 use crate::base::findings::Refusal;
-use crate::base::values::{Address, HostName, Name, checked, is_name, is_word, not_a};
+use crate::base::values::{Address, HostName, Name, is_name, is_word, not_a};
 use crate::base::yaml::Map;
 
 /// Cozystack works with no other.

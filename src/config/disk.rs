@@ -1,7 +1,7 @@
 //! A disk that the user names.
 
 use crate::base::findings::Refusal;
-use crate::base::values::{checked, is_plain_path, is_word, not_a};
+use crate::base::values::{is_plain_path, is_word, not_a};
 
 checked!(
     /// A path under /dev, or a name in /dev/disk/by-id.

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Address, HostName, MachinePath, Word, checked, is_word, not_a};
+use crate::base::values::{Address, HostName, MachinePath, Word, is_word, not_a};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -103,7 +103,7 @@ fn shared_text<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<Arc<s
 
 checked!(
     /// Permissions in octal.
-    #[schemars(transform = crate::config::schema::any_scalar)]
+    #[schemars(transform = crate::base::values::any_scalar)]
     Mode(String) = parse_mode
 );
 
@@ -130,7 +130,7 @@ fn parse_sysctl_key(text: &str) -> Result<String, Refusal> {
 
 checked!(
     /// One line.
-    #[schemars(transform = crate::config::schema::any_scalar)]
+    #[schemars(transform = crate::base::values::any_scalar)]
     SysctlValue(String) = parse_sysctl_value
 );
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Url, checked, is_word, not_a};
+use crate::base::values::{Url, is_word, not_a};
 
 /// What means nothing to iPXE, GRUB, a kernel command line or an answer file.
 const PLAIN: &str = "-._~:/%+=,@[]";

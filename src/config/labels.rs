@@ -1,7 +1,7 @@
 //! Node labels and taints, by the kubelet's rules: it exits on one that it does not accept.
 
 use crate::base::findings::{Refusal, unless_secret};
-use crate::base::values::{checked, is_dns_name, is_name, not_a};
+use crate::base::values::{is_dns_name, is_name, not_a};
 
 /// Labels under `kubernetes.io` and `k8s.io` that a kubelet may set on itself.
 const KUBELET_PREFIXES: [&str; 2] = ["kubelet.kubernetes.io", "node.kubernetes.io"];
@@ -53,7 +53,7 @@ fn parse_label_key(text: &str) -> Result<String, Refusal> {
 
 checked!(
     /// A label's value.
-    #[schemars(transform = crate::config::schema::any_scalar)]
+    #[schemars(transform = crate::base::values::any_scalar)]
     LabelValue(String) = parse_label_value
 );
 

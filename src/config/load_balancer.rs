@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Address, Cidr, checked, not_a};
+use crate::base::values::{Address, Cidr, not_a};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

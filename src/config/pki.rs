@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 
 use crate::base::findings::Refusal;
-use crate::base::values::checked;
 
 const YEAR: Duration = Duration::days(365);
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{checked, is_word, not_a};
+use crate::base::values::{is_word, not_a};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Url, checked, is_word, not_a};
+use crate::base::values::{Url, is_word, not_a};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]

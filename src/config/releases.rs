@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::architecture::Architecture;
 use crate::base::findings::Refusal;
-use crate::base::values::{Sha256, Url, checked, not_a};
+use crate::base::values::{Sha256, Url, not_a};
 
 pub struct Program {
     pub default_version: &'static str,

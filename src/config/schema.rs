@@ -18,11 +18,6 @@ pub fn text() -> String {
     format!("{:#}\n", schema.as_value())
 }
 
-/// For text that people leave unquoted, and that an editor then takes for a number or a boolean.
-pub fn any_scalar(schema: &mut Schema) {
-    schema.insert("type".into(), json!(["string", "number", "boolean"]));
-}
-
 fn as_the_reader_does(schema: &mut Schema) {
     if schema.get("additionalProperties") == Some(&json!(false)) && schema.get("properties").is_some() {
         schema.insert("patternProperties".into(), json!({"^x-": {"description": "A place for YAML anchors."}}));

@@ -13,7 +13,7 @@ use super::pki::Authority;
 use super::registries::{Registry, by_host};
 use crate::base::findings::{Findings, Refusal};
 use crate::base::output;
-use crate::base::values::{Sha256, checked, is_word};
+use crate::base::values::{Sha256, is_word};
 use crate::base::yaml::{self, Document};
 
 pub const FILE_NAME: &str = "cozybake.secrets.yaml";

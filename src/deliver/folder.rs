@@ -13,10 +13,11 @@ use rayon::prelude::*;
 use crate::base::findings::bad_input;
 use crate::base::values::Sha256;
 use crate::base::{input, output};
-use crate::cluster::{Cluster, Machine};
+use crate::cluster::Machine;
 use crate::features::payload;
+use crate::pipeline::{self, Project, Route};
+use crate::render::Form;
 use crate::render::payload::Payload;
-use crate::render::{self, Form, Route};
 
 /// Every file that we wrote, as `sha256sum` prints it.
 const LIST: &str = ".cozybake.sha256";
@@ -102,7 +103,7 @@ impl Update {
     }
 
     /// Each machine's files, as `PREFIXNAME/FILE`, and the payloads that the user uploads, in `PREFIXpayload/`.
-    pub fn add_nodes(&mut self, cluster: &Cluster, prefix: &str, route: Route) -> Result<Vec<Added>> {
+    pub fn add_nodes(&mut self, project: &Project, prefix: &str, route: Route) -> Result<Vec<Added>> {
         // Otherwise `render` would take a Terraform module's files for stale ones, and the reverse.
         let depth = prefix.matches('/').count() + 1;
         if self.listed.keys().any(|path| ![0, depth].contains(&path.matches('/').count())) {
@@ -114,12 +115,12 @@ impl Update {
         if self.is_listed(&index) {
             self.find_payloads(&uploads);
         }
-        if route == Route::UserData && cluster.config.payload.url.is_some() {
+        if route == Route::UserData && project.config.payload.url.is_some() {
             // Keeps most web servers from listing the names.
             self.add(&index, b"")?;
         }
 
-        let compared = cluster.machines.par_iter().map(|machine| self.compare_machine(cluster, machine, prefix, route));
+        let compared = project.machines.par_iter().map(|machine| self.compare_machine(project, machine, prefix, route));
         // Collected in order, so that the error is that of the first node which has one.
         let compared = compared.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
         let (mut all_added, mut statuses) = (Vec::new(), BTreeMap::new());
@@ -129,7 +130,7 @@ impl Update {
                 *so_far = Status::Changed;
             }
         };
-        for (machine, (added, files)) in cluster.machines.iter().zip(compared) {
+        for (machine, (added, files)) in project.machines.iter().zip(compared) {
             files.iter().for_each(|(_, wanted)| note(&machine.name, wanted.status));
             all_added.push(added);
             self.wanted.extend(files);
@@ -140,9 +141,9 @@ impl Update {
             }
         }
         let mut changed = self.wanted.iter().filter(|(_, wanted)| wanted.status == Status::Changed);
-        changed.try_for_each(|(path, _)| cluster.sources.protect(Some(&self.folder.join(path))))?;
+        changed.try_for_each(|(path, _)| project.sources.protect(Some(&self.folder.join(path))))?;
 
-        let present = cluster.machines.iter().filter_map(|machine| statuses.remove_entry(&*machine.name));
+        let present = project.machines.iter().filter_map(|machine| statuses.remove_entry(&*machine.name));
         self.nodes = present.map(|(name, status)| (status, name)).collect();
         self.nodes.extend(statuses.into_iter().map(|(name, status)| (status, name)));
         Ok(all_added)
@@ -150,12 +151,12 @@ impl Update {
 
     fn compare_machine(
         &self,
-        cluster: &Cluster,
+        project: &Project,
         machine: &Machine,
         prefix: &str,
         route: Route,
     ) -> Result<(Added, Vec<(String, Wanted)>)> {
-        let rendered = render::machine(cluster, machine, route)?;
+        let rendered = pipeline::node_files(project, machine, route)?;
         let mut files: Vec<_> =
             rendered.files().map(|(file, bytes)| (format!("{}/{file}", machine.name), bytes)).collect();
         if let Some(Payload { bytes, sha256 }) = &rendered.payload {

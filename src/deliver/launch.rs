@@ -6,7 +6,8 @@ use crate::catalog::profile::Format;
 use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
 use crate::features::payload;
-use crate::render::{Form, Rendered};
+use crate::pipeline::NodeFiles;
+use crate::render::Form;
 
 /// Cozystack asks for 50 GB and recommends 100; images default to far less.
 pub const SYSTEM_DISK_GB: u32 = 100;
@@ -48,13 +49,13 @@ pub fn upload_note(cluster: &Cluster, folder: &Path) -> String {
 }
 
 /// Nothing, where machines do not start from a command. Names and addresses are checked, so they need no quoting.
-pub fn command(cluster: &Cluster, machine: &Machine, rendered: &Rendered) -> Option<String> {
+pub fn command(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Option<String> {
     let needs_role = cluster.config.payload.url.as_ref().is_some_and(|url| url.is_s3());
     let role = if needs_role { " --iam-instance-profile \"Name=$INSTANCE_PROFILE\"" } else { "" };
     let (name, (file_name, bytes)) = (&machine.name, &rendered.main);
     let file = format!("out/{name}/{file_name}");
     let address = |flag: &str| machine.ip.map_or(String::new(), |ip| format!("{flag}{ip}"));
-    let has_network = rendered.beside.iter().any(|(file, _)| *file == "network-config");
+    let has_network = rendered.seed_files.iter().any(|(file, _)| *file == "network-config");
     let is_ignition = machine.profile.format == Format::Ignition;
     let undotted = name.replace('.', "-");
     Some(match cluster.config.provider {

@@ -1,6 +1,8 @@
-//! From a cluster to one machine's plan. Each concern has a module with its settings, its checks and its additions.
+//! From a cluster to one machine's plan. Each concern has a module with its checks and its additions.
 
+mod draft;
 pub mod host;
+mod inputs;
 pub mod installers;
 mod objects;
 pub mod payload;
@@ -10,42 +12,24 @@ mod program;
 
 use anyhow::Result;
 
-use crate::base::shell::Variables;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
 use crate::engine::artifacts::{self, Artifact};
-use crate::engine::kubernetes::Kubernetes;
 use crate::engine::{self, Engine};
-use crate::plan::{File, Plan};
+use crate::plan::Plan;
+use draft::Draft;
 use host::{
-    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy, registries, system, tuning,
+    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy, registries,
+    static_network, system, tuning, user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
-/// The contents of the files that a cluster file names, read once.
-#[derive(Default)]
-pub struct Inputs {
-    pub ignition: ignition_distro::UserConfigs,
-    cloud_config: cloud_config::Merged,
-    manifests: Vec<File>,
-    site: extras::Inputs,
-}
-
-impl Inputs {
-    pub fn read(cluster: &Cluster, report: &mut Report) -> Self {
-        Self {
-            ignition: ignition_distro::read(cluster, report),
-            cloud_config: cloud_config::read(cluster, report),
-            manifests: manifests::read(cluster, report),
-            site: extras::read(cluster, report),
-        }
-    }
-}
+pub use inputs::Inputs;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     system::check(cluster, report);
     engine::of(&cluster.config).check(cluster, report);
-    cozystack::check(cluster, report);
+    platform::rules::check(cluster, report);
     services::check(cluster, report);
     storage::check(cluster, report);
     load_balancer::check(cluster, report);
@@ -56,44 +40,12 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     bundle::check(cluster, report);
     payload::check(cluster, report);
     satellites::check(cluster, report);
-    crate::deliver::installer::check(cluster, report);
-}
-
-/// A plan in the making, with the files that several concerns add to.
-pub struct Draft<'a> {
-    pub cluster: &'a Cluster,
-    pub machine: &'a Machine,
-
-    pub plan: Plan,
-    /// The node program's settings.
-    pub env: Variables,
-    /// The optional files of `scripts/node/` that this machine needs, in order.
-    pub scripts: Vec<&'a str>,
-    /// For the engine to spell.
-    pub kubernetes: Kubernetes,
-}
-
-impl<'a> Draft<'a> {
-    fn new(cluster: &'a Cluster, machine: &'a Machine) -> Self {
-        let plan = Plan {
-            hostname: machine.host_name().map(ToString::to_string),
-            ssh_keys: cluster.config.ssh_authorized_keys.iter().map(ToString::to_string).collect(),
-            ..Plan::new(machine.profile.format)
-        };
-        Self {
-            cluster,
-            machine,
-            plan,
-            env: Variables::default(),
-            scripts: Vec::new(),
-            kubernetes: Kubernetes::default(),
-        }
-    }
+    installers::check(cluster, report);
 }
 
 /// Only the install stage and its settings, with nothing of this cluster but its versions: for baking an image.
-pub fn install_plan(cluster: &Cluster, machine: &Machine, artifacts: &[Artifact]) -> Result<Plan> {
-    let mut draft = Draft::new(cluster, machine);
+pub fn install_plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine, artifacts: &[Artifact]) -> Result<Plan> {
+    let mut draft = Draft::new(cluster, inputs, machine);
     draft.plan = Plan::new(machine.profile.format);
     // Without DRBD, as each machine must sign the module with a key of its own.
     install::add(&mut draft, artifacts);
@@ -101,8 +53,8 @@ pub fn install_plan(cluster: &Cluster, machine: &Machine, artifacts: &[Artifact]
     Ok(draft.plan)
 }
 
-pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
-    let mut draft = Draft::new(cluster, machine);
+pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Plan> {
+    let mut draft = Draft::new(cluster, inputs, machine);
     let artifacts = artifacts::table(&cluster.config);
     node::add(&mut draft);
     install::add(&mut draft, &artifacts);
@@ -116,6 +68,7 @@ pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     storage::add(&mut draft)?;
     satellites::add(&mut draft)?;
     ignition_distro::add(&mut draft)?;
+    static_network::add(&mut draft)?;
     bundle::add(&mut draft, &artifacts);
     cozystack::add(&mut draft)?;
     vip::add(&mut draft)?;
@@ -128,6 +81,7 @@ pub fn plan(cluster: &Cluster, machine: &Machine) -> Result<Plan> {
     program::add_units(&mut draft)?;
     extras::add_files(&mut draft)?;
     cloud_config::add(&mut draft)?;
+    user_ignition::add(&mut draft)?;
     ignition_distro::finish(&mut draft)?;
     Ok(draft.plan)
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::Value;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::base::assets::{self, Templates};
 use crate::base::yaml::{self, Document};
 use crate::plan::File;

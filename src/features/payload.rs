@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::host::{cloud_config, extras, proxy};
-use super::{Draft, program};
+use super::{Draft, Inputs, program};
 use crate::base::assets;
 use crate::base::values::Sha256;
 use crate::base::yaml::Report;
@@ -52,10 +52,10 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 /// What goes into user-data in place of the machine's whole plan.
-pub fn loader_plan(cluster: &Cluster, machine: &Machine, source: &Source) -> Result<Plan> {
+pub fn loader_plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine, source: &Source) -> Result<Plan> {
     match machine.profile.format {
-        Format::CloudInit => with_loader(Draft::new(cluster, machine), source),
-        Format::Ignition => Ok(with_replacement(&Draft::new(cluster, machine), source)),
+        Format::CloudInit => with_loader(Draft::new(cluster, inputs, machine), source),
+        Format::Ignition => Ok(with_replacement(&Draft::new(cluster, inputs, machine), source)),
     }
 }
 

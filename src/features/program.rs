@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use serde_json::json;
 
-use super::Draft;
+use super::draft::Draft;
 use crate::base::assets::{self, NodeScripts};
 use crate::engine::{self, Engine};
 use crate::plan::{Content, File};

@@ -12,65 +12,36 @@ mod version_1;
 
 use anyhow::Result;
 
-use crate::base::findings::{Findings, bad_input};
-use crate::base::yaml::{self, Document, Report};
-use crate::catalog::profile::NetworkForm;
-use crate::cluster::{Cluster, Machine, static_network};
-use crate::config::netplan::Source;
-use crate::plan::{File, Plan};
+use crate::base::findings::bad_input;
+use crate::base::yaml::{self, Report};
+use crate::catalog::profile::{NetworkForm, Profile};
+use crate::config::netplan::Netplan;
 
 pub use model::{Interface, Kind, Model, Route};
 
-/// The network of each machine that has one, with the machine's index.
-pub fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Model)> {
-    // A value that was refused is now missing, and what follows from that would mislead.
-    let may_have_gaps = report.findings.has_errors();
-    static_network::check_short_form(cluster, report);
-    let declared = cluster.machines.iter().filter_map(|machine| Some(((*machine.ip?).into(), machine)));
-    let (mut models, mut owners) = (Vec::new(), declared.collect());
-    for (index, machine) in cluster.machines.iter().enumerate() {
-        let model = match &machine.network {
-            Some(Source::File(path)) => {
-                report.include(read(cluster, machine, path)).flatten().map(|(model, warnings)| {
-                    report.findings.extend(warnings);
-                    model
-                })
-            }
-            _ if may_have_gaps => None,
-            Some(Source::Inline(netplan)) => build::model(netplan, &format!("{}.network.", machine.at), report)
-                .inspect(|it| check(it, machine, report)),
-            None => static_network::short_form(cluster, machine, report).inspect(|model| check(model, machine, report)),
-        };
-        if let Some(model) = model {
-            static_network::check(cluster, machine, &model, &mut owners, report);
-            models.push((index, model));
-        }
-    }
-    models
-}
-
-/// With the findings about that file.
-fn read(cluster: &Cluster, machine: &Machine, path: &std::path::Path) -> Result<Option<(Model, Findings)>, Findings> {
-    let document = Document::read(&cluster.path_of(path))?;
-    let mut report = Report::new(&document);
-    let model = build::model(&document.decode()?, "", &mut report).inspect(|model| check(model, machine, &mut report));
-    let warnings = report.findings.into_result()?;
-    Ok(model.map(|model| (model, warnings)))
-}
-
-fn check(model: &Model, machine: &Machine, report: &mut Report) {
-    rules::check(model, report);
-    let profile = &machine.profile;
-    for setting in unsupported::in_form(model, profile.network) {
-        report.error(
-            setting.at,
-            format!("{} on {} would drop {}", profile.format, profile.title, setting.what),
-            setting.hint,
-        );
-    }
+/// A file that configures the network, where cloud-init does not.
+pub struct NetworkFile {
+    pub path: String,
+    pub text: String,
+    pub is_private: bool,
 }
 
 impl Model {
+    /// Checked for this distro. `at` is the dotted path of `netplan`, with a dot at its end unless it is empty.
+    pub fn new(netplan: &Netplan, at: &str, profile: &Profile, report: &mut Report) -> Option<Self> {
+        let model = build::model(netplan, at, report)?;
+        model.check(profile, report);
+        Some(model)
+    }
+
+    pub fn check(&self, profile: &Profile, report: &mut Report) {
+        rules::check(self, report);
+        for setting in unsupported::in_form(self, profile.network) {
+            let message = format!("{} on {} would drop {}", profile.format, profile.title, setting.what);
+            report.error(setting.at, message, setting.hint);
+        }
+    }
+
     /// cloud-init's `network-config`, for the forms that are cloud-init's.
     pub fn network_config(&self, form: NetworkForm) -> Option<String> {
         match form {
@@ -81,18 +52,19 @@ impl Model {
     }
 
     /// For the other forms, which are files like any other.
-    pub fn add_files(&self, form: NetworkForm, plan: &mut Plan) -> Result<(), Findings> {
-        let mut units = networkd::renames(self);
+    pub fn files(&self, form: NetworkForm) -> Vec<NetworkFile> {
+        let public = |(path, text)| NetworkFile { path, text, is_private: false };
+        let mut files: Vec<_> = networkd::renames(self).into_iter().map(public).collect();
         match form {
-            NetworkForm::Networkd => units.extend(networkd::units(self)),
+            NetworkForm::Networkd => files.extend(networkd::units(self).into_iter().map(public)),
             NetworkForm::Keyfiles => {
                 for (name, text) in self.keyfiles() {
-                    plan.add_file(format!("{}/{name}", keyfiles::FOLDER), File::private(text))?;
+                    files.push(NetworkFile { path: format!("{}/{name}", keyfiles::FOLDER), text, is_private: true });
                 }
             }
-            _ => return Ok(()),
+            NetworkForm::Netplan | NetworkForm::V1 | NetworkForm::Wicked => return Vec::new(),
         }
-        units.into_iter().try_for_each(|(path, text)| plan.add_file(path, File::public(text)))
+        files
     }
 
     /// OpenStack's network_data.json, which can say less than `network-config`.

@@ -1,13 +1,13 @@
 //! What one machine gets at first boot. Only the user's own configs, which travel with it, are in a format's terms.
 
+pub mod ignition_syntax;
 pub mod user_ignition;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use libdeflater::{CompressionLvl, Compressor};
-
 use crate::base::findings::{Findings, Refusal};
+use crate::base::gzip::gzip;
 use crate::base::yaml::Map;
 use crate::catalog::profile::Format;
 
@@ -70,17 +70,6 @@ impl Content {
     pub fn gzipped(&self) -> &[u8] {
         self.gzipped.get_or_init(|| gzip(&self.bytes))
     }
-}
-
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large input.
-    let searches = bytes.len() < 128 << 10;
-    let level = CompressionLvl::new(if searches { 10 } else { 6 }).expect("levels go up to 12");
-    let mut compressor = Compressor::new(level);
-    let mut gzipped = vec![0; compressor.gzip_compress_bound(bytes.len())];
-    let length = compressor.gzip_compress(bytes, &mut gzipped).expect("the buffer is as large as the bound");
-    gzipped.truncate(length);
-    gzipped
 }
 
 impl File {

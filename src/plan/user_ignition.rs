@@ -9,11 +9,11 @@ use ignition_config::{v3_0, v3_1, v3_2, v3_3, v3_4, v3_5, v3_6};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::ignition_syntax::{is_unit_name, read_data_url, to_json};
 use super::{Content, UNIT_FOLDER};
 use crate::base::findings::{Findings, unless_secret};
 use crate::base::values::is_plain_path;
 use crate::base::yaml::{Document, Node, Report};
-use crate::render::ignition::{is_unit_name, to_json};
 
 pub struct UserConfig {
     pub document: Document,
@@ -83,7 +83,7 @@ fn typed(document: &Document) -> Result<Vec<u8>, Findings> {
 }
 
 fn text<'a>(entry: &'a Node, key: &str) -> Option<&'a str> {
-    entry.get(key).filter(|value| !value.is_null())?.text()
+    entry.get(key)?.text_unless_null()
 }
 
 fn items<'a>(parent: Option<&'a Node>, at: &str, key: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
@@ -156,7 +156,7 @@ fn check_mode(entry: &Node, at: &str, report: &mut Report) {
 fn check_source(resource: &Node, at: &str, report: &mut Report) {
     let Some(source) = text(resource, "source").filter(|source| !source.is_empty()) else { return };
     let is_valid = match source.split_once(':') {
-        Some(("data", _)) => crate::render::ignition::read_data_url(source).is_some(),
+        Some(("data", _)) => read_data_url(source).is_some(),
         Some(("http" | "https" | "tftp" | "s3" | "gs" | "arn", _)) => true,
         _ => false,
     };

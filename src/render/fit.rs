@@ -3,9 +3,10 @@
 use anyhow::Result;
 
 use super::{cloud_init, ignition};
+use crate::base::gzip::gzip;
 use crate::catalog::profile::Format;
 use crate::catalog::provider::Limit;
-use crate::plan::{Plan, gzip};
+use crate::plan::Plan;
 
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display)]
 pub enum Form {
@@ -19,7 +20,7 @@ pub enum Form {
     Gzip,
 }
 
-pub(super) struct Written {
+pub struct Written {
     pub form: Form,
     pub bytes: Vec<u8>,
     /// What the provider will count.
@@ -44,7 +45,7 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
 }
 
 /// The first form that fits, or else the smallest.
-pub(super) fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
+pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |bytes: &[u8]| bytes.len() <= limit.bytes;
     let plain = plain(plan)?;
     if fits(&plain) {
@@ -68,7 +69,7 @@ pub(super) fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
 
 /// As `fit`, for a file in which Terraform still has to replace a word. In the form `Gzip` the bytes are plain, and
 /// Terraform compresses them.
-pub(super) fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
+pub fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
     let written = fit(plan, limit)?;
     if matches!(written.form, Form::Plain | Form::ProgramCompressed) {
         return Ok(written);

@@ -3,32 +3,11 @@
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ignition_config::v3_3 as spec;
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
-use serde::Serialize;
-use serde_json::Value;
+use percent_encoding::percent_encode;
 
 use super::Form;
+use crate::plan::ignition_syntax::{ESCAPED, is_unit_name, to_json};
 use crate::plan::{Content, File, Plan, Replacement, UNIT_FOLDER};
-
-/// Only what Ignition's parser of data URLs refuses: such text compresses far better than base64.
-const ESCAPED: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'#')
-    .add(b'%')
-    .add(b'<')
-    .add(b'>')
-    .add(b'[')
-    .add(b'\\')
-    .add(b']')
-    .add(b'^')
-    .add(b'`')
-    .add(b'{')
-    .add(b'|')
-    .add(b'}');
-
-const UNIT_KINDS: [&str; 11] =
-    ["service", "socket", "device", "mount", "automount", "swap", "target", "path", "timer", "slice", "scope"];
 
 pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
     match &plan.ignition.replacement {
@@ -63,27 +42,6 @@ pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {
     let mut stub = spec::Config::default();
     stub.ignition.config = Some(spec::IgnitionConfig { replace: Some(compressed(gzipped)), merge: None });
     to_json(&stub)
-}
-
-/// On one line, and without the nulls that the crate writes for unset fields.
-pub fn to_json(config: &impl Serialize) -> Vec<u8> {
-    fn prune(value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(prune),
-            Value::Object(entries) => entries.retain(|_, value| {
-                prune(value);
-                !value.is_null()
-            }),
-            _ => {}
-        }
-    }
-    let mut value = serde_json::to_value(config).expect("configs have only text keys");
-    prune(&mut value);
-    format!("{value}\n").into_bytes()
-}
-
-pub fn is_unit_name(name: &str) -> bool {
-    !name.contains('/') && name.rsplit_once('.').is_some_and(|(_, kind)| UNIT_KINDS.contains(&kind))
 }
 
 fn config(plan: &Plan, form: Form) -> Result<spec::Config> {
@@ -155,16 +113,4 @@ fn in_base64(bytes: &[u8]) -> String {
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     (!items.is_empty()).then_some(items)
-}
-
-/// The bytes of a data URL, if Ignition would accept it.
-pub fn read_data_url(url: &str) -> Option<Vec<u8>> {
-    let (header, data) = url.strip_prefix("data:")?.split_once(',')?;
-    if header.ends_with(";base64") {
-        return BASE64_STANDARD.decode(data).ok();
-    }
-    let is_escaped = |part: &str| percent_encode(part.as_bytes(), ESCAPED).all(|piece| !piece.starts_with('%'));
-    let starts_in_hex = |part: &str| part.get(..2).is_some_and(|pair| hex::decode(pair).is_ok());
-    let is_valid = data.split('%').all(is_escaped) && data.split('%').skip(1).all(starts_in_hex);
-    is_valid.then(|| percent_decode_str(data).collect())
 }

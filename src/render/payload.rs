@@ -16,7 +16,7 @@ pub struct Payload {
     pub sha256: Sha256,
 }
 
-pub(super) fn write(plan: &Plan) -> Result<Payload> {
+pub fn write(plan: &Plan) -> Result<Payload> {
     let bytes = match plan.format {
         Format::CloudInit => for_loader(plan).into_bytes(),
         Format::Ignition => super::plain(plan)?,

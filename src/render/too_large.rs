@@ -1,41 +1,22 @@
-//! The error for a file that does not fit: where its bytes go, and what to do about it.
+//! The error for a file that does not fit: where its bytes go.
 
 use std::cmp::Reverse;
 
 use crate::base::findings::bad_input;
+use crate::base::gzip::gzip;
 use crate::base::yaml;
-use crate::catalog::profile::Format;
 use crate::catalog::provider::Limit;
-use crate::cluster::{Cluster, Machine};
-use crate::plan::{Plan, gzip};
+use crate::plan::Plan;
 
 const MAX_ROWS: usize = 6;
 
-pub(super) fn error(name: &str, size: usize, limit: Limit, plan: &Plan, hint: &str) -> anyhow::Error {
+pub fn error(name: &str, size: usize, limit: Limit, plan: &Plan, hint: &str) -> anyhow::Error {
     let Limit { provider, bytes, rule, .. } = limit;
     let message = format!(
         "the file for `{name}` is {size} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})\n{}",
         table(plan)
     );
     bad_input(message, hint)
-}
-
-pub(super) fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static str {
-    match (has_payload, machine.profile.format) {
-        (true, Format::CloudInit) => {
-            "move large files from your cloud-config to `host.files`, which travel in the payload, or list fewer keys and CAs"
-        }
-        (true, Format::Ignition) => "list fewer `host.ca_certificates`",
-        _ if cluster.secrets.is_none() => "give fewer keys, or run `cozybake init` and set `payload.url` in its file",
-        (false, Format::Ignition) if machine.static_network.is_some() => {
-            "boot it from `cozybake iso`, which has no limit"
-        }
-        _ if cluster.config.provider.has_bucket() => {
-            "set `payload: {bucket: true}` and launch with `cozybake terraform`, or set `payload: {url: ...}` to a \
-             web server of yours; see docs/payloads.md"
-        }
-        _ => "set `payload: {url: ...}` to a web server of yours, which lifts the limit; see docs/payloads.md",
-    }
 }
 
 /// A line for each of the largest parts, and one for the rest.

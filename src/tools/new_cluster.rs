@@ -9,7 +9,7 @@ use crate::base::yaml::Map;
 use crate::cluster::Cluster;
 use crate::config::secrets::{self, Secrets};
 use crate::config::{new_file, schema};
-use crate::render;
+use crate::pipeline::{self, Project, Route};
 
 /// Writes the cluster file, its secrets and its schema. Overwrites neither of the first two, and writes nothing that
 /// would fail `check`, except for its size, whose remedy is a setting in the file.
@@ -17,12 +17,12 @@ pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[Path
     let (text, secrets_file) = (new_file::text(settings), secrets::path_beside(file));
     output::refuse_existing(file)?;
     output::refuse_existing(&secrets_file)?;
-    let mut cluster = Cluster::parse(&text, own_profiles)?;
-    cluster.secrets = Some(secrets);
-    render::machine(&cluster, cluster.founder(), render::Route::Medium)?;
-    say!("{}", cluster.warnings);
+    let mut project = Project::parse(&text, own_profiles)?;
+    project.cluster.secrets = Some(secrets);
+    pipeline::node_files(&project, project.founder(), Route::Medium)?;
+    say!("{}", project.warnings);
     output::create_folder(output::folder_of(file))?;
-    cluster.secrets.iter().try_for_each(|secrets| secrets.save(&secrets_file))?;
+    project.secrets.iter().try_for_each(|secrets| secrets.save(&secrets_file))?;
     output::create(file, text.as_bytes())?;
     output::replace(&file.with_file_name(schema::FILE_NAME), schema::text().as_bytes())?;
     say_line!(
@@ -30,9 +30,9 @@ pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[Path
         file.display(),
         secrets_file.display()
     );
-    say!("{}", left_to_set_up(&cluster));
+    say!("{}", left_to_set_up(&project));
     // The first server's file is the largest.
-    if let Err(too_large) = render::machine(&cluster, cluster.founder(), render::Route::UserData) {
+    if let Err(too_large) = pipeline::node_files(&project, project.founder(), Route::UserData) {
         say!("As it stands, `cozybake render` will say:\n{too_large}");
     }
     Ok(())

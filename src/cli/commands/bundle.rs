@@ -34,15 +34,15 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     }
     output::require_folder_of(target)?;
     let old = Lock::read_beside(source.file())?;
-    let cluster = if old.is_some() { source.cluster()? } else { source.unpinned_cluster()? };
+    let project = if old.is_some() { source.project()? } else { source.unpinned_project()? };
     let downloader = Downloader::new()?;
-    let lock = old.clone().map_or_else(|| pin::resolve(&cluster, &downloader), Ok)?;
+    let lock = old.clone().map_or_else(|| pin::resolve(&project, &downloader), Ok)?;
 
     let mut items = Items::new();
     for &architecture in &args.arch {
-        items.extend(bundle::items(&cluster.config, &lock, architecture)?);
+        items.extend(bundle::items(&project.config, &lock, architecture)?);
     }
-    let files = bundle::download(&cluster, items, &downloader)?;
+    let files = bundle::download(&project, items, &downloader)?;
     let chart = files.get(&lock.chart.file_name()).expect("every bundle has the chart");
     let sources = bundle::chart_sources(chart).context("reading the chart")?;
     files.write(target)?;

@@ -10,7 +10,8 @@ use crate::cluster::{Cluster, Machine};
 use crate::config::host::ZfsChoice;
 use crate::deliver::launch;
 use crate::features::ports;
-use crate::render::{self, Form, Route};
+use crate::pipeline::{self, Project, Route};
+use crate::render::Form;
 
 /// Find every fault in the cluster file, then describe the cluster
 #[derive(clap::Args)]
@@ -25,9 +26,9 @@ struct Trial {
 }
 
 pub fn run(_: &Args, source: &Source) -> Result<()> {
-    let cluster = source.cluster()?;
+    let project = source.project()?;
     let (mut trials, mut findings) = (Vec::new(), Findings::default());
-    for trial in cluster.machines.par_iter().map(|machine| trial(&cluster, machine)).collect::<Vec<_>>() {
+    for trial in project.machines.par_iter().map(|machine| trial(&project, machine)).collect::<Vec<_>>() {
         match trial {
             Ok(trial) => trials.push(trial),
             Err(error) => findings.extend(error.downcast()?),
@@ -35,17 +36,17 @@ pub fn run(_: &Args, source: &Source) -> Result<()> {
     }
     findings.into_result()?;
 
-    let mut sections = vec![nodes(&cluster, &trials), ports(&cluster)];
-    sections.extend(cluster.profiles().into_iter().map(|profile| distro(&cluster, profile)));
-    sections.extend(Some(crate::tools::new_cluster::left_to_set_up(&cluster)).filter(|text| !text.is_empty()));
-    sections.push(launching(&cluster, &trials));
+    let mut sections = vec![nodes(&project, &trials), ports(&project)];
+    sections.extend(project.profiles().into_iter().map(|profile| distro(&project, profile)));
+    sections.extend(Some(crate::tools::new_cluster::left_to_set_up(&project)).filter(|text| !text.is_empty()));
+    sections.push(launching(&project, &trials));
     output::print(sections.join("\n"))
 }
 
-fn trial(cluster: &Cluster, machine: &Machine) -> Result<Trial> {
-    let limit = cluster.limit();
-    let route = if cluster.config.payload.bucket == Some(true) { Route::Bucket } else { Route::UserData };
-    let rendered = render::machine(cluster, machine, route)?;
+fn trial(project: &Project, machine: &Machine) -> Result<Trial> {
+    let limit = project.limit();
+    let route = if project.config.payload.bucket == Some(true) { Route::Bucket } else { Route::UserData };
+    let rendered = pipeline::node_files(project, machine, route)?;
     let with_payload = if rendered.payload.is_some() { ", with a payload" } else { "" };
     let of_limit = if limit.bytes == usize::MAX { String::new() } else { format!(" of {}", limit.bytes) };
     let row = [
@@ -56,7 +57,7 @@ fn trial(cluster: &Cluster, machine: &Machine) -> Result<Trial> {
         format!("{}{of_limit}", rendered.size),
         format!("{}{with_payload}", rendered.form),
     ];
-    Ok(Trial { row, form: rendered.form, launch: launch::command(cluster, machine, &rendered) })
+    Ok(Trial { row, form: rendered.form, launch: launch::command(project, machine, &rendered) })
 }
 
 fn nodes(cluster: &Cluster, trials: &[Trial]) -> String {

@@ -7,8 +7,8 @@ use crate::base::findings::{Findings, bad_input};
 use crate::base::{output, yaml};
 use crate::catalog::profile::{self, Profiles};
 use crate::cli::source::Source;
-use crate::cluster::Cluster;
 use crate::deliver::image::{self, Bake, Base, Checksum, Format, Options};
+use crate::pipeline::Project;
 
 /// Bake a disk image with the packages, k3s and Helm already installed
 #[derive(clap::Args)]
@@ -35,8 +35,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let (cluster, index) = cluster_and_machine(args.distro.as_deref(), source)?;
-    let profile = &cluster.machines[index].profile;
+    let (project, index) = project_and_machine(args.distro.as_deref(), source)?;
+    let profile = &project.machines[index].profile;
     if profile.format == profile::Format::Ignition {
         return Err(bad_input(
             format!("{} uses Ignition, and `image` bakes only the distros that use cloud-init", profile.title),
@@ -52,18 +52,18 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let base = Base::choose(args.base.as_deref(), args.checksum.clone(), profile, args.options.arch)?;
     output::require_folder_of(&args.output)?;
     for path in image::outputs(&args.output) {
-        cluster.sources.protect(Some(&path))?;
+        project.sources.protect(Some(&path))?;
         check_replaceable(&path, &base)?;
     }
-    Bake { base, options: &args.options, format, target: &path::absolute(&args.output)? }.run(cluster, index)
+    Bake { base, options: &args.options, format, target: &path::absolute(&args.output)? }.run(project, index)
 }
 
 /// The first machine that runs the distro. Its `host` settings say which add-ons are baked in.
-fn cluster_and_machine(distro: Option<&str>, source: &Source) -> Result<(Cluster, usize)> {
+fn project_and_machine(distro: Option<&str>, source: &Source) -> Result<(Project, usize)> {
     let distro = distro.map(|name| Profiles::new(&source.profiles)?.get(name).map_err(Findings::from)).transpose()?;
-    let cluster = match &distro {
-        _ if source.has_file() => source.cluster()?,
-        Some(distro) => Cluster::parse(&yaml::to_string(&json!({"distro": distro.name})), &source.profiles)?,
+    let project = match &distro {
+        _ if source.has_file() => source.project()?,
+        Some(distro) => Project::parse(&yaml::to_string(&json!({"distro": distro.name})), &source.profiles)?,
         None => {
             return Err(bad_input(
                 "there is no cluster file and no `--distro`",
@@ -71,14 +71,14 @@ fn cluster_and_machine(distro: Option<&str>, source: &Source) -> Result<(Cluster
             ));
         }
     };
-    let index = cluster.machines.iter().position(|machine| match &distro {
+    let index = project.machines.iter().position(|machine| match &distro {
         Some(distro) => machine.profile.name == distro.name,
         None => machine.is_founder,
     });
     let hint = "drop the flag, or name a distro that one of the nodes runs";
     let index =
-        index.ok_or_else(|| cluster.document.refuse("distro", "`--distro` contradicts the cluster file", hint))?;
-    Ok((cluster, index))
+        index.ok_or_else(|| project.document.refuse("distro", "`--distro` contradicts the cluster file", hint))?;
+    Ok((project, index))
 }
 
 fn check_replaceable(path: &Path, base: &Base) -> Result<()> {

@@ -13,6 +13,7 @@ use crate::cluster::{Cluster, Machine};
 use crate::deliver::media::live::LiveIso;
 use crate::deliver::media::{self, Filesystem, Layout, Volume};
 use crate::deliver::{bundle, installer};
+use crate::pipeline::Project;
 use crate::tools::inspect;
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
@@ -60,20 +61,20 @@ impl Medium<'_> {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let cluster = source.cluster_or_one_machine(&args.flags)?;
+    let project = source.project_or_one_machine(&args.flags)?;
     let live = args.embed.as_deref().map(LiveIso::open).transpose()?;
-    args.embed.iter().for_each(|path| cluster.sources.add(path));
-    let bundle = bundle::Files::of(&cluster)?;
+    args.embed.iter().for_each(|path| project.sources.add(path));
+    let bundle = bundle::Files::of(&project)?;
     let prepare = |machine: &Machine, target: Option<&Path>| {
-        cluster.sources.protect(target)?;
-        args.medium(&cluster, machine, &bundle, live.as_ref())
+        project.sources.protect(target)?;
+        args.medium(&project, machine, &bundle, live.as_ref())
     };
     match args.output.as_deref() {
         Some(folder) if args.all => {
             let target =
                 |machine: &Machine| folder.join(format!("{}.{}", machine.name, if args.fat { "img" } else { "iso" }));
             output::require_folder_name(folder)?;
-            let machines = cluster.machines.par_iter();
+            let machines = project.machines.par_iter();
             // Prepared twice rather than held in memory: nothing is written unless all can be.
             let check = |machine| {
                 let path = target(machine);
@@ -84,19 +85,19 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             machines.clone().find_map_first(|machine| check(machine).err()).map_or(Ok(()), Err)?;
             output::create_folder(folder)?;
             machines.try_for_each(|machine| {
-                args.medium(&cluster, machine, &bundle, live.as_ref())?.write(Some(&target(machine)))
+                args.medium(&project, machine, &bundle, live.as_ref())?.write(Some(&target(machine)))
             })?;
-            say_line!("wrote {} images to {}", cluster.machines.len(), folder.display());
-            say_what_is_stale(&cluster, folder)?;
+            say_line!("wrote {} images to {}", project.machines.len(), folder.display());
+            say_what_is_stale(&project, folder)?;
         }
-        file => prepare(cluster.machine(args.node.as_deref())?, file)?.write(file)?,
+        file => prepare(project.machine(args.node.as_deref())?, file)?.write(file)?,
     }
     if args.installer {
         let profiles =
-            if args.all { cluster.profiles() } else { vec![&*cluster.machine(args.node.as_deref())?.profile] };
-        installer::say_how_to_boot(&cluster, &profiles)?;
+            if args.all { project.profiles() } else { vec![&*project.machine(args.node.as_deref())?.profile] };
+        installer::say_how_to_boot(&project, &profiles)?;
     }
-    source::say_what_is_left(&cluster);
+    source::say_what_is_left(&project);
     Ok(())
 }
 
@@ -116,7 +117,7 @@ fn say_what_is_stale(cluster: &Cluster, folder: &Path) -> Result<()> {
 impl Args {
     fn medium<'a>(
         &self,
-        cluster: &Cluster,
+        project: &Project,
         machine: &Machine,
         bundle: &bundle::Files,
         live: Option<&'a LiveIso>,
@@ -124,8 +125,8 @@ impl Args {
         let filesystem = if self.fat { Filesystem::Fat } else { Filesystem::Iso };
         if self.installer {
             return Ok(match live {
-                Some(iso) => Medium::Live(iso, iso.area_with(&installer::embedded(cluster, machine)?)?),
-                None => Medium::Volume(installer::volume(cluster, machine)?, filesystem),
+                Some(iso) => Medium::Live(iso, iso.area_with(&installer::embedded(project, machine)?)?),
+                None => Medium::Volume(installer::volume(project, machine)?, filesystem),
             });
         }
         if let Some(iso) = live {
@@ -135,9 +136,9 @@ impl Args {
                     "serve it over HTTP, and set `bundle.url`",
                 ));
             }
-            return Ok(Medium::Live(iso, iso.area_with(&media::embedded(cluster, machine)?)?));
+            return Ok(Medium::Live(iso, iso.area_with(&media::embedded(project, machine)?)?));
         }
-        let mut volume = media::seed(cluster, machine, Layout::choose(machine, self.layout)?)?;
+        let mut volume = media::seed(project, machine, Layout::choose(machine, self.layout)?)?;
         for (name, path) in bundle.iter() {
             volume.add_file(&format!("bundle/{name}"), path)?;
         }

@@ -24,9 +24,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let cluster = source.cluster()?;
-    let secrets = cluster.secrets.as_ref().context("a cluster file has secrets")?;
-    let (name, server) = (cluster.name(), watch::urls(&cluster, args.server.as_ref())?.swap_remove(0));
+    let project = source.project()?;
+    let secrets = project.secrets.as_ref().context("a cluster file has secrets")?;
+    let (name, server) = (project.name(), watch::urls(&project, args.server.as_ref())?.swap_remove(0));
 
     let header = format!("# Admin access to {name}, written by cozybake.\n");
     let encode = |pem: &str| BASE64_STANDARD.encode(pem);

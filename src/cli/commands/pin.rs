@@ -11,9 +11,9 @@ use crate::download::Downloader;
 pub struct Args {}
 
 pub fn run(_: &Args, source: &Source) -> Result<()> {
-    let cluster = source.unpinned_cluster()?;
+    let project = source.unpinned_project()?;
     let old = Lock::read_beside(source.file())?;
-    let new = pin::resolve(&cluster, &Downloader::new()?)?;
+    let new = pin::resolve(&project, &Downloader::new()?)?;
     old.map_or(Ok(()), |old| pin::refuse_changes(&old, &new))?;
     write(&new, source)
 }

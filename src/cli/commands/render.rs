@@ -8,7 +8,8 @@ use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::deliver::folder::{Status, Update};
 use crate::deliver::launch;
-use crate::render::{self, Form, Route};
+use crate::pipeline::{self, Project, Route, seed_files};
+use crate::render::Form;
 
 /// Write the file that a machine boots from
 #[derive(clap::Args)]
@@ -31,43 +32,43 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let cluster = source.cluster_or_one_machine(&args.flags)?;
-    if cluster.config.payload.bucket == Some(true) {
+    let project = source.project_or_one_machine(&args.flags)?;
+    if project.config.payload.bucket == Some(true) {
         let message = "only the Terraform module knows the address of its bucket";
         let hint = "run `cozybake terraform -o DIR`, or set `payload.url` instead";
-        return Err(cluster.document.refuse("payload.bucket", message, hint).into());
+        return Err(project.document.refuse("payload.bucket", message, hint).into());
     }
     match args.output.as_deref() {
-        Some(folder) if args.check => return check_all(&cluster, folder),
-        Some(folder) if args.all => write_all(&cluster, folder)?,
-        file => write_one(&cluster, cluster.machine(args.node.as_deref())?, file)?,
+        Some(folder) if args.check => return check_all(&project, folder),
+        Some(folder) if args.all => write_all(&project, folder)?,
+        file => write_one(&project, project.machine(args.node.as_deref())?, file)?,
     }
-    source::say_what_is_left(&cluster);
+    source::say_what_is_left(&project);
     Ok(())
 }
 
-fn write_one(cluster: &Cluster, machine: &Machine, file: Option<&Path>) -> Result<()> {
-    let rendered = render::machine(cluster, machine, Route::UserData)?;
+fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Result<()> {
+    let rendered = pipeline::node_files(project, machine, Route::UserData)?;
     // Under its own name, the file is part of a seed folder.
     let seed = file.filter(|file| file.ends_with(rendered.main.0));
-    let beside: Vec<_> =
-        rendered.beside.iter().filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes))).collect();
-    cluster.sources.protect(file)?;
-    for path in render::BESIDE.iter().filter_map(|name| Some(seed?.with_file_name(name))) {
-        check_neighbour(cluster, &path, !beside.is_empty())?;
+    let companions: Vec<_> =
+        rendered.seed_files.iter().filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes))).collect();
+    project.sources.protect(file)?;
+    for path in seed_files::NAMES.iter().filter_map(|name| Some(seed?.with_file_name(name))) {
+        check_neighbour(project, &path, !companions.is_empty())?;
     }
     output::write(file, &rendered.main.1)?;
-    for (path, bytes) in beside {
+    for (path, bytes) in companions {
         output::replace(&path, bytes)?;
         say_line!("also wrote {}", path.display());
     }
     if rendered.form == Form::Gzip {
-        say!("{}", launch::gzip_note(cluster.config.provider, &[&machine.name]));
+        say!("{}", launch::gzip_note(project.config.provider, &[&machine.name]));
     }
     if rendered.payload.is_some() {
         say_line!("note: this file needs its payload, which `cozybake render --all -o DIR` writes for you to upload");
     }
-    if let (None, Some(lost)) = (seed, render::what_is_lost(machine)) {
+    if let (None, Some(lost)) = (seed, seed_files::lost_without_them(machine)) {
         say_line!("warning: {lost}");
     }
     Ok(())
@@ -78,7 +79,7 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
     if !path.is_file() {
         return Ok(());
     }
-    let is_ours = input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(render::MARK.as_bytes()));
+    let is_ours = input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(seed_files::MARK.as_bytes()));
     if is_wanted {
         cluster.sources.protect(Some(path))?;
     }
@@ -93,20 +94,20 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
     }
 }
 
-fn write_all(cluster: &Cluster, folder: &Path) -> Result<()> {
+fn write_all(project: &Project, folder: &Path) -> Result<()> {
     let mut update = Update::new(folder)?;
-    let added = update.add_nodes(cluster, "", Route::UserData)?;
+    let added = update.add_nodes(project, "", Route::UserData)?;
     update.apply()?;
-    let gzipped = launch::gzipped(cluster, added.iter().map(|added| added.form));
+    let gzipped = launch::gzipped(project, added.iter().map(|added| added.form));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
-    say!("{}", launch::gzip_note(cluster.config.provider, &gzipped));
-    say!("{}", launch::upload_note(cluster, folder));
+    say!("{}", launch::gzip_note(project.config.provider, &gzipped));
+    say!("{}", launch::upload_note(project, folder));
     if update.is_first() { Ok(()) } else { update.report() }
 }
 
-fn check_all(cluster: &Cluster, folder: &Path) -> Result<()> {
+fn check_all(project: &Project, folder: &Path) -> Result<()> {
     let mut update = Update::compare_only(folder)?;
-    update.add_nodes(cluster, "", Route::UserData)?;
+    update.add_nodes(project, "", Route::UserData)?;
     // The verdict stands even if nobody reads the list.
     let reported = update.report();
     let is_current = update.count(Status::Unchanged) == update.nodes.len();

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use crate::base::output;
 use crate::cli::source::Source;
+use crate::cluster::sources;
 use crate::config::schema;
 
 /// Print the cluster file's JSON Schema, for editors
@@ -16,6 +17,6 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    crate::cluster::sources(Some(source.file()), &source.profiles).protect(args.output.as_deref())?;
+    sources::known(Some(source.file()), &source.profiles).protect(args.output.as_deref())?;
     output::write(args.output.as_deref(), schema::text().as_bytes())
 }

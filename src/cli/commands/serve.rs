@@ -42,25 +42,25 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let cluster = source.cluster()?;
+    let project = source.project()?;
     args.check_url()?;
-    let state_file = cluster.path_of(Path::new(state::FILE_NAME));
-    args.to_reinstall(&cluster)?;
+    let state_file = project.path_of(Path::new(state::FILE_NAME));
+    args.to_reinstall(&project)?;
     args.export.as_deref().map(export::check_folder).transpose()?;
     let listener = args.listen.map(Listener::bind).transpose()?;
     let url = match (&args.url, &listener) {
         (_, None) if args.export.is_none() => {
-            let state = args.rearm(&cluster, state_file)?.read()?;
-            args.to_reinstall(&cluster)?.into_iter().for_each(|machine| server::say_standing(machine, &state));
+            let state = args.rearm(&project, state_file)?.read()?;
+            args.to_reinstall(&project)?.into_iter().for_each(|machine| server::say_standing(machine, &state));
             return Ok(());
         }
         (None, Some(listener)) => format!("http://{}", listener.address()?),
         (url, _) => url.as_deref().cloned().unwrap_or_default(),
     };
-    let tree = BootTree::new(cluster, url, args.arch)?;
+    let tree = BootTree::new(project, url, args.arch)?;
     let dnsmasq = dnsmasq::Config::new(&tree, &args.ipxe, args.arch)?;
     if let Some(listener) = listener {
-        let store = args.rearm(&tree.cluster, state_file)?;
+        let store = args.rearm(&tree.project, state_file)?;
         dnsmasq.write(&tree)?;
         return listener.serve(tree, store);
     }

@@ -15,5 +15,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    terraform::write(&source.cluster()?, &args.output)
+    terraform::write(&source.project()?, &args.output)
 }

@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    watch::follow(&source.cluster()?, args.server.as_ref(), args.timeout, args.json)
+    watch::follow(&source.project()?.cluster, args.server.as_ref(), args.timeout, args.json)
 }
 
 /// A number alone counts seconds.

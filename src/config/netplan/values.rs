@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{checked, is_dns_name, is_name, is_word, not_a};
+use crate::base::values::{is_dns_name, is_name, is_word, not_a};
 
 checked!(
     /// At most 15 letters, digits, `-`, `_` and `.`.

@@ -22,6 +22,7 @@ use crate::download::{self, Downloader};
 use crate::engine::artifacts::{self, Artifact};
 use crate::engine::{self, Engine};
 use crate::features;
+use crate::pipeline::Project;
 
 pub use base::{Base, Checksum};
 pub use disk::Format;
@@ -43,20 +44,20 @@ pub fn outputs(target: &Path) -> Vec<PathBuf> {
 
 impl Bake<'_> {
     /// For machines like the one at `index`.
-    pub fn run(&self, mut cluster: Cluster, index: usize) -> Result<()> {
+    pub fn run(&self, mut project: Project, index: usize) -> Result<()> {
         let emulator = qemu::Emulator::find(self.options)?;
         let downloader = Downloader::new()?;
-        let mut artifacts = artifacts::table(&cluster.config);
-        let files = fetch(&cluster, &mut artifacts, self.options.arch, &downloader)?;
+        let mut artifacts = artifacts::table(&project.config);
+        let files = fetch(&project, &mut artifacts, self.options.arch, &downloader)?;
         let base = self.base.fetch(&downloader)?;
 
-        let machine = &mut cluster.machines[index];
+        let machine = &mut project.cluster.machines[index];
         // One image serves every role, so it gets Helm too.
         machine.is_founder = true;
         if machine.host.drbd_dkms == Some(true) {
             say_line!("warning: DRBD is left to the first boot, since each machine must sign it with a key of its own");
         }
-        let plan = features::install_plan(&cluster, &cluster.machines[index], &artifacts)?;
+        let plan = features::install_plan(&project, &project.inputs, &project.machines[index], &artifacts)?;
 
         process::catch_interrupts()?;
         // The seed in it can hold a proxy's password.
@@ -74,7 +75,7 @@ impl Bake<'_> {
         let name = self.target.file_name().unwrap_or_default().display();
         let publish = || {
             fs::write(&checksum, format!("{}  {name}\n", download::sha256_of(&image)?))?;
-            fs::write(&manifest, self.manifest(&cluster, index, &base, &files, &report))?;
+            fs::write(&manifest, self.manifest(&project, index, &base, &files, &report))?;
             fs::File::open(&image)?.sync_all()?;
             process::stop_if_interrupted()?;
             let mut moves = [&manifest, &checksum, &image].into_iter().zip(outputs(self.target));

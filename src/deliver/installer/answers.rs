@@ -9,8 +9,9 @@ use crate::base::{assets, yaml};
 use crate::catalog::installers::Kind;
 use crate::catalog::profile::Format;
 use crate::cluster::{Cluster, Machine};
+use crate::pipeline::{self, NodeFiles, Project, Route, seed_files};
 use crate::plan::{File, Plan};
-use crate::render::{self, Rendered};
+use crate::render;
 
 /// In the installer's own system, which is in memory. Ignition cannot write to /run or /tmp.
 const SCRIPTS: &str = "/etc/cozybake-install";
@@ -30,9 +31,9 @@ pub enum Delivery<'a> {
 pub struct Answers(pub Vec<(&'static str, Vec<u8>)>);
 
 impl Answers {
-    pub fn new(cluster: &Cluster, machine: &Machine, installer: &Installer, delivery: Delivery) -> Result<Self> {
-        let rendered = render::machine(cluster, machine, render::Route::Medium)?;
-        let context = context(cluster, machine, installer, delivery, &rendered)?;
+    pub fn new(project: &Project, machine: &Machine, installer: &Installer, delivery: Delivery) -> Result<Self> {
+        let rendered = pipeline::node_files(project, machine, Route::Medium)?;
+        let context = context(project, machine, installer, delivery, &rendered)?;
         let fill = |name: &str| assets::template(&format!("installer/{name}.j2"), &context);
         let scripts = || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);
         let live = |units: &[&str], files: Vec<(String, Vec<u8>)>| {
@@ -76,7 +77,7 @@ fn context(
     machine: &Machine,
     installer: &Installer,
     delivery: Delivery,
-    rendered: &Rendered,
+    rendered: &NodeFiles,
 ) -> Result<Value> {
     let disk = machine.install_disk.as_ref().ok_or_else(|| {
         let message = format!("`{}` has no `install_disk`, and there is no default", machine.name);
@@ -126,7 +127,7 @@ fn context(
 }
 
 /// Paths in the new system, each with lines of base64: no answer file gives those a meaning.
-fn seed(cluster: &Cluster, machine: &Machine, rendered: &Rendered) -> Vec<(String, Vec<String>)> {
+fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(String, Vec<String>)> {
     let mut settings = json!({
         // A `cidata` volume that is still attached would count for more than the seed.
         "datasource": {"NoCloud": {"fs_label": null}},
@@ -138,19 +139,19 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &Rendered) -> Vec<(Strin
     }
     // ds-identify reads the list only from a line of its own.
     let settings = format!("datasource_list: [NoCloud, None]\n{}", yaml::to_string(&settings)).into_bytes();
-    let mut beside = rendered.beside.clone();
-    if beside.is_empty() {
+    let mut companions = rendered.seed_files.clone();
+    if companions.is_empty() {
         // Left to itself, cloud-init takes the first interface that has a link.
         let dhcp = machine
             .mac
             .as_ref()
             .map(|mac| json!({"match": {"macaddress": mac}, "dhcp4": true, "dhcp-identifier": "mac"}));
-        beside.extend(dhcp.map(|dhcp| {
+        companions.extend(dhcp.map(|dhcp| {
             ("network-config", yaml::to_string(&json!({"version": 2, "ethernets": {"boot": dhcp}})).into())
         }));
-        beside.push(("meta-data", render::meta_data(cluster, machine)));
+        companions.push(("meta-data", seed_files::meta_data(cluster, machine)));
     }
-    let files = beside
+    let files = companions
         .iter()
         .chain([&rendered.main])
         .map(|(name, bytes)| (format!("var/lib/cloud/seed/nocloud/{name}"), bytes));

@@ -13,8 +13,8 @@ use crate::cluster::{Cluster, Machine};
 use crate::config::installers::InstallerSettings;
 use crate::features::host::proxy;
 use crate::features::installers;
+use crate::pipeline::Project;
 
-pub use crate::features::installers::check;
 pub use answers::{Answers, Delivery};
 
 /// What an installer tells `serve`, as the last part of a URL.
@@ -85,18 +85,18 @@ impl Installer {
 }
 
 /// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where it can.
-fn on_medium(cluster: &Cluster, machine: &Machine) -> Result<(Kind, Answers)> {
-    if cluster.config.bundle.as_ref().is_some_and(|bundle| bundle.path.is_some() && bundle.url.is_none()) {
+fn on_medium(project: &Project, machine: &Machine) -> Result<(Kind, Answers)> {
+    if project.config.bundle.as_ref().is_some_and(|bundle| bundle.path.is_some() && bundle.url.is_none()) {
         let message = "the medium is detached before the node would read the bundle from it";
-        return Err(cluster.document.refuse("bundle.path", message, "serve it over HTTP, and set `bundle.url`").into());
+        return Err(project.document.refuse("bundle.path", message, "serve it over HTTP, and set `bundle.url`").into());
     }
-    let installer = Installer::new(cluster, &machine.profile, Architecture::Amd64)?;
-    Ok((installer.entry.kind, Answers::new(cluster, machine, &installer, Delivery::Medium)?))
+    let installer = Installer::new(project, &machine.profile, Architecture::Amd64)?;
+    Ok((installer.entry.kind, Answers::new(project, machine, &installer, Delivery::Medium)?))
 }
 
 /// The answers on the volume that the installer looks for.
-pub fn volume(cluster: &Cluster, machine: &Machine) -> Result<Volume> {
-    let (kind, answers) = on_medium(cluster, machine)?;
+pub fn volume(project: &Project, machine: &Machine) -> Result<Volume> {
+    let (kind, answers) = on_medium(project, machine)?;
     let refuse = |hint| Err(bad_input(format!("the installer of {} reads no volume", machine.profile.title), hint));
     let mut volume = match kind {
         Kind::Flatcar => return refuse("use `cozybake serve`"),
@@ -109,8 +109,8 @@ pub fn volume(cluster: &Cluster, machine: &Machine) -> Result<Volume> {
 }
 
 /// What makes a Fedora CoreOS live ISO install the node.
-pub fn embedded(cluster: &Cluster, machine: &Machine) -> Result<live::Members> {
-    match on_medium(cluster, machine)? {
+pub fn embedded(project: &Project, machine: &Machine) -> Result<live::Members> {
+    match on_medium(project, machine)? {
         (Kind::Coreos, answers) => {
             Ok(answers.0.into_iter().flat_map(|(_, live)| live::members(machine, live)).collect())
         }

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use crate::base::findings::bad_input;
 use crate::catalog::profile::Medium;
-use crate::cluster::{Cluster, Machine};
-use crate::render;
+use crate::cluster::Machine;
+use crate::pipeline::{self, Project, Route, seed_files};
+use crate::plan::ignition_syntax::to_json;
 
 pub use volume::{Filesystem, Volume};
 
@@ -48,8 +49,8 @@ impl Layout {
     }
 }
 
-pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volume> {
-    let rendered = render::machine(cluster, machine, render::Route::Medium)?;
+pub fn seed(project: &Project, machine: &Machine, layout: Layout) -> Result<Volume> {
+    let rendered = pipeline::node_files(project, machine, Route::Medium)?;
     let (label, main) = match layout {
         Layout::Nocloud => ("cidata", "user-data"),
         Layout::ConfigDrive => ("config-2", "openstack/latest/user_data"),
@@ -57,16 +58,16 @@ pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volu
     };
     let mut volume = Volume::new(label);
     match layout {
-        Layout::Nocloud if rendered.beside.is_empty() => {
-            volume.add("meta-data", render::meta_data(cluster, machine))?
+        Layout::Nocloud if rendered.seed_files.is_empty() => {
+            volume.add("meta-data", seed_files::meta_data(project, machine))?
         }
-        Layout::Nocloud => rendered.beside.into_iter().try_for_each(|(name, bytes)| volume.add(name, bytes))?,
+        Layout::Nocloud => rendered.seed_files.into_iter().try_for_each(|(name, bytes)| volume.add(name, bytes))?,
         Layout::ConfigDrive => {
             let name = machine.host_name();
-            let identity = json!({"uuid": render::instance_id(cluster, machine), "name": name, "hostname": name});
-            volume.add("openstack/latest/meta_data.json", render::ignition::to_json(&identity))?;
+            let identity = json!({"uuid": seed_files::instance_id(project, machine), "name": name, "hostname": name});
+            volume.add("openstack/latest/meta_data.json", to_json(&identity))?;
             if let Some(network) = &machine.static_network
-                && !rendered.beside.is_empty()
+                && !rendered.seed_files.is_empty()
             {
                 volume.add("openstack/latest/network_data.json", network.network_data()?)?;
             }
@@ -78,11 +79,11 @@ pub fn seed(cluster: &Cluster, machine: &Machine, layout: Layout) -> Result<Volu
 }
 
 /// What goes into a live ISO.
-pub fn embedded(cluster: &Cluster, machine: &Machine) -> Result<live::Members> {
+pub fn embedded(project: &Project, machine: &Machine) -> Result<live::Members> {
     let profile = &machine.profile;
     if profile.ignition.as_ref().and_then(|ignition| ignition.medium) != Some(Medium::LiveIso) {
         let message = format!("`{}` runs {}, and `--embed` is for Fedora CoreOS", machine.name, profile.title);
         return Err(bad_input(message, "leave out `--embed`, or name a node that runs it with `--node`"));
     }
-    Ok(live::members(machine, render::machine(cluster, machine, render::Route::Medium)?.main.1))
+    Ok(live::members(machine, pipeline::node_files(project, machine, Route::Medium)?.main.1))
 }

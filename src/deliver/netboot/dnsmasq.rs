@@ -35,8 +35,8 @@ impl Config {
         }
         // dnsmasq answers on each of its networks that holds one of these.
         let own = url::Url::parse(&tree.url)?.host_str().and_then(|host| host.parse::<Ipv4Addr>().ok());
-        let mut addresses: Vec<_> = tree.cluster.node_cidrs.iter().map(|range| range.network()).collect();
-        if let Some(own) = own.filter(|own| !tree.cluster.node_cidrs.iter().any(|range| range.contains(own))) {
+        let mut addresses: Vec<_> = tree.project.node_cidrs.iter().map(|range| range.network()).collect();
+        if let Some(own) = own.filter(|own| !tree.project.node_cidrs.iter().any(|range| range.contains(own))) {
             addresses.push(own);
         }
         let context = json!({"url": tree.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
@@ -48,7 +48,7 @@ impl Config {
 
     /// Beside the cluster file, and says how to use it.
     pub fn write(&self, tree: &BootTree) -> Result<()> {
-        let path = path::absolute(tree.cluster.path_of(Path::new(FILE_NAME)))?;
+        let path = path::absolute(tree.project.path_of(Path::new(FILE_NAME)))?;
         output::replace(&path, self.text.as_bytes())?;
         let path = shell::quote(&path.to_string_lossy());
         say_line!(

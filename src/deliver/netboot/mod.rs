@@ -28,11 +28,12 @@ use crate::base::architecture::Architecture;
 use crate::base::assets;
 use crate::base::findings::bad_input;
 use crate::base::values::Mac;
-use crate::cluster::{Cluster, Machine};
+use crate::cluster::Machine;
+use crate::pipeline::Project;
 use files::BootFiles;
 
 pub struct BootTree {
-    pub cluster: Cluster,
+    pub project: Project,
     /// Where machines reach the tree.
     url: String,
     /// The machines that can be installed, as indexes.
@@ -55,10 +56,10 @@ pub fn obstacle(machine: &Machine) -> Option<&'static str> {
 
 impl BootTree {
     /// Finds every fault in the input, and only then downloads.
-    pub fn new(mut cluster: Cluster, url: String, architecture: Architecture) -> Result<Self> {
-        let bundle = bundle::Files::of(&cluster)?;
-        bundle::serve_from(&mut cluster, &format!("{url}/bundle"));
-        let able = || cluster.machines.iter().enumerate().filter(|(_, machine)| obstacle(machine).is_none());
+    pub fn new(mut project: Project, url: String, architecture: Architecture) -> Result<Self> {
+        let bundle = bundle::Files::of(&project)?;
+        bundle::serve_from(&mut project.cluster, &format!("{url}/bundle"));
+        let able = || project.machines.iter().enumerate().filter(|(_, machine)| obstacle(machine).is_none());
         if able().next().is_none() && bundle.iter().next().is_none() {
             return Err(bad_input(
                 "no node has both a `mac` and an `install_disk`",
@@ -70,7 +71,7 @@ impl BootTree {
             if sourced.contains_key(&profile.name) {
                 continue;
             }
-            let installer = Installer::new(&cluster, profile, architecture)?;
+            let installer = Installer::new(&project, profile, architecture)?;
             let source = installer.entry.source.clone().ok_or_else(|| {
                 let hint = format!(
                     "unpack its DVD on a web server, and add `installers: {{{}: {{source: URL}}}}`",
@@ -81,30 +82,30 @@ impl BootTree {
             sourced.insert(profile.name.clone(), (installer, source));
         }
         let try_answers = |(_, machine): (_, &Machine)| {
-            Answers::new(&cluster, machine, &sourced[&machine.profile.name].0, Delivery::Exported).err()
+            Answers::new(&project, machine, &sourced[&machine.profile.name].0, Delivery::Exported).err()
         };
         able().collect::<Vec<_>>().into_par_iter().find_map_first(try_answers).map_or(Ok(()), Err)?;
         let gather = |(distro, (installer, source)): (String, (Installer, String))| {
-            let files = BootFiles::gather(&cluster, &installer, &source, architecture)?;
+            let files = BootFiles::gather(&project, &installer, &source, architecture)?;
             Ok((distro, (installer, files)))
         };
         Ok(Self {
             by_mac: able().filter_map(|(index, machine)| Some((machine.mac.clone()?, index))).collect(),
             by_name: able().map(|(index, machine)| (machine.name.to_string(), index)).collect(),
             installers: sourced.into_iter().map(gather).collect::<Result<_>>()?,
-            cluster,
+            project,
             url,
             bundle,
         })
     }
 
     fn machines(&self) -> impl Iterator<Item = &Machine> {
-        self.cluster.machines.iter().filter(|machine| obstacle(machine).is_none())
+        self.project.machines.iter().filter(|machine| obstacle(machine).is_none())
     }
 
     /// Says which machines are left out, and why.
     fn say_obstacles(&self) {
-        for machine in &self.cluster.machines {
+        for machine in &self.project.machines {
             obstacle(machine).inspect(|reason| say_line!("{}: never installed from here, as {reason}", machine.name));
         }
     }
@@ -118,12 +119,12 @@ impl BootTree {
 
     /// The path of a machine's answers. Nobody can work it out without the cluster's secrets.
     fn folder(&self, machine: &Machine, purpose: &str) -> Result<String> {
-        let secrets = self.cluster.secrets.as_ref().context("network boot needs the cluster's secrets")?;
+        let secrets = self.project.secrets.as_ref().context("network boot needs the cluster's secrets")?;
         Ok(format!("node/{}/{}", machine.name, secrets.derive(purpose, &machine.name)))
     }
 
     fn answers(&self, machine: &Machine, delivery: Delivery) -> Result<Answers> {
-        Answers::new(&self.cluster, machine, &self.installers[&machine.profile.name].0, delivery)
+        Answers::new(&self.project, machine, &self.installers[&machine.profile.name].0, delivery)
     }
 
     /// A script that is the same for all machines.

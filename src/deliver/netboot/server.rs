@@ -162,12 +162,12 @@ impl Server {
     }
 
     fn named(&self, name: &str) -> Option<&Machine> {
-        self.tree.by_name.get(name).map(|&index| &self.tree.cluster.machines[index])
+        self.tree.by_name.get(name).map(|&index| &self.tree.project.machines[index])
     }
 
     fn script(&self, file: &str, peer: IpAddr) -> Decision {
         let Some(mac) = file.strip_suffix(".ipxe").and_then(|mac| mac.parse::<Mac>().ok()) else { return Ok(None) };
-        let machines = &self.tree.cluster.machines;
+        let machines = &self.tree.project.machines;
         let Some(machine) = self.tree.by_mac.get(&mac).map(|&index| &machines[index]) else {
             let listed = machines.iter().find(|machine| machine.mac.as_ref() == Some(&mac));
             match listed.and_then(|machine| Some((&machine.name, obstacle(machine)?))) {

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use crate::cluster::Cluster;
 use crate::deliver::folder::{Added, Update};
-use crate::render::{self, Form};
+use crate::pipeline;
+use crate::render::Form;
 
 /// The key of cluster.json that tells a folder with a bucket from one without.
 const SUPERSEDED: &str = "superseded_payloads";
@@ -44,7 +45,7 @@ pub fn describe(cluster: &Cluster, added: &[Added], previous: &Value, data: &mut
         };
         superseded.remove(key.as_str());
         data[list][machine.name.as_str()]["payload"] =
-            json!({"key": key, "placeholder": render::placeholder_url(digest), "gzip": added.form == Form::Gzip});
+            json!({"key": key, "placeholder": pipeline::placeholder_url(digest), "gzip": added.form == Form::Gzip});
     }
     data[SUPERSEDED] = json!(superseded);
 }

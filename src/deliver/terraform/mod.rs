@@ -14,14 +14,13 @@ use super::launch;
 use crate::base::findings::{Findings, bad_input};
 use crate::base::{assets, input};
 use crate::catalog::provider::Provider;
-use crate::cluster::Cluster;
 use crate::config::payload::Payload;
-use crate::render::{self, Route};
+use crate::pipeline::{Project, Route, seed_files};
 
 const DATA: &str = "cluster.json";
 
-pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
-    let cloud = cluster.config.provider;
+pub fn write(project: &Project, folder: &Path) -> Result<()> {
+    let cloud = project.config.provider;
     let (groups, required) = match cloud {
         Provider::Aws => ("aws", ""),
         Provider::Oci => ("common", "  compartment_id = \"...\"\n  zone = \"...\"\n"),
@@ -29,18 +28,18 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
         _ => {
             let hint =
                 "set `provider` to aws, oci or openstack; `cozybake check` prints launch commands for the others";
-            return Err(cluster.document.refuse("provider", format!("there is no module for `{cloud}`"), hint).into());
+            return Err(project.document.refuse("provider", format!("there is no module for `{cloud}`"), hint).into());
         }
     };
     if let Some((machine, lost)) =
-        cluster.machines.iter().find_map(|machine| Some((machine, render::what_is_lost(machine)?)))
+        project.machines.iter().find_map(|machine| Some((machine, seed_files::lost_without_them(machine)?)))
     {
         let hint = "leave the static network out: the cloud hands each machine its `ip`";
-        return Err(cluster.document.refuse(&machine.at, lost.message, hint).into());
+        return Err(project.document.refuse(&machine.at, lost.message, hint).into());
     }
     let previous = read_previous(folder, cloud)?;
     let mut update = Update::new(folder)?;
-    let has_bucket = bucket::is_wanted(cluster, previous.as_ref(), &update);
+    let has_bucket = bucket::is_wanted(project, previous.as_ref(), &update);
     let template = |name: &str| assets::template(&format!("terraform/{name}"), json!({"bucket": has_bucket}));
     let own = |name: &str| template(&format!("{cloud}/{name}"));
     let mut module = vec![
@@ -52,11 +51,11 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
         (".gitignore", template("common/gitignore")?),
     ];
 
-    let added = update.add_nodes(cluster, "nodes/", if has_bucket { Route::Bucket } else { Route::UserData })?;
-    let mut data = data::of(cluster);
+    let added = update.add_nodes(project, "nodes/", if has_bucket { Route::Bucket } else { Route::UserData })?;
+    let mut data = data::of(project);
     if has_bucket {
         module.push((bucket::FILE, template("common/payload.tf")? + "\n" + &own(bucket::FILE)?));
-        bucket::describe(cluster, &added, &previous.unwrap_or_default(), &mut data);
+        bucket::describe(project, &added, &previous.unwrap_or_default(), &mut data);
     } else if update.is_edited(bucket::FILE) {
         let message = format!("you have edited {}, and the bucket is now off", folder.join(bucket::FILE).display());
         return Err(bad_input(message, "move your changes to a file of your own, and delete this one"));
@@ -65,7 +64,7 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
     let mut rewritten = Vec::new();
     for (name, text) in module {
         if update.add_unless_edited(name, text.as_bytes())? {
-            edits::check_kept(cluster, folder, name, has_bucket)?;
+            edits::check_kept(project, folder, name, has_bucket)?;
             say_line!("kept {}, which you have edited", folder.join(name).display());
         } else {
             rewritten.push(name);
@@ -75,10 +74,10 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
         edits::refuse_direct_use(folder, &rewritten)?;
     }
     update.apply()?;
-    say!("{}", data::warnings(cluster));
+    say!("{}", data::warnings(project));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
-    say!("{}", launch::upload_note(cluster, &folder.join("nodes")));
-    if !has_bucket && cloud.has_bucket() && matches!(cluster.config.payload, Payload { url: None, bucket: None }) {
+    say!("{}", launch::upload_note(project, &folder.join("nodes")));
+    if !has_bucket && cloud.has_bucket() && matches!(project.config.payload, Payload { url: None, bucket: None }) {
         say_line!(
             "note: user-data holds the cluster's secrets; `payload: {{bucket: true}}` moves them to a private bucket"
         );
@@ -86,7 +85,7 @@ pub fn write(cluster: &Cluster, folder: &Path) -> Result<()> {
     if !update.is_first() {
         return update.report();
     }
-    let images: Vec<_> = cluster.profiles().iter().map(|profile| format!("{:?} = \"...\"", profile.name)).collect();
+    let images: Vec<_> = project.profiles().iter().map(|profile| format!("{:?} = \"...\"", profile.name)).collect();
     say!(
         "Put these in {}, then run `tofu init` and `tofu apply` there:\n  admin_cidrs = [\".../32\"]\n  images = {{ {} }}\n{required}",
         folder.join("terraform.tfvars").display(),

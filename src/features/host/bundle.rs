@@ -5,7 +5,7 @@ use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::bundle::Bundle;
 use crate::engine::artifacts::Artifact;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 
 const PACKAGES: &str = "oci://ghcr.io/cozystack/cozystack/cozystack-packages";
 

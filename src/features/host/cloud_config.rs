@@ -11,7 +11,7 @@ use crate::base::input;
 use crate::base::yaml::{self, Document, Map, Node, Report, Value};
 use crate::catalog::profile::Format;
 use crate::cluster::Cluster;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 
 const NAMES: &str = "remove it: each machine is named after its node";
 const MODULES: &str = "remove it: it would replace the modules that start cozybake";
@@ -163,8 +163,8 @@ fn normal_path(file: &Node) -> Option<String> {
     Some(path.display().to_string())
 }
 
-pub fn add(Draft { cluster, plan, .. }: &mut Draft) -> Result<()> {
-    let merged = &cluster.inputs.cloud_config;
+pub fn add(Draft { inputs, plan, .. }: &mut Draft) -> Result<()> {
+    let merged = &inputs.cloud_config;
     if plan.format != Format::CloudInit {
         return Ok(());
     }

@@ -11,18 +11,18 @@ use crate::base::input;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::host::ExtraFile;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 use crate::plan::{Content, File};
 
 /// The files that `host` sections name, by the name used.
 #[derive(Default)]
-pub struct Inputs {
+pub struct HostFiles {
     certificates: BTreeMap<PathBuf, Vec<Arc<Content>>>,
     sources: BTreeMap<PathBuf, Arc<Content>>,
 }
 
-pub fn read(cluster: &Cluster, report: &mut Report) -> Inputs {
-    let mut inputs = Inputs::default();
+pub fn read(cluster: &Cluster, report: &mut Report) -> HostFiles {
+    let mut inputs = HostFiles::default();
     let shared = &cluster.config.host;
     inputs.read_certificates(cluster, "host", &shared.ca_certificates, report);
     inputs.read_sources(cluster, "host", &shared.files, report);
@@ -39,7 +39,7 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Inputs {
     inputs
 }
 
-impl Inputs {
+impl HostFiles {
     fn read_certificates(&mut self, cluster: &Cluster, section: &str, names: &[PathBuf], report: &mut Report) {
         for (index, named) in names.iter().enumerate() {
             self.certificates.entry(named.clone()).or_insert_with(|| {
@@ -85,7 +85,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
 }
 
 pub fn certificates_of(draft: &Draft) -> Vec<Arc<Content>> {
-    let by_name = &draft.cluster.inputs.site.certificates;
+    let by_name = &draft.inputs.extras.certificates;
     draft.machine.host.ca_certificates.iter().flat_map(|named| &by_name[named]).cloned().collect()
 }
 
@@ -111,10 +111,10 @@ pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
 }
 
 /// Last of all, so that a clash with any of ours is blamed on the user's entry.
-pub fn add_files(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
+pub fn add_files(Draft { cluster, inputs, machine, plan, .. }: &mut Draft) -> Result<()> {
     for (index, extra) in machine.host.files.iter().enumerate() {
         let mut file = File::public(extra.content.as_deref().unwrap_or_default());
-        file.content = extra.source.as_ref().map_or(file.content, |named| cluster.inputs.site.sources[named].clone());
+        file.content = extra.source.as_ref().map_or(file.content, |named| inputs.extras.sources[named].clone());
         file.mode = extra.mode.as_ref().map_or(Ok(file.mode), |mode| u32::from_str_radix(mode, 8))?;
         plan.add_file(extra.path.as_str(), file).map_err(|clash| {
             let at = match index.checked_sub(cluster.config.host.files.len()) {

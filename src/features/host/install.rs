@@ -6,7 +6,7 @@ use crate::base::values::Word;
 use crate::catalog::profile::Repository;
 use crate::config::lock::Part;
 use crate::engine::artifacts::Artifact;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 
 pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
     let Draft { machine, env, scripts, .. } = draft;

@@ -1,7 +1,7 @@
 //! Who a node is, and whom it asks before it founds or joins the cluster.
 
 use crate::config::Role;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 
 pub fn add(draft: &mut Draft) {
     add_identity(draft);

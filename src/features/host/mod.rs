@@ -10,5 +10,7 @@ pub mod joining;
 pub mod node;
 pub mod proxy;
 pub mod registries;
+pub mod static_network;
 pub mod system;
 pub mod tuning;
+pub mod user_ignition;

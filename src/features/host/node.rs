@@ -1,6 +1,6 @@
 //! What every node asks of Kubernetes.
 
-use crate::features::Draft;
+use crate::features::draft::Draft;
 
 pub fn add(Draft { machine, kubernetes, .. }: &mut Draft) {
     for (key, value) in &machine.labels {

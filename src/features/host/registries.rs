@@ -8,7 +8,7 @@ use crate::base::yaml::{self, Map, Report};
 use crate::cluster::Cluster;
 use crate::config::registries::{Registry, host_and_folder};
 use crate::engine::kubernetes::{ImageSources, RegistryLogin};
-use crate::features::Draft;
+use crate::features::draft::Draft;
 use crate::plan::File;
 
 pub fn password<'a>(cluster: &'a Cluster, host: &Registry) -> Option<&'a String> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::host::{Firewall, ZfsChoice};
-use crate::features::Draft;
+use crate::features::draft::Draft;
 use crate::plan::File;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {

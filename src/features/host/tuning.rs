@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
-use crate::features::Draft;
+use crate::features::draft::Draft;
 use crate::plan::File;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {

@@ -45,7 +45,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     draft.scripts.push("manifests");
-    let mut files = cluster.inputs.manifests.iter();
+    let mut files = draft.inputs.manifests.iter();
     for (index, manifest) in cluster.config.manifests.iter().enumerate() {
         let (ending, file) = match manifest {
             Manifest::File(_) => ("yaml", files.next().expect("each file was read").clone()),

@@ -3,7 +3,9 @@
 pub mod cozystack;
 pub mod load_balancer;
 pub mod manifests;
+pub mod rules;
 pub mod satellites;
 pub mod services;
 pub mod storage;
+mod values;
 pub mod vip;

@@ -11,9 +11,9 @@ use super::notes::Notes;
 use super::translate::{LIST, Setting};
 use crate::base::findings::Findings;
 use crate::base::yaml::{self, Map};
-use crate::cluster::Cluster;
 use crate::config::{Role, new_file};
 use crate::features;
+use crate::pipeline::Project;
 
 /// Saying these would only make the file longer.
 const DEFAULTS: &str = "api.port=6443 k3s.max_pods=220 host.kubevirt=true host.drbd_dkms=false \
@@ -160,17 +160,17 @@ impl Assembly<'_> {
             nodes.push(json!({"name": "any.other.agent", "role": Role::Agent}));
         }
         let planned =
-            Cluster::parse(&new_file::text(file), self.own_profiles).map_err(anyhow::Error::from).and_then(|cluster| {
+            Project::parse(&new_file::text(file), self.own_profiles).map_err(anyhow::Error::from).and_then(|project| {
                 let has_own_keys = |machine: &&crate::cluster::Machine| {
                     machine.is_founder
                         || machine.ip.is_none()
                         || machine.k3s.server_config.len() + machine.k3s.agent_config.len() > 0
                 };
-                cluster
+                project
                     .machines
                     .iter()
                     .filter(has_own_keys)
-                    .try_for_each(|machine| features::plan(&cluster, machine).map(drop))
+                    .try_for_each(|machine| features::plan(&project, &project.inputs, machine).map(drop))
             });
         match planned.map_err(anyhow::Error::downcast::<Findings>) {
             Ok(()) => Vec::new(),
@@ -183,14 +183,14 @@ impl Assembly<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::render;
+    use crate::pipeline::{self, Route};
 
     /// Otherwise `import` would silently drop a value that the user chose.
     #[test]
     fn what_is_left_unsaid_changes_no_byte() {
         let render = |more: &str| {
-            let cluster = Cluster::parse(&format!("distro: ubuntu2404\nprovider: metal\n{more}"), &[]).unwrap();
-            let rendered = render::machine(&cluster, cluster.founder(), render::Route::Medium).unwrap();
+            let cluster = Project::parse(&format!("distro: ubuntu2404\nprovider: metal\n{more}"), &[]).unwrap();
+            let rendered = pipeline::node_files(&cluster, cluster.founder(), Route::Medium).unwrap();
             rendered.files().cloned().collect::<Vec<_>>()
         };
         for default in DEFAULTS.split(' ') {

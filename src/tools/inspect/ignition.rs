@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Contents, Entry, MAX_EXPANDED, gunzip};
 use crate::base::yaml;
 use crate::plan::UNIT_FOLDER;
-use crate::render::ignition::read_data_url;
+use crate::plan::ignition_syntax::read_data_url;
 
 const MAX_DEPTH: usize = 4;
 

@@ -189,7 +189,7 @@ mod tests {
         let file = "distro: debian12\nagent_groups: [{name: pool}]\n\
             nodes: [{name: s, role: server, ip: 10.0.0.1}, {name: a, role: agent}]\n";
         let nodes = [object("s", json!({"status": "False"}))];
-        let tally = |more: &str| tally_nodes(&Cluster::parse(&format!("{file}{more}"), &[]).unwrap(), &nodes);
+        let tally = |more: &str| tally_nodes(&Cluster::parse(&format!("{file}{more}"), &[]).unwrap().0, &nodes);
         assert_eq!((tally("").total, names(&tally(""))), (2, vec!["a", "s"]));
         assert_eq!(names(&tally("cozystack: {create_package: false}")), ["a"]);
     }

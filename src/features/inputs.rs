@@ -1,0 +1,26 @@
+//! The user's files that features read.
+
+use super::host::{cloud_config, extras, user_ignition};
+use super::platform::manifests;
+use crate::base::yaml::Report;
+use crate::cluster::Cluster;
+use crate::plan::File;
+
+/// The contents of the files that a cluster file names, read once.
+pub struct Inputs {
+    pub(super) ignition: user_ignition::UserConfigs,
+    pub(super) cloud_config: cloud_config::Merged,
+    pub(super) manifests: Vec<File>,
+    pub(super) extras: extras::HostFiles,
+}
+
+impl Inputs {
+    pub fn read(cluster: &Cluster, report: &mut Report) -> Self {
+        Self {
+            ignition: user_ignition::read(cluster, report),
+            cloud_config: cloud_config::read(cluster, report),
+            manifests: manifests::read(cluster, report),
+            extras: extras::read(cluster, report),
+        }
+    }
+}

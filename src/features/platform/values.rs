@@ -1,0 +1,66 @@
+//! The values that cozybake gives to the installer chart and to the Platform Package.
+
+use serde_json::json;
+
+use super::services;
+use crate::base::values::Address;
+use crate::base::yaml::{self, Map};
+use crate::cluster::Cluster;
+use crate::engine::{self, Engine};
+use crate::features::host::registries;
+
+/// Stands for the address of a lone server, which the node program fills in.
+const FOUND_AT_BOOT: &str = "@NODE_IP@";
+
+fn server_addresses(cluster: &Cluster) -> Vec<String> {
+    cluster.servers().map(|server| server.ip.map_or(FOUND_AT_BOOT.into(), |ip| ip.to_string())).collect()
+}
+
+/// Where the operator and Cilium find the API. With several servers each node uses its own way in, so none is special.
+pub(super) fn internal_api(cluster: &Cluster) -> (String, u16) {
+    match &server_addresses(cluster)[..] {
+        [only] => (only.clone(), cluster.config.api.port()),
+        _ => ("127.0.0.1".into(), engine::of(&cluster.config).facts().local_api_port),
+    }
+}
+
+/// What goes into tenants' kubeconfigs, so never loopback.
+pub(super) fn published_api(cluster: &Cluster) -> String {
+    let first = || {
+        format!(
+            "https://{}:{}",
+            server_addresses(cluster).first().map_or("", String::as_str),
+            cluster.config.api.port()
+        )
+    };
+    cluster.shared_api_url().unwrap_or_else(first)
+}
+
+pub(super) fn installer_values(cluster: &Cluster) -> Map {
+    let (settings, (host, port)) = (&cluster.config.cozystack, internal_api(cluster));
+    yaml::map(json!({
+        "cozystackOperator": {
+            "variant": settings.operator_variant,
+            "disableTelemetry": (!settings.has_telemetry()).then_some(true),
+            "platformSourceUrl": crate::features::host::bundle::packages_url(cluster),
+        },
+        "cozystack": {"apiServerHost": host, "apiServerPort": port.to_string()},
+    }))
+}
+
+pub(super) fn package_values(cluster: &Cluster) -> Map {
+    let (settings, network) = (&cluster.config.cozystack, &cluster.config.network);
+    let mut values = yaml::map(json!({
+        "publishing": {"host": settings.root_host, "apiServerEndpoint": published_api(cluster), "externalIPs": settings.external_ips},
+        "networking": {
+            "podCIDR": network.pod_cidr,
+            "podGateway": network.pod_gateway.or(network.pod_cidr.hosts().next().map(Address)),
+            "serviceCIDR": network.service_cidr,
+            "joinCIDR": network.join_cidr,
+            "kubeovn": {"MASTER_NODES": server_addresses(cluster).join(",")},
+        },
+    }));
+    yaml::merge(&mut values, &services::values(cluster));
+    yaml::merge(&mut values, &registries::values(cluster));
+    values
+}
