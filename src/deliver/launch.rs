@@ -105,10 +105,15 @@ pub fn command(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Op
         ),
         Provider::Proxmox => {
             let main = (if is_ignition { "vendor" } else { "user" }, *file_name);
-            let parts = || std::iter::once(main).chain(has_network.then_some(("network", "network-config")));
-            let copy = |(_, file)| format!("cp out/{name}/{file} /var/lib/vz/snippets/{name}-{file} && ");
-            let snippets: Vec<_> = parts().map(|(key, file)| format!("{key}=local:snippets/{name}-{file}")).collect();
-            format!("{}qm set \"$VMID\" --cicustom {}", parts().map(copy).collect::<String>(), snippets.join(","))
+            let mut parts = vec![main];
+            if has_network {
+                parts.push(("network", "network-config"));
+            }
+            let copy =
+                |(_, file): &(&str, &str)| format!("cp out/{name}/{file} /var/lib/vz/snippets/{name}-{file} && ");
+            let snippets: Vec<_> =
+                parts.iter().map(|(key, file)| format!("{key}=local:snippets/{name}-{file}")).collect();
+            format!("{}qm set \"$VMID\" --cicustom {}", parts.iter().map(copy).collect::<String>(), snippets.join(","))
         }
         Provider::Vmware => {
             let key = if is_ignition { "guestinfo.ignition.config.data" } else { "guestinfo.userdata" };
@@ -116,8 +121,11 @@ pub fn command(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Op
             format!("govc vm.change -vm {name} -e {key}.encoding=base64 -f {key}=<(base64 <{file} | tr -d '\\n')")
         }
         Provider::Kubevirt => {
-            let network = has_network.then(|| format!(" --from-file=networkdata=out/{name}/network-config"));
-            format!("kubectl create secret generic {name} --from-file=userdata={file}{}", network.unwrap_or_default())
+            let mut command = format!("kubectl create secret generic {name} --from-file=userdata={file}");
+            if has_network {
+                command += &format!(" --from-file=networkdata=out/{name}/network-config");
+            }
+            command
         }
     })
 }

@@ -22,9 +22,10 @@ impl Model {
 fn of_kind(interface: &Interface) -> (&'static str, Value) {
     match &interface.kind {
         Kind::Named => ("ethernets", json!({})),
-        Kind::ByMac { mac, is_renamed } => {
-            ("ethernets", json!({"match": {"macaddress": mac}, "set-name": is_renamed.then_some(&interface.name)}))
-        }
+        Kind::ByMac { mac, is_renamed } => (
+            "ethernets",
+            json!({"match": {"macaddress": mac}, "set-name": if *is_renamed { Some(&interface.name) } else { None }}),
+        ),
         Kind::ByPattern(pattern) => ("ethernets", json!({"match": {"name": pattern}})),
         Kind::Bond { members, parameters } => ("bonds", json!({"interfaces": members, "parameters": parameters})),
         Kind::Vlan { id, link } => ("vlans", json!({"id": id, "link": link})),
@@ -38,14 +39,14 @@ fn of_kind(interface: &Interface) -> (&'static str, Value) {
 fn shared(interface: &Interface) -> Map {
     let mut settings = yaml::map(json!({
         "dhcp4": interface.dhcp4,
-        "dhcp6": interface.dhcp6.then_some(true),
+        "dhcp6": yaml::only_if_true(interface.dhcp6),
         "accept-ra": interface.accept_ra,
         "addresses": interface.addresses,
         "routes": interface.routes.iter().map(route).collect::<Vec<_>>(),
         "nameservers": {"addresses": interface.dns, "search": interface.search},
         "mtu": interface.mtu,
         "macaddress": interface.new_mac,
-        "optional": interface.optional.then_some(true),
+        "optional": yaml::only_if_true(interface.optional),
     }));
     if interface.no_link_local {
         settings.insert("link-local".into(), json!([]));
@@ -58,8 +59,8 @@ fn route(route: &Route) -> Map {
     yaml::map(json!({
         "to": route.to,
         "via": route.via,
-        "scope": route.via.is_none().then_some("link"),
+        "scope": if route.via.is_none() { Some("link") } else { None },
         "metric": route.metric,
-        "on-link": route.on_link.then_some(true),
+        "on-link": yaml::only_if_true(route.on_link),
     }))
 }

@@ -38,7 +38,7 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
         "hostname": plan.hostname,
         // Otherwise the RHEL family takes the cloud's name.
         "fqdn": plan.hostname,
-        "preserve_hostname": plan.hostname.is_none().then_some(true),
+        "preserve_hostname": yaml::only_if_true(plan.hostname.is_none()),
         "ssh_authorized_keys": plan.ssh_keys,
         "write_files": plan.files.iter().map(|(path, file)| entry(path, file, form)).collect::<Vec<_>>(),
     }));
@@ -70,6 +70,6 @@ fn entry(path: &str, file: &File, form: Form) -> Value {
         Ok(text) => (None, text.to_owned()),
         Err(_) => (Some("b64"), BASE64_STANDARD.encode(bytes)),
     };
-    let permissions = (file.mode != 0o644).then(|| format!("{:04o}", file.mode));
+    let permissions = if file.mode == 0o644 { None } else { Some(format!("{:04o}", file.mode)) };
     yaml::map(json!({"path": path, "permissions": permissions, "encoding": encoding, "content": content})).into()
 }

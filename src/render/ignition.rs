@@ -54,7 +54,7 @@ fn config(plan: &Plan, form: Form) -> Result<spec::Config> {
             Some(unit) => units.push(unit),
             None => files.push(spec::File {
                 contents: Some(resource(&file.content, file.is_program && form == Form::ProgramCompressed)),
-                mode: (file.mode != 0o644).then_some(file.mode.into()),
+                mode: if file.mode == 0o644 { None } else { Some(file.mode.into()) },
                 // Ignition stops the boot at a file that exists, and we cannot know what an image holds.
                 overwrite: Some(true),
                 ..spec::File::new(path.into())
@@ -112,5 +112,5 @@ fn in_base64(bytes: &[u8]) -> String {
 }
 
 fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
-    (!items.is_empty()).then_some(items)
+    if items.is_empty() { None } else { Some(items) }
 }

@@ -158,3 +158,8 @@ pub fn map(value: serde_json::Value) -> Map {
     };
     entries.into_iter().filter_map(said).collect()
 }
+
+/// For a switch that is off unless it is named: [`map`] then leaves it out.
+pub fn only_if_true(is_on: bool) -> Option<bool> {
+    if is_on { Some(true) } else { None }
+}

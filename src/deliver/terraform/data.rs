@@ -19,7 +19,7 @@ pub fn of(cluster: &Cluster) -> Value {
         chosen.map(|one| (one.name.to_string(), machine(cluster, one, &subnets))).collect()
     };
     let port = |port: &ports::Port| {
-        let [first, last] = [port.first, port.last].map(|number| (port.protocol != "icmp").then_some(number));
+        let [first, last] = if port.protocol == "icmp" { [None, None] } else { [Some(port.first), Some(port.last)] };
         json!({
             "name": format!("{} to {}", port.describe(), port.to),
             "protocol": port.protocol,
@@ -43,7 +43,10 @@ pub fn of(cluster: &Cluster) -> Value {
 }
 
 fn machine(cluster: &Cluster, machine: &Machine, subnets: &[Cidr]) -> Value {
-    let vip = cluster.config.api.vip.filter(|_| machine.role == Role::Server).map(|vip| vip.to_string());
+    let vip = match machine.role {
+        Role::Server => cluster.config.api.vip.map(|vip| vip.to_string()),
+        Role::Agent => None,
+    };
     let ranges = cluster.config.load_balancer.iter().flat_map(|balancer| &balancer.addresses);
     let balanced = ranges.flat_map(|range| Ipv4Subnets::new(*range.first, *range.last, 0));
     // Neutron hands a single address back without its prefix length, which would show as a change.

@@ -43,7 +43,7 @@ pub fn values(cluster: &Cluster) -> Map {
     }
     yaml::map(json!({
         "publishing": {"certificates": {"issuerName": settings.issuer}},
-        "authentication": {"oidc": {"enabled": settings.oidc.then_some(true)}},
+        "authentication": {"oidc": {"enabled": yaml::only_if_true(settings.oidc)}},
         "bundles": {
             "iaas": {"enabled": iaas},
             "paas": {"enabled": paas},

@@ -41,7 +41,7 @@ pub(super) fn installer_values(cluster: &Cluster) -> Map {
     yaml::map(json!({
         "cozystackOperator": {
             "variant": settings.operator_variant,
-            "disableTelemetry": (!settings.has_telemetry()).then_some(true),
+            "disableTelemetry": yaml::only_if_true(!settings.has_telemetry()),
             "platformSourceUrl": crate::features::host::bundle::packages_url(cluster),
         },
         "cozystack": {"apiServerHost": host, "apiServerPort": port.to_string()},

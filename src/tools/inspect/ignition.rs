@@ -76,9 +76,10 @@ impl Reader {
         take_from(file, "/append", take)?;
         let files = &mut self.contents.files;
         let may_be_listed = has_text && !replaces;
-        match may_be_listed.then(|| files.iter_mut().find(|earlier| earlier.path == entry.path)).flatten() {
-            Some(earlier) => earlier.bytes.extend(entry.bytes),
-            None => files.extend(has_text.then_some(entry)),
+        match files.iter_mut().find(|earlier| earlier.path == entry.path) {
+            Some(earlier) if may_be_listed => earlier.bytes.extend(entry.bytes),
+            _ if has_text => files.push(entry),
+            _ => {}
         }
         if replaces {
             file["contents"].take();
