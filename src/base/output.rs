@@ -72,12 +72,6 @@ fn binary_to_terminal() -> anyhow::Error {
     bad_input("the output is binary, and would go to a terminal", "add `-o FILE`")
 }
 
-/// For a file whose name the user did not type.
-pub fn in_the_way(path: &Path) -> anyhow::Error {
-    let message = format!("{} is in the way, and cozybake did not write it", path.display());
-    bad_input(message, "move it away, or give `-o` another folder")
-}
-
 fn is_a_folder(path: &Path) -> anyhow::Error {
     bad_input(format!("{} is a folder", path.display()), "name a file")
 }

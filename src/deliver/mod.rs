@@ -7,4 +7,5 @@ pub mod installer;
 pub mod launch;
 pub mod media;
 pub mod netboot;
+pub mod ownership;
 pub mod terraform;

@@ -6,6 +6,7 @@ use anyhow::Result;
 use crate::base::findings::{Findings, Refusal};
 use crate::base::output;
 use crate::cli::source::Source;
+use crate::deliver::media::read::MediumFile;
 use crate::engine;
 use crate::tools::inspect::{self, Entry};
 
@@ -25,18 +26,18 @@ pub struct Args {
 pub fn run(args: &Args, _: &Source) -> Result<()> {
     let mut contents = inspect::open(&args.file)?;
     let mut text = format!("{}\n\n", contents.kind);
-    for file in &contents.carried {
+    for file in &contents.on_medium {
         writeln!(text, "{:>12}  {}", file.size, file.path.escape_debug())?;
     }
-    if !contents.carried.is_empty() {
+    if !contents.on_medium.is_empty() {
         text.push('\n');
     }
     writeln!(text, "{}", inspect::masked(&contents.settings))?;
     for file in &contents.files {
         writeln!(text, "{:04o} {:>7}  {}", file.mode, file.bytes.len(), file.path.escape_debug())?;
     }
-    let shown = |file: inspect::Carried| Some(Entry { bytes: file.bytes?, path: file.path, mode: 0o644 });
-    contents.files.extend(contents.carried.into_iter().filter_map(shown));
+    let shown = |file: MediumFile| Some(Entry { bytes: file.bytes?, path: file.path, mode: 0o644 });
+    contents.files.extend(contents.on_medium.into_iter().filter_map(shown));
     if let Some(path) = &args.path {
         let paths: Vec<_> = contents.files.iter().map(|file| file.path.as_str()).collect();
         let found = contents.files.iter().find(|file| file.path == *path);

@@ -12,9 +12,9 @@ use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::deliver::media::live::LiveIso;
 use crate::deliver::media::{self, Filesystem, Layout, Volume};
+use crate::deliver::ownership::{self, Output};
 use crate::deliver::{bundle, installer};
 use crate::pipeline::Project;
-use crate::tools::inspect;
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
 #[derive(clap::Args)]
@@ -80,7 +80,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
                 let path = target(machine);
                 prepare(machine, Some(&path))?;
                 // A virtual machine's disk is often NAME.img too.
-                if path.exists() && !inspect::is_our_medium(&path) { Err(output::in_the_way(&path)) } else { Ok(()) }
+                ownership::claim(&project.sources, &path, Output::Medium)
             };
             machines.clone().find_map_first(|machine| check(machine).err()).map_or(Ok(()), Err)?;
             output::create_folder(folder)?;

@@ -1,4 +1,4 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -6,9 +6,9 @@ use serde_json::json;
 
 use crate::base::findings::bad_input;
 use crate::base::values::Endpoint;
-use crate::base::yaml::{self, Document, Node};
-use crate::base::{input, output};
+use crate::base::{output, yaml};
 use crate::cli::source::Source;
+use crate::deliver::ownership::{self, Output, Owner};
 use crate::tools::watch;
 
 /// Write an admin kubeconfig, without contacting the cluster
@@ -33,8 +33,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let authority = encode(&secrets.server_ca.cert);
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
-        && path.metadata().is_ok_and(|old| old.is_file() && old.len() > 0)
-        && !is_as_we_wrote_it(path, &header, &authority)
+        && ownership::owner(path, Output::Kubeconfig { header: &header, authority: &authority }) == Owner::User
     {
         return Err(bad_input(
             format!("{} holds something other than this cluster's kubeconfig", path.display()),
@@ -58,13 +57,4 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "current-context": name,
     });
     output::write(args.output.as_deref(), (header + &yaml::to_string(&kubeconfig)).as_bytes())
-}
-
-/// The authority tells two clusters of one name apart.
-fn is_as_we_wrote_it(path: &Path, header: &str, authority: &str) -> bool {
-    let text = input::read_text(path).ok().filter(|text| text.starts_with(header));
-    text.and_then(|text| Document::parse(None, &text).ok()).is_some_and(|Document { root, .. }| {
-        root.at("clusters.0.cluster.certificate-authority-data").and_then(Node::text) == Some(authority)
-            && ["clusters.1", "users.1", "contexts.1"].iter().all(|more| root.at(more).is_none())
-    })
 }

@@ -3,11 +3,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::base::findings::bad_input;
-use crate::base::{input, output};
+use crate::base::output;
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::deliver::folder::{Status, Update};
 use crate::deliver::launch;
+use crate::deliver::ownership::{self, Output, Owner};
 use crate::pipeline::{self, Project, Route, seed_files};
 use crate::render::Form;
 
@@ -76,22 +77,14 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
 
 /// One of the user's is never replaced, and an old one of ours never stays to give this node another's address.
 fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()> {
-    if !path.is_file() {
-        return Ok(());
-    }
-    let is_ours = input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(seed_files::MARK.as_bytes()));
     if is_wanted {
-        cluster.sources.protect(Some(path))?;
+        return ownership::claim(&cluster.sources, path, Output::SeedFile);
     }
-    match (is_ours, is_wanted) {
-        (false, true) => Err(output::in_the_way(path)),
-        (true, false) => {
-            let message =
-                format!("{} is left from a node with a static network, and this one has none", path.display());
-            Err(bad_input(message, "remove it, or give `-o` another folder"))
-        }
-        _ => Ok(()),
+    if ownership::owner(path, Output::SeedFile) == Owner::Cozybake {
+        let message = format!("{} is left from a node with a static network, and this one has none", path.display());
+        return Err(bad_input(message, "remove it, or give `-o` another folder"));
     }
+    Ok(())
 }
 
 fn write_all(project: &Project, folder: &Path) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod base;
 mod disk;
+mod options;
 mod process;
 mod qemu;
 mod report;
@@ -26,7 +27,7 @@ use crate::pipeline::Project;
 
 pub use base::{Base, Checksum};
 pub use disk::Format;
-pub use qemu::Options;
+pub use options::Options;
 
 const ENDINGS: [&str; 2] = ["manifest", "sha256"];
 

@@ -11,6 +11,7 @@ use std::{env, thread};
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
+use super::Options;
 use super::disk::{self, Source};
 use super::process::Process;
 use super::report::{Report, indented};
@@ -25,25 +26,6 @@ const ARM_FIRMWARE: [&str; 4] = [
     "/usr/share/qemu/edk2-aarch64-code.fd",
     "/opt/homebrew/share/qemu/edk2-aarch64-code.fd",
 ];
-
-#[derive(clap::Args)]
-pub struct Options {
-    /// The image's processor
-    #[arg(long, default_value = "amd64", ignore_case = true)]
-    pub arch: Architecture,
-    /// The disk's least size, which must hold the packages
-    #[arg(long, value_name = "GIB", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=2000))]
-    size: u32,
-    /// Do not try hardware acceleration
-    #[arg(long)]
-    emulate: bool,
-    /// UEFI firmware, for an amd64 base that cannot boot by BIOS or in place of the system's for arm64
-    #[arg(long, value_name = "FILE")]
-    firmware: Option<PathBuf>,
-    /// Give up on the guest after this long
-    #[arg(long, value_name = "MINUTES", default_value_t = 120)]
-    timeout: u32,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Accelerator {

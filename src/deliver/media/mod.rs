@@ -1,6 +1,7 @@
 //! Seed media: volumes that carry a node's files to a system that is already on its disk.
 
 pub mod live;
+pub mod read;
 mod volume;
 
 use anyhow::Result;

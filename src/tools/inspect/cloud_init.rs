@@ -20,7 +20,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
     let mut document: Map = Document::parse(None, str::from_utf8(&bytes)?)?.decode()?;
     let files = document.shift_remove("write_files").unwrap_or_default();
     let files = files.as_array().into_iter().flatten().map(entry).collect::<Result<_>>()?;
-    Ok(Contents { kind: kind.into(), settings: yaml::to_string(&document), files, carried: Vec::new() })
+    Ok(Contents { kind: kind.into(), settings: yaml::to_string(&document), files, on_medium: Vec::new() })
 }
 
 fn entry(file: &Value) -> Result<Entry> {

@@ -13,10 +13,11 @@ use anyhow::{Context, Result, ensure};
 
 use crate::base::findings::{Findings, bad_input};
 use crate::base::input;
+use crate::deliver::media;
+use crate::deliver::media::read::MediumFile;
 use crate::render;
 
 pub use mask::masked;
-pub use medium::is_our_medium;
 
 /// What a file may expand to.
 const MAX_EXPANDED: u64 = 64 << 20;
@@ -29,14 +30,7 @@ pub struct Contents {
     pub settings: String,
     pub files: Vec<Entry>,
     /// The files of the medium itself.
-    pub carried: Vec<Carried>,
-}
-
-pub struct Carried {
-    pub path: String,
-    pub size: u64,
-    /// Only where they may be shown.
-    pub bytes: Option<Vec<u8>>,
+    pub on_medium: Vec<MediumFile>,
 }
 
 pub struct Entry {
@@ -47,7 +41,7 @@ pub struct Entry {
 
 /// A rendered file or a medium.
 pub fn open(path: &Path) -> Result<Contents> {
-    match medium::filesystem(path) {
+    match media::read::filesystem(path) {
         Some(filesystem) => medium::read(path, filesystem).map_err(as_bad_input),
         None => read(&input::read_bytes(path).map_err(Findings::from)?),
     }

@@ -1,0 +1,193 @@
+//! Writing into a folder that an earlier run filled: only what has changed, and only files that are ours.
+
+mod nodes;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::ownership::{self, Output, Owner};
+use crate::base::findings::bad_input;
+use crate::base::values::Sha256;
+use crate::base::{input, output};
+
+pub use nodes::Added;
+
+/// Every file that we wrote, as `sha256sum` prints it.
+const LIST: &str = ".cozybake.sha256";
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Status {
+    New,
+    Changed,
+    Unchanged,
+    Gone,
+}
+
+/// Touches nothing until `apply`.
+pub struct Update {
+    folder: PathBuf,
+    listed: BTreeMap<String, Sha256>,
+    wanted: BTreeMap<String, Wanted>,
+    /// Absent when only comparing.
+    spool: Option<Spool>,
+    /// In the cluster file's order, then those that are gone.
+    pub nodes: Vec<(Status, String)>,
+}
+
+struct Wanted {
+    digest: Sha256,
+    status: Status,
+    /// Offset and length in the spool, for what must be written.
+    spooled: Option<(u64, usize)>,
+}
+
+/// A file without a name, so that thousands of nodes are rendered once and not held in memory.
+struct Spool {
+    file: File,
+    length: AtomicU64,
+}
+
+impl Update {
+    pub fn compare_only(folder: &Path) -> Result<Self> {
+        output::require_folder_name(folder)?;
+        let listed = read_list(&folder.join(LIST))?;
+        Ok(Self { folder: folder.into(), listed, wanted: BTreeMap::new(), spool: None, nodes: Vec::new() })
+    }
+
+    pub fn new(folder: &Path) -> Result<Self> {
+        let update = Self::compare_only(folder)?;
+        // On the disk that the user chose for these secrets.
+        let near = folder.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
+        let file = tempfile::tempfile_in(near).with_context(|| format!("writing in {}", near.display()))?;
+        Ok(Self { spool: Some(Spool { file, length: AtomicU64::new(0) }), ..update })
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    pub fn add(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        self.wanted.insert(path.into(), self.compare(path, bytes)?);
+        Ok(())
+    }
+
+    /// For a file that the user may take over. Returns whether they have.
+    pub fn add_unless_edited(&mut self, path: &str, bytes: &[u8]) -> Result<bool> {
+        let mut wanted = self.compare(path, bytes)?;
+        let is_edited = wanted.status == Status::Changed && self.is_listed(path) && !self.is_as_written(path);
+        if is_edited {
+            wanted = Wanted { digest: self.listed[path].clone(), status: Status::Unchanged, spooled: None };
+        }
+        self.wanted.insert(path.into(), wanted);
+        Ok(is_edited)
+    }
+
+    pub fn is_listed(&self, path: &str) -> bool {
+        self.listed.contains_key(path)
+    }
+
+    pub fn is_edited(&self, path: &str) -> bool {
+        self.is_listed(path) && self.folder.join(path).exists() && !self.is_as_written(path)
+    }
+
+    fn compare(&self, path: &str, bytes: &[u8]) -> Result<Wanted> {
+        let target = self.folder.join(path);
+        let status = match target.symlink_metadata() {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Status::New,
+            _ if read_plain_file(&target).is_some_and(|old| old == bytes) => Status::Unchanged,
+            _ => Status::Changed,
+        };
+        let mut spooled = None;
+        if let Some(Spool { file, length }) = &self.spool
+            && status != Status::Unchanged
+        {
+            let offset = length.fetch_add(bytes.len() as u64, Relaxed);
+            file.write_all_at(bytes, offset).with_context(|| format!("preparing {}", target.display()))?;
+            spooled = Some((offset, bytes.len()));
+        }
+        Ok(Wanted { digest: Sha256::of(bytes), status, spooled })
+    }
+
+    fn stale(&self) -> impl Iterator<Item = &String> {
+        self.listed.keys().filter(|path| !self.wanted.contains_key(*path) && self.folder.join(path).exists())
+    }
+
+    fn is_as_written(&self, path: &str) -> bool {
+        read_plain_file(&self.folder.join(path)).map(Sha256::of).as_ref() == self.listed.get(path)
+    }
+
+    pub fn apply(&self) -> Result<()> {
+        for (path, _) in self.wanted.iter().filter(|(_, wanted)| wanted.status == Status::Changed) {
+            let target = self.folder.join(path);
+            if ownership::owner(&target, Output::InFolder { is_listed: self.is_listed(path) }) == Owner::User {
+                return Err(ownership::in_the_way(&target));
+            }
+        }
+        let spool = self.spool.as_ref().context("this update only compares")?;
+        output::create_folder(&self.folder)?;
+        // Listed before they are written, so that an interrupted run leaves no file that the next would not own.
+        self.write_list(self.listed.iter())?;
+        self.wanted.par_iter().try_for_each(|(path, wanted)| {
+            let Some((offset, length)) = wanted.spooled else { return Ok(()) };
+            let (target, mut bytes) = (self.folder.join(path), vec![0; length]);
+            spool.file.read_exact_at(&mut bytes, offset).context("reading back what was rendered")?;
+            output::create_folder(output::folder_of(&target))?;
+            output::replace(&target, &bytes)
+        })?;
+        self.stale().try_for_each(|path| self.remove(path))?;
+        self.write_list(std::iter::empty())
+    }
+
+    fn remove(&self, path: &str) -> Result<()> {
+        let target = self.folder.join(path);
+        if !self.is_as_written(path) {
+            say_line!("kept {}: it is no longer needed, but was edited", target.display());
+            return Ok(());
+        }
+        fs::remove_file(&target).with_context(|| format!("removing {}", target.display()))?;
+        // This fails, as it should, while the folder holds anything else.
+        let _ = fs::remove_dir(output::folder_of(&target));
+        Ok(())
+    }
+
+    /// The wanted files, and these.
+    fn write_list<'a>(&'a self, also: impl Iterator<Item = (&'a String, &'a Sha256)>) -> Result<()> {
+        let mut files: BTreeMap<_, _> = self.wanted.iter().map(|(path, wanted)| (path, &wanted.digest)).collect();
+        files.extend(also);
+        // The list may be committed, and a payload's name is a credential.
+        files.retain(|path, digest| !is_payload(path, digest));
+        let text: String = files.iter().map(|(path, digest)| format!("{digest}  {path}\n")).collect();
+        output::replace(&self.folder.join(LIST), text.as_bytes())
+    }
+}
+
+fn is_payload(path: &str, digest: &Sha256) -> bool {
+    path.ends_with(digest.as_str())
+}
+
+/// Never waits on a pipe.
+fn read_plain_file(path: &Path) -> Option<Vec<u8>> {
+    if path.is_file() { input::read_bytes(path).ok() } else { None }
+}
+
+fn read_list(path: &Path) -> Result<BTreeMap<String, Sha256>> {
+    if !path.exists() {
+        return Ok(BTreeMap::new());
+    }
+    let entry = |line: &str| {
+        let (digest, file) = line.split_once("  ")?;
+        let stays_inside = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+        if stays_inside { Some((file.to_owned(), digest.parse().ok()?)) } else { None }
+    };
+    let text = input::read_text(path).map_err(crate::base::findings::Findings::from)?;
+    let entries: Option<_> = text.lines().filter(|line| !line.is_empty()).map(entry).collect();
+    entries.ok_or_else(|| bad_input(format!("{} is damaged", path.display()), "remove it, or give `-o` another folder"))
+}
