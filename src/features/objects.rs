@@ -12,8 +12,11 @@ use crate::plan::File;
 pub(super) const FOLDER: &str = "/etc/cozybake/platform";
 
 pub(super) fn add(draft: &mut Draft, name: &str, objects: &[impl serde::Serialize]) -> Result<()> {
-    let text = objects.iter().map(yaml::to_string).collect::<Vec<_>>().join("---\n");
-    Ok(draft.plan.add_file(format!("{FOLDER}/{name}.yaml"), File::private(text))?)
+    Ok(draft.plan.add_file(format!("{FOLDER}/{name}.yaml"), File::private(to_text(objects)))?)
+}
+
+pub(super) fn to_text(objects: &[impl serde::Serialize]) -> String {
+    objects.iter().map(yaml::to_string).collect::<Vec<_>>().join("---\n")
 }
 
 /// Each value that reads `$NAME` becomes `values[NAME]`, or is left out if that is null. The file is parsed first, so

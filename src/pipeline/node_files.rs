@@ -74,8 +74,8 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
         Format::CloudInit => "user-data",
         Format::Ignition => "config.ign",
     };
-    let seed_files = seed_files::of(cluster, machine);
-    Ok(NodeFiles { main: (name, bytes), seed_files, payload, form, size })
+
+    Ok(NodeFiles { main: (name, bytes), seed_files: seed_files::of(cluster, machine), payload, form, size })
 }
 
 /// Nothing, where the machine's one file carries the whole plan.

@@ -104,14 +104,9 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     draft.kubernetes.environment.extend(variables.iter().map(|(name, value)| (name.to_uppercase(), value.clone())));
     draft.scripts.push("proxy");
     if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
-        // Flux pulls the platform's packages, and the installer chart has no value for this.
         let data: Map = variables.into_iter().map(|(name, value)| (name.to_uppercase(), value.into())).collect();
-        let metadata = json!({"name": "proxy", "namespace": "cozy-fluxcd"});
-        let secret = json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": data});
-        draft.plan.add_file(
-            format!("{}/15-flux.proxy", objects::FOLDER),
-            File::private(crate::base::yaml::to_string(&secret)),
-        )?;
+        let secret = objects::from_template("flux-proxy", json!({"variables": data}));
+        draft.plan.add_file(format!("{}/15-flux.proxy", objects::FOLDER), File::private(objects::to_text(&secret)))?;
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::base::yaml::{self, Map, Report};
 use crate::cluster::Cluster;
@@ -59,8 +59,12 @@ pub fn values(cluster: &Cluster) -> Map {
         for url in urls {
             let host = Registry(host_and_folder(url).0.into());
             let auth = match settings.auth.get(&host) {
-                Some(login) if !login.tenants => continue,
-                login => login.map(|login| json!({"username": escaped(&login.username), "password": password(cluster, &host).and_then(|text| escaped(text))})),
+                None => Value::Null,
+                Some(login) if login.tenants => json!({
+                    "username": escaped(&login.username),
+                    "password": password(cluster, &host).and_then(|text| escaped(text)),
+                }),
+                Some(_) => continue,
             };
             // A mirror with no entry here would have its certificate ignored.
             config.insert(url.to_string(), json!({"tls": {"insecureSkipVerify": false}, "auth": auth}));

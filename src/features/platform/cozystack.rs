@@ -49,21 +49,11 @@ fn add_package(draft: &mut Draft) -> Result<()> {
     let (host, port) = internal_api(cluster);
     let internal = format!("https://{host}:{port}");
     if internal != published_api(cluster) {
-        // Cilium follows this, while kubeconfigs keep the Package's endpoint.
-        let metadata = json!({"name": "cozystack", "namespace": "cozy-system"});
-        let config_map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"api-server-endpoint": internal}});
-        objects::add(draft, "10-cilium-api", &[config_map])?;
+        objects::add(draft, "10-cilium-api", &objects::from_template("cilium-api", json!({"url": internal})))?;
     }
     let mut values = package_values(cluster);
     yaml::merge(&mut values, &settings.values);
-    let package = json!({
-        "apiVersion": "cozystack.io/v1alpha1",
-        "kind": "Package",
-        "metadata": {"name": "cozystack.cozystack-platform"},
-        "spec": {
-            "variant": settings.platform_variant.as_ref().map_or("isp-full-generic", |name| name),
-            "components": {"platform": {"values": values}},
-        },
-    });
-    objects::add(draft, "20-package", &[package])
+    let variant = settings.platform_variant.as_ref().map_or("isp-full-generic", |name| name);
+    let package = objects::from_template("package", json!({"variant": variant, "values": values}));
+    objects::add(draft, "20-package", &package)
 }

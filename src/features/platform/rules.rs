@@ -7,6 +7,23 @@ use crate::cluster::Cluster;
 use crate::config::cozystack::CLUSTER_DOMAIN;
 use crate::engine::{self, Engine, Facts};
 
+/// The keys of `cozystack` that act through the Package.
+const PACKAGE_KEYS: [&str; 13] = [
+    "root_host",
+    "external_ips",
+    "ingress",
+    "monitoring",
+    "etcd",
+    "object_storage",
+    "issuer",
+    "oidc",
+    "bundles",
+    "enable_packages",
+    "disable_packages",
+    "platform_variant",
+    "values",
+];
+
 pub fn check(cluster: &Cluster, report: &mut Report) {
     let settings = &cluster.config.cozystack;
     check_versions(cluster, report);
@@ -28,21 +45,19 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         );
     }
     if !settings.creates_package() {
-        let values = "root_host external_ips ingress monitoring etcd object_storage issuer oidc bundles enable_packages disable_packages platform_variant values";
-        let values = values.split(' ').map(|key| ("cozystack", key));
-        let objects = [("", "storage"), ("", "load_balancer"), ("", "manifests"), ("api", "vip")];
-        let disks = cluster.machines.iter().map(|machine| (machine.at.as_str(), "data_disks"));
-        for (section, key) in values
-            .chain(objects)
-            .chain(disks)
-            .filter(|(section, key)| cluster.document.root.at(section).and_then(|section| section.get(key)).is_some())
-        {
-            let at = format!("{section}.{key}");
-            report.error(
-                at.trim_start_matches('.'),
-                format!("`{key}` has no effect without the Package"),
-                "remove it, or `create_package`",
-            );
+        check_without_package(cluster, report);
+    }
+}
+
+fn check_without_package(cluster: &Cluster, report: &mut Report) {
+    let mut settings = PACKAGE_KEYS.map(|key| ("cozystack", key)).to_vec();
+    settings.extend([("", "storage"), ("", "load_balancer"), ("", "manifests"), ("api", "vip")]);
+    settings.extend(cluster.machines.iter().map(|machine| (machine.at.as_str(), "data_disks")));
+    for (section, key) in settings {
+        let at = format!("{section}.{key}");
+        if cluster.document.root.at(&at).is_some() {
+            let message = format!("`{key}` has no effect without the Package");
+            report.error(at.trim_start_matches('.'), message, "remove it, or `create_package`");
         }
     }
 }

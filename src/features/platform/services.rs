@@ -133,10 +133,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     if !settings.has_telemetry() && settings.creates_package() {
-        // The installer's switch reaches only the operator. The controller has its own.
-        let values = json!({"values": {"cozystackController": {"disableTelemetry": true}}});
-        let object = json!({"apiVersion": "cozystack.io/v1alpha1", "kind": "Package", "metadata": {"name": "cozystack.cozystack-engine"}});
-        add_patch(draft, "25-telemetry", object, json!({"components": {"cozystack-controller": values}}))?;
+        add_patch(draft, "25-telemetry", objects::from_template("no-telemetry", json!({})))?;
     }
     let services = [
         ("ingress", settings.ingress),
@@ -150,16 +147,15 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         // The tenant's chart names each service's release after its key.
         draft.env.extend("TENANT_RELEASES", spec.keys().map(|name| format!("helmreleases/{name}")));
         // After the storage classes and the load balancer, which these wait for.
-        let object = json!({"apiVersion": "apps.cozystack.io/v1alpha1", "kind": "Tenant", "metadata": {"name": "root", "namespace": "tenant-root"}});
-        add_patch(draft, "60-root-tenant", object, spec.into())?;
+        add_patch(draft, "60-root-tenant", objects::from_template("root-tenant", json!({"services": spec})))?;
     }
     Ok(())
 }
 
-fn add_patch(draft: &mut Draft, name: &str, mut object: Value, spec: Value) -> Result<()> {
+fn add_patch(draft: &mut Draft, name: &str, patch: Vec<Value>) -> Result<()> {
     if !draft.scripts.contains(&"patch") {
         draft.scripts.push("patch");
     }
-    object["spec"] = spec;
-    Ok(draft.plan.add_file(format!("{}/{name}.patch", objects::FOLDER), File::private(yaml::to_string(&object)))?)
+    let file = File::private(objects::to_text(&patch));
+    Ok(draft.plan.add_file(format!("{}/{name}.patch", objects::FOLDER), file)?)
 }

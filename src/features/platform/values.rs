@@ -51,7 +51,11 @@ pub(super) fn installer_values(cluster: &Cluster) -> Map {
 pub(super) fn package_values(cluster: &Cluster) -> Map {
     let (settings, network) = (&cluster.config.cozystack, &cluster.config.network);
     let mut values = yaml::map(json!({
-        "publishing": {"host": settings.root_host, "apiServerEndpoint": published_api(cluster), "externalIPs": settings.external_ips},
+        "publishing": {
+            "host": settings.root_host,
+            "apiServerEndpoint": published_api(cluster),
+            "externalIPs": settings.external_ips,
+        },
         "networking": {
             "podCIDR": network.pod_cidr,
             "podGateway": network.pod_gateway.or(network.pod_cidr.hosts().next().map(Address)),

@@ -1,0 +1,81 @@
+//! An entry of `nodes` or `agent_groups`.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::disk::Disk;
+use super::host::Host;
+use super::k3s::K3s;
+use super::labels::{LabelKey, LabelValue, Taint};
+use super::tuning::Tuning;
+use super::{Config, netplan};
+use crate::base::values::{Address, Mac, Name};
+
+/// A machine, or an agent group.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Node {
+    /// The host name and the Kubernetes node name. A group's machines add their address to it.
+    pub name: Name,
+    /// Required under `nodes`.
+    pub role: Option<Role>,
+    /// The address that other nodes use. Servers need one as soon as there is a second machine.
+    pub ip: Option<Address>,
+    /// Goes into the API's certificate and the kubeconfig only.
+    pub public_ip: Option<Address>,
+    /// The interface that has `ip`, for static networks and network boot.
+    pub mac: Option<Mac>,
+    /// In place of the cluster's.
+    pub distro: Option<String>,
+    /// Kubernetes labels, set when the node first registers.
+    #[serde(default)]
+    pub labels: BTreeMap<LabelKey, LabelValue>,
+    /// Kubernetes taints, set when the node first registers.
+    #[serde(default)]
+    pub taints: Vec<Taint>,
+    /// Overrides the cluster's `host`; lists add to it.
+    #[serde(default)]
+    pub host: Host,
+    /// Overrides the cluster's `k3s`, except what must be the same everywhere.
+    #[serde(default)]
+    pub k3s: K3s,
+    /// Overrides the cluster's `tuning`.
+    #[serde(default)]
+    pub tuning: Tuning,
+    /// Blank disks that become this node's storage pool.
+    #[serde(default)]
+    pub data_disks: Vec<Disk>,
+    /// Static networking: netplan version 2, inline or as the path of a file.
+    pub network: Option<netplan::Source>,
+    /// The disk that an installer may erase. There is no default.
+    pub install_disk: Option<Disk>,
+}
+
+impl Node {
+    const DEFAULT_MAX_PODS: u16 = 220;
+
+    /// With the cluster's settings wherever the node has none of its own.
+    pub fn over(self, config: &Config) -> Self {
+        Self {
+            host: self.host.over(&config.host),
+            tuning: self.tuning.over(&config.tuning),
+            k3s: K3s { max_pods: self.k3s.max_pods.or(config.k3s.max_pods), ..self.k3s },
+            ..self
+        }
+    }
+
+    pub fn max_pods(&self) -> u16 {
+        self.k3s.max_pods.map_or(Self::DEFAULT_MAX_PODS, NonZeroU16::get)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Server,
+    Agent,
+}
