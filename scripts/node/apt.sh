@@ -1,4 +1,3 @@
-# shellcheck disable=SC2046
 # Debian and Ubuntu.
 
 # needrestart would restart iscsid under a live iSCSI root.
@@ -7,58 +6,85 @@ APT_ARCHIVES=/etc/apt/sources.list.d/cozybake-archive.list
 
 # Without its closing summary, the last line is the one that names the cause.
 apt_get() {
-  apt-get -qy -o DPkg::Lock::Timeout=60 -o DPkg::Options::=--force-confold --no-install-recommends "$@" |&
-    sed -u '/^E: \(Some\|Unable to fetch\)/d'
+  apt-get -qy -o DPkg::Lock::Timeout=60 -o DPkg::Options::=--force-confold \
+    --no-install-recommends "$@" |& sed -u '/^E: \(Some\|Unable to fetch\)/d'
+}
+
+installed_packages() {
+  dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'
+}
+
+kernel_meta_packages() {
+  installed_packages | grep -E '^linux-image-[a-z]' | grep -v unsigned || :
 }
 
 # {date} is when the kernel was installed, so a snapshot of that day has its headers.
 pkg_placeholders() {
-  echo "s/{kernel}/$KERNEL/g; s/{date}/$(date -ur "/var/lib/dpkg/info/linux-image-$KERNEL.list" +%Y%m%dT%H%M%SZ 2>/dev/null)/"
+  local installed
+  installed=$(date -ur "/var/lib/dpkg/info/linux-image-$KERNEL.list" +%Y%m%dT%H%M%SZ 2>/dev/null)
+  echo "s/{kernel}/$KERNEL/g; s/{date}/$installed/"
 }
 
-installed_packages() { dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'; }
+pkg_missing() {
+  printf '%s\n' "$@" | grep -vxFf <(installed_packages) || :
+}
 
-pkg_missing() { printf '%s\n' "$@" | grep -vxFf <(installed_packages) || :; }
+pkg_available() {
+  [[ $(apt-cache policy "$@" | grep -c 'Candidate: [0-9]') == "$#" ]]
+}
 
-pkg_available() { [[ $(apt-cache policy "$@" | grep -c 'Candidate: [0-9]') == "$#" ]]; }
-
-pkg_refresh() { apt_get -o APT::Update::Error-Mode=any update; }
+pkg_refresh() {
+  apt_get -o APT::Update::Error-Mode=any update
+}
 
 pkg_repair() {
-  [[ $(ls /var/lib/dpkg/updates)$(dpkg --audit) ]] || return 0
-  apt_get clean
-  dpkg --force-confold --configure -a || :
-  pkg_refresh || :
-  apt_get -f install
+  if [[ $(ls /var/lib/dpkg/updates)$(dpkg --audit) ]]; then
+    apt_get clean
+    dpkg --force-confold --configure -a || :
+    pkg_refresh || :
+    apt_get -f install
+  fi
 }
 
-# The running system does not need the new tools in its initramfs, and rebuilding it is nearly half the work.
-# A stand-in on dpkg's PATH skips that and leaves no setting to restore. A new kernel (-c) still gets its own.
+# The running system does not need the new tools in its initramfs, and rebuilding it is nearly half
+# the work. A stand-in on dpkg's PATH skips that and leaves no setting to restore. A new kernel
+# (-c) still gets its own.
+# shellcheck disable=SC2016
 pkg_install() {
-  # shellcheck disable=SC2016
-  printf '#!/bin/sh\n[ "$1" = -u ] || exec /usr/sbin/update-initramfs "$@"\n' | write_file "$DATA/path/update-initramfs" 755
+  printf '#!/bin/sh\n[ "$1" = -u ] || exec /usr/sbin/update-initramfs "$@"\n' |
+    write_file "$DATA/path/update-initramfs" 755
   apt_get -o "DPkg::Path=$DATA/path:$PATH" install "$@"
 }
 
-kernel_meta_packages() { installed_packages | grep -E '^linux-image-[a-z]' | grep -v unsigned || :; }
-
-# With these, later kernels arrive with their headers and modules.
+# linux-image-generic is followed by linux-headers-generic and linux-modules-extra-generic.
 pkg_kernel_followers() {
-  kernel_meta_packages | sed 's/image/headers/p; s/headers/modules-extra/; s/modules-extra-virtual/image-extra-virtual/'
+  kernel_meta_packages |
+    sed 's/image/headers/p; s/headers/modules-extra/; s/modules-extra-virtual/image-extra-virtual/'
 }
 
-pkg_upgrade_kernel() { apt_get install $(kernel_meta_packages); }
+# shellcheck disable=SC2046
+pkg_upgrade_kernel() {
+  apt_get install $(kernel_meta_packages)
+}
 
+# Here and below, a source is URL,SUITE or URL,SUITE,COMPONENT.
 pkg_add_archive() {
-  echo "deb [check-valid-until=no] ${1/,/ } main" >>"$APT_ARCHIVES"
+  local source=$1
+  echo "deb [check-valid-until=no] ${source/,/ } main" >>"$APT_ARCHIVES"
   pkg_refresh || :
 }
 
-pkg_drop_archives() { rm -f "$APT_ARCHIVES"; }
+pkg_drop_archives() {
+  rm -f "$APT_ARCHIVES"
+}
 
 pkg_add_repository() {
-  local key=/etc/apt/keyrings/$1.asc
-  [[ ! $3 ]] || download --create-dirs -o "$key" "$3"
-  echo "deb ${3:+[signed-by=$key] }${2//,/ }" | write_file "/etc/apt/sources.list.d/$1.list"
+  local name=$1 source=$2 key_url=$3
+  local key=/etc/apt/keyrings/$name.asc
+  if [[ $key_url ]]; then
+    download --create-dirs -o "$key" "$key_url"
+  fi
+  write_lines "/etc/apt/sources.list.d/$name.list" \
+    "deb ${key_url:+[signed-by=$key] }${source//,/ }"
   pkg_refresh || :
 }

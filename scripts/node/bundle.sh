@@ -1,44 +1,66 @@
-# A bundle: artifacts come from the disk, the seed or its URL, and never from their makers.
+# A bundle: artifacts come from the disk, the seed or the bundle's URL, and never from their makers.
 
 SEED=$STATE/seed
-[[ ! $BUNDLE_CHART ]] || CHART=("$DATA/artifacts/$BUNDLE_CHART")
+if [[ $BUNDLE_CHART ]]; then
+  CHART=("$DATA/artifacts/${BUNDLE_CHART[0]}")
+fi
 
-# Until the step ends.
+# Mounts the seed, if there is one, until the step ends.
 mount_seed() {
   local device
   mkdir -p "$SEED"
   for device in /dev/disk/by-label/{cidata,CIDATA,config-2,ignition}; do
-    [[ -e $device ]] && mount -r "$device" "$SEED" && trap 'umount "$SEED"' EXIT && return
+    if [[ -e $device ]] && mount -r "$device" "$SEED"; then
+      trap 'umount "$SEED"' EXIT
+      return
+    fi
   done
-  return 0
 }
 
-# take NAME DIGEST: leaves the file where `fetch` looks first, unless it is the source of an installed program.
-take() {
-  local source=$BUNDLE_URL
-  [[ $2 ]] || die "the lock has no digest for $1" 'run cozybake pin, and render again'
-  grep -qsF "$2" "$DATA"/*.version || has_digest "$DATA/artifacts/$1" "$2" && return
-  [[ ! -e $SEED/bundle/$1 ]] || source=file://$SEED/bundle
-  [[ $source ]] || die "neither the image nor the seed has this version of $1" 'make them again with bundle.path set, or set bundle.url'
-  fetch "$source/$1" "$2"
+# Leaves a file where `install_program` looks first, unless a program was installed from it.
+take_file() {
+  local name=$1 digest=$2 source=$BUNDLE_URL
+  [[ $digest ]] || die "the lock has no digest for $name" 'run cozybake pin, and render again'
+  if grep -qsF "$digest" "$DATA"/*.version || has_digest "$DATA/artifacts/$name" "$digest"; then
+    return
+  fi
+  if [[ -e $SEED/bundle/$name ]]; then
+    source=file://$SEED/bundle
+  fi
+  [[ $source ]] || die "neither the image nor the seed has this version of $name" \
+    'make them again with bundle.path set, or set bundle.url'
+  fetch "$DATA/artifacts/$name" "$digest" "$source/$name"
+}
+
+# This and `take_images` get a row of ARTIFACTS.
+take_program() {
+  local url=$3 digest=$4
+  take_file "${url##*/}" "$digest"
+}
+
+take_images() {
+  local url=$3 digest=$4 name folder
+  name=${url##*/}
+  folder=$(engine_images_folder)
+  has_digest "$folder/$name" "$digest" && return
+  take_file "$name" "$digest"
+  mkdir -p "$folder"
+  mv "$DATA/artifacts/$name" "$folder"
 }
 
 take_bundle() {
-  choose_arch
   mount_seed
-  take "$name" "${K3S_SHA256[index]}"
-  [[ ! $HELM_RELEASE ]] || take "${HELM_RELEASE##*/}-$arch.tar.gz" "${HELM_SHA256[index]}"
-  [[ ! $BUNDLE_CHART ]] || take "${BUNDLE_CHART[@]}"
-  name=k3s-airgap-images-$arch.tar.zst
-  has_digest "$K3S_DATA/agent/images/$name" "${K3S_IMAGES_SHA256[index]}" || {
-    take "$name" "${K3S_IMAGES_SHA256[index]}"
-    mkdir -p "$K3S_DATA/agent/images"
-    mv "$DATA/artifacts/$name" "$K3S_DATA/agent/images"
-  }
+  for_each_artifact program take_program
+  if [[ $BUNDLE_CHART ]]; then
+    take_file "${BUNDLE_CHART[@]}"
+  fi
+  for_each_artifact images take_images
   # Once the node has joined, nothing checks these again.
   sync
 }
 
-read_bundle() { step 'reading the bundle' take_bundle; }
+read_bundle() {
+  step 'reading the bundle' take_bundle
+}
 
 BEFORE_INSTALL+=(read_bundle)

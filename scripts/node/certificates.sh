@@ -1,9 +1,14 @@
-# shellcheck disable=SC2128
 # Extra CA certificates, before the first download.
 
 # An image without the tool gets it with its packages, and it runs then.
-update_trust() { ! command -v "$UPDATE_TRUST" || "${UPDATE_TRUST[@]}"; }
+update_trust() {
+  if command -v "${UPDATE_TRUST[0]}"; then
+    "${UPDATE_TRUST[@]}"
+  fi
+}
 
-trust_certificates() { step 'trusting certificates' update_trust; }
+trust_certificates() {
+  step 'trusting certificates' update_trust
+}
 
 BEFORE_INSTALL+=(trust_certificates)

@@ -1,7 +1,9 @@
 # For a version whose digest is neither built in nor given.
 
-# read_checksum_file URL NAME: sets digest.
+# Prints the digest that a vendor's checksum file has for a name.
 read_checksum_file() {
-  digest=$(download "$1" | awk -v name="$2" '$2 == name {print $1}')
-  [[ $digest ]] || die "$1 does not list $2"
+  local url=$1 name=$2 digest
+  digest=$(download "$url" | awk -v name="$name" '$2 == name {print $1}') || exit
+  [[ $digest ]] || die "$url does not list $name"
+  echo "$digest"
 }

@@ -1,6 +1,5 @@
-# Flatcar has no package manager: the image holds all that is needed, and ZFS comes as a system extension.
-
-pkg_placeholders() { :; }
+# Flatcar has no package manager. Its image holds all that is needed, and ZFS comes as a system
+# extension.
 
 install_packages() { :; }
 

@@ -1,44 +1,42 @@
-# shellcheck disable=SC2086
-# Distros whose packages take effect at the next boot. All go into one transaction, so that one reboot is enough.
+# Distros whose packages take effect at the next boot. All go into one transaction, so that one
+# reboot is enough. The distro's part supplies `pkg_layer`.
 
 pkg_placeholders() { :; }
 
-layer() {
-  [[ $1 ]] || return 0
+layer_and_reboot() {
+  (($# > 0)) || return 0
   # A live ISO would only boot afresh.
-  [[ ! -e /run/ostree-live ]] || {
+  if [[ -e /run/ostree-live ]]; then
     note "a live system goes without $*"
     return
-  }
+  fi
   if [[ ! -e $STATE/layered ]]; then
     pkg_layer "$@"
     touch "$STATE/layered"
-    # A power cut can lose a staged transaction, and the next one then needs a reboot too.
+    # A power cut can lose a staged transaction, and the next one then needs a reboot too. The
+    # file has a line for each, and the first three get one.
     echo >>"$DATA/layerings"
     (($(wc -l <"$DATA/layerings") > 3)) || rm -f "$DATA/rebooted"
   fi
   reboot_once "not active yet: $*" 'see whether the system boots into its newest deployment'
 }
 
-# want_addon 'PACKAGE...' [REPOSITORY_NAME URL KEY_URL]...: adds what is missing to wanted.
-want_addon() {
-  wanted+=" $(pkg_missing $1)"
-  shift
-  while (($#)); do
-    pkg_add_repository "$1" "$(expand "$2")" "$(expand "$3")"
-    shift 3
-  done
-}
-
+# shellcheck disable=SC2086
 install_packages() {
   local wanted
   wanted=$(pkg_missing "${PACKAGES[@]}")
-  ! selinuxenabled 2>/dev/null || want_addon "${SELINUX_ADDON[@]}"
-  layer $wanted
+  if selinuxenabled 2>/dev/null; then
+    wanted+=" $(pkg_missing ${SELINUX_ADDON[0]})"
+    add_repositories "${SELINUX_ADDON[@]}"
+  fi
+  layer_and_reboot $wanted
 }
 
+# install_addon ADDON...
+# shellcheck disable=SC2086
 install_addon() {
-  local wanted
-  want_addon "$@"
-  layer $wanted
+  local packages=$1 wanted
+  wanted=$(pkg_missing $packages)
+  add_repositories "$@"
+  layer_and_reboot $wanted
 }

@@ -2,4 +2,6 @@
 
 RPM_REPOSITORIES=/etc/yum.repos.d
 
-pkg_layer() { rpm-ostree install -y --idempotent --allow-inactive "$@"; }
+pkg_layer() {
+  rpm-ostree install -y --idempotent --allow-inactive "$@"
+}

@@ -40,10 +40,10 @@ fetch_payload() {
   fi
 }
 
-# unpack_file PATH MODE, with base64 on standard input. As cloud-init would, it follows links.
+# Reads base64 on standard input. As cloud-init would, it follows links.
 unpack_file() {
-  local path mode=$2
-  path=$(realpath -m "$1")
+  local path=$1 mode=$2
+  path=$(realpath -m "$path")
   # Its complaint about a closed pipe would hide the real error.
   base64 -d 2>/dev/null | write_file "$path" "$mode"
   if command -v restorecon; then
@@ -84,3 +84,6 @@ stage_payload() {
   step 'unpacking the payload' unpack_payload
   finish
 }
+
+STAGES+=(payload)
+COMMANDS[payload]=stage_payload

@@ -1,90 +1,110 @@
-# The platform stage. What is done is recorded in the cluster, so a rebuilt first server repeats nothing.
+# The platform stage, on the first server. What is done is recorded in the cluster, so a rebuilt
+# first server repeats nothing.
 
-PLATFORM=/etc/cozybake/platform
-export KUBECONFIG=/etc/rancher/k3s/k3s.yaml
+export KUBECONFIG=$ENGINE_KUBECONFIG
 
-kube() { k3s kubectl --request-timeout=30s "$@"; }
+# The function that applies a file of /etc/cozybake/platform. Optional parts add other endings.
+declare -A APPLY_BY_ENDING
+APPLY_BY_ENDING[yaml]=apply_yaml
 
-# For a call that is expected to fail until the platform has come far enough. $cause names a command that may know why.
-kube_when_ready() { output=$(kube "$@" 2>&1 >/dev/null) || pending "$($cause 2>/dev/null)$output"; }
+kube() {
+  engine_kubectl --request-timeout=30s "$@"
+}
+
+# For a call that is expected to fail until the platform has come far enough. EXPLAIN_WAIT may
+# name a function that prints why it has not.
+kube_when_ready() {
+  local error
+  error=$(kube "$@" 2>&1 >/dev/null) || pending "$($EXPLAIN_WAIT 2>/dev/null)$error"
+}
 
 read_progress() {
   kube -n kube-system get configmap cozybake -o 'jsonpath={.data}' >"$STATE/progress" ||
     kube_when_ready -n kube-system create configmap cozybake
 }
 
-# once KEY DESCRIPTION COMMAND...
-once() {
-  grep -qF "\"$1\"" "$STATE/progress" && return
-  step "${@:2}"
-  step "$2" kube -n kube-system patch configmap cozybake --type merge -p "{\"data\":{\"$1\":\"done\"}}"
+is_recorded() {
+  local key=$1
+  grep -qF "\"$key\"" "$STATE/progress"
 }
 
-# A lone server's address is known only now.
-with_address() { sed "${ADDRESS_FILE:+s/@NODE_IP@/$NODE_IP/g}" "$1"; }
+# step_once KEY DESCRIPTION COMMAND...
+# A step that is taken once in the life of the cluster.
+step_once() {
+  local key=$1 description=$2
+  is_recorded "$key" && return
+  step "$description" "${@:3}"
+  step "$description" kube -n kube-system patch configmap cozybake --type merge \
+    -p "{\"data\":{\"$key\":\"done\"}}"
+}
+
+# Prints a file, with the address of a lone server that has found its own.
+with_address() {
+  local file=$1
+  sed "${FINDS_ADDRESS:+s/@NODE_IP@/$NODE_IP/g}" "$file"
+}
+
+apply_yaml() {
+  local file=$1
+  with_address "$file" | kube_when_ready apply --server-side --force-conflicts -f -
+}
 
 install_chart() {
-  # An interrupted Helm leaves a record that blocks every later run. Without it, Helm adopts what it had made.
-  kube -n "$RELEASE_NAMESPACE" delete secret -l "owner=helm,name=$RELEASE_NAME,status in (pending-install,pending-upgrade,failed)"
+  local output
+  # An interrupted Helm leaves a record that blocks every later run. Without the record, Helm
+  # adopts what it had made.
+  kube -n "$RELEASE_NAMESPACE" delete secret \
+    -l "owner=helm,name=$RELEASE_NAME,status in (pending-install,pending-upgrade,failed)"
   # Helm's own timeout does not cover a registry that stalls.
-  output=$(with_address /etc/cozybake/installer-values.yaml | timeout -v $((OPERATOR_TIMEOUT + 9)) \
-    helm upgrade --install "$RELEASE_NAME" "${CHART[@]}" -n "$RELEASE_NAMESPACE" --create-namespace --timeout "${OPERATOR_TIMEOUT}s" -f - 2>&1) ||
+  output=$(with_address /etc/cozybake/installer-values.yaml |
+    timeout -v $((OPERATOR_TIMEOUT + 9)) helm upgrade --install "$RELEASE_NAME" "${CHART[@]}" \
+      -n "$RELEASE_NAMESPACE" --create-namespace --timeout "${OPERATOR_TIMEOUT}s" -f - 2>&1) ||
     die "$output" 'check the registry; the hook needs docker.io and a node without taints'
 }
 
 # Available says nothing of the CRDs, which the operator applies later.
 operator_is_up() {
-  kube_when_ready -n cozy-system wait --timeout=20s --for=condition=Available deployment/cozystack-operator
-  kube_when_ready wait --timeout=20s --for=condition=Established crd/{packages,packagesources}.cozystack.io
+  kube_when_ready -n cozy-system wait --timeout=20s --for=condition=Available \
+    deployment/cozystack-operator
+  kube_when_ready wait --timeout=20s --for=condition=Established \
+    crd/{packages,packagesources}.cozystack.io
   kube_when_ready get packagesources.cozystack.io cozystack.cozystack-platform
 }
 
-apply_yaml() { with_address "$1" | kube_when_ready apply --server-side --force-conflicts -f -; }
-
-# One line each, though Helm's messages have several.
-list_releases() {
-  kube get -A packages.cozystack.io,helmreleases.helm.toolkit.fluxcd.io \
-    -o 'jsonpath={range .items[*]}{.metadata.name} {.status.conditions[?(@.type=="Ready")].status} {.status.conditions[?(@.type=="Ready")].message}{"\r"}{end}' | tr '\n\r' ' \n'
-}
-
-# Fails if all are ready. Most only wait for a dependency, so it shows the first that does not.
-late_releases() {
-  list=$(list_releases)
-  late=$(grep -v '^[^ ]* True ' <<<"$list") && echo "$(wc -l <<<"$late") of $(wc -l <<<"$list") not ready: $(grep -vm1 ependenc <<<"$late" || head -n1 <<<"$late"); "
-}
-
-# Releases come in waves, so those that were asked for must exist, and the list must stand still.
-releases_are_ready() {
-  kube_when_ready -n tenant-root get tenants.apps.cozystack.io/root "${TENANT_RELEASES[@]}"
-  ! late_releases || exit "$PENDING"
-  sleep 5
-  [[ $(list_releases) == "$list" ]] || pending 'more are arriving'
-}
-
 install_platform() {
+  local file
   run_hooks "${BEFORE_PLATFORM[@]}"
   # Registered, not Ready: there is no CNI yet.
-  once servers 'waiting for the servers' kube_when_ready get node -o name "${SERVER_NAMES[@]}"
-  once chart 'installing the chart' install_chart
-  patience=$OPERATOR_TIMEOUT
-  once operator 'waiting for the operator' operator_is_up
-  patience=$READY_TIMEOUT cause=late_releases poll=3
-  [[ -d $PLATFORM ]] || return 0
-  # A file's ending picks the function that applies it.
-  for file in "$PLATFORM"/*; do
-    once "${file##*/}" "applying ${file##*/}" "apply_${file##*.}" "$file"
+  step_once servers 'waiting for the servers' kube_when_ready get node -o name "${SERVER_NAMES[@]}"
+  step_once chart 'installing the chart' install_chart
+  PATIENCE=$OPERATOR_TIMEOUT
+  step_once operator 'waiting for the operator' operator_is_up
+
+  [[ -d /etc/cozybake/platform ]] || return 0
+  PATIENCE=$READY_TIMEOUT
+  POLL_INTERVAL=3
+  EXPLAIN_WAIT=explain_late_releases
+  for file in /etc/cozybake/platform/*; do
+    step_once "${file##*/}" "applying ${file##*/}" "${APPLY_BY_ENDING[${file##*.}]}" "$file"
   done
-  once releases 'waiting for the HelmReleases' releases_are_ready
+  step_once releases 'waiting for the HelmReleases' releases_are_ready
 }
 
 stage_platform() {
-  until is_active k3s; do sleep "$poll"; done
-  started=$(now)
+  until engine_is_up; do
+    sleep "$POLL_INTERVAL"
+  done
+  STAGE_STARTED=$(now)
   if [[ ! -e $DATA/platform-done ]]; then
     step 'waiting for the API' read_progress
-    grep -qF '"complete"' "$STATE/progress" || install_platform
-    once complete 'recording completion' :
+    if ! is_recorded complete; then
+      install_platform
+    fi
+    step_once complete 'recording completion' true
     touch "$DATA/platform-done"
   fi
   finish
 }
+
+STAGES+=(platform)
+COMMANDS[platform]=stage_platform

@@ -1,16 +1,24 @@
 # A ZFS pool, striped: LINSTOR keeps the copies. Its name is in each disk's label.
 
-pool_owns() { [[ $(lsblk -nrpo NAME "$1" | xargs -n1 blkid -p -s LABEL -o value) == "$POOL" ]]; }
+pool_owns() {
+  local disk=$1
+  [[ $(lsblk -nrpo NAME "$disk" | xargs -n1 blkid -p -s LABEL -o value) == "$POOL" ]]
+}
 
 # Forced, as a rebuilt machine has another host id.
-pool_open() { zpool list "$POOL" || zpool import -f "$POOL"; }
+pool_open() {
+  zpool list "$POOL" || zpool import -f "$POOL"
+}
 
 # A disk without a partition table is refused unless forced; these were just found blank.
 pool_build() {
-  if ((${#own[@]})); then
-    pool_open
-    ((!${#blank[@]})) || zpool add -f "$POOL" "${blank[@]}"
+  local blank_disks=("$@")
+  if ((${#blank_disks[@]} == ${#DATA_DISKS[@]})); then
+    zpool create -f -m none -o failmode=continue "$POOL" "${blank_disks[@]}"
   else
-    zpool create -f -m none -o failmode=continue "$POOL" "${blank[@]}"
+    pool_open
+    if ((${#blank_disks[@]} > 0)); then
+      zpool add -f "$POOL" "${blank_disks[@]}"
+    fi
   fi
 }

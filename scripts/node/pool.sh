@@ -1,23 +1,34 @@
-# The pool on the data disks. A disk is written only if it is blank, and only until the pool is made:
-# device names can change between boots. pool-lvm.sh or pool-zfs.sh supplies the pool_* functions.
+# The pool on the data disks. A disk is written only if it is blank, and only until the pool is
+# made: device names can change between boots. The part for LVM or ZFS supplies:
+#
+#   pool_owns DISK            succeeds if the disk is in this cluster's pool already
+#   pool_build BLANK_DISK...  makes the pool, or completes it; the other DATA_DISKS are its own
+#   pool_open
 
-# Any failure to look counts as "in use".
+# Any failure to look ends the step, and so counts as "in use".
 refuse_if_used() {
-  found=$(wipefs -n -i -O TYPE "$1")
-  found+=$(lsblk -nro NAME "$1" | tail -n+2)$(lsblk -nro MOUNTPOINT "$1")
-  [[ ! $found ]] || die "$1 is not blank (${found//$'\n'/ }), and was left untouched" "name another disk, or erase it with: wipefs -a $1"
+  local disk=$1 found
+  found=$(wipefs -n -i -O TYPE "$disk")
+  # Its partitions, and where it is mounted.
+  found+=$(lsblk -nro NAME "$disk" | tail -n+2)
+  found+=$(lsblk -nro MOUNTPOINT "$disk")
+  if [[ $found ]]; then
+    die "$disk is not blank (${found//$'\n'/ }), and was left untouched" \
+      "name another disk, or erase it with: wipefs -a $disk"
+  fi
 }
 
 # Every disk is looked at before any is written.
 make_pool() {
-  blank=() own=()
+  local disk blank_disks=()
   for disk in "${DATA_DISKS[@]}"; do
     [[ -b $disk ]] || die "there is no disk $disk" 'attach it, or correct data_disks'
-    pool_owns "$disk" && own+=("$disk") && continue
-    refuse_if_used "$disk"
-    blank+=("$disk")
+    if ! pool_owns "$disk"; then
+      refuse_if_used "$disk"
+      blank_disks+=("$disk")
+    fi
   done
-  pool_build
+  pool_build "${blank_disks[@]}"
   touch "$DATA/pool-made"
   sync
 }

@@ -1,8 +1,9 @@
-# What dnf and zypper share.
+# What the distros with RPM share.
 
 pkg_missing() {
-  for name; do
-    rpm -q --quiet "$name" || rpm -q --quiet --whatprovides "$name" || echo "$name"
+  local package
+  for package in "$@"; do
+    rpm -q --quiet "$package" || rpm -q --quiet --whatprovides "$package" || echo "$package"
   done
 }
 
@@ -11,9 +12,13 @@ pkg_repair() { :; }
 # Installed kernel packages are upgraded together, so none has to be added.
 pkg_kernel_followers() { :; }
 
-# pkg_add_repository NAME URL [KEY_URL]; without a key, the distro's own must have signed the packages.
+# Without a key, the distro's own must have signed the packages.
 pkg_add_repository() {
-  write_lines "$RPM_REPOSITORIES/$1.repo" "[$1]" "name=$1" "baseurl=$2" gpgcheck=1 skip_if_unavailable=1 "${3:+gpgkey=$3}"
+  local name=$1 url=$2 key_url=$3
+  write_lines "$RPM_REPOSITORIES/$name.repo" "[$name]" "name=$name" "baseurl=$url" gpgcheck=1 \
+    skip_if_unavailable=1 "${key_url:+gpgkey=$key_url}"
 }
 
-pkg_drop_archives() { rm -f "$RPM_REPOSITORIES"/cozybake-archive*; }
+pkg_drop_archives() {
+  rm -f "$RPM_REPOSITORIES"/cozybake-archive*
+}

@@ -9,19 +9,20 @@ ask_metadata() {
   download --noproxy '*' --header @- "${@:2}" "${METADATA_URL%/}/latest/$path"
 }
 
-# read_metadata SESSION PATH
 read_metadata() {
   local session=$1 path=$2
   ask_metadata "meta-data/$path" <<<"X-aws-ec2-metadata-token: $session"
 }
 
-# json_text JSON KEY
 json_text() {
-  local json=$1 pattern="\"$2\" *: *\"([^\"]*)\""
+  local json=$1 key=$2
+  local pattern="\"$key\" *: *\"([^\"]*)\""
   [[ $json =~ $pattern ]] && echo "${BASH_REMATCH[1]}"
 }
 
-sha256_hex() { sha256sum | cut -c -64; }
+sha256_hex() {
+  sha256sum | cut -c -64
+}
 
 # print_bytes HEX COUNT [PAD]: filled up with zeros to COUNT bytes, each of them XOR the pad.
 print_bytes() {
@@ -56,11 +57,11 @@ s3_request() {
   if ! session=$(ask_metadata api/token -X PUT <<<'X-aws-ec2-metadata-token-ttl-seconds: 60') ||
     ! region=$(read_metadata "$session" placement/region) ||
     ! domain=$(read_metadata "$session" services/domain); then
-    die "the instance's metadata service does not answer" 'turn on its HTTP endpoint' >&2
+    die "the instance's metadata service does not answer" 'turn on its HTTP endpoint'
   fi
   if ! role=$(read_metadata "$session" iam/security-credentials/) ||
     ! credentials=$(read_metadata "$session" "iam/security-credentials/$role"); then
-    die 'this instance has no role' 'attach an instance profile that may read its payload' >&2
+    die 'this instance has no role' 'attach an instance profile that may read its payload'
   fi
 
   local host=${object%%/*}.s3.$region.$domain path=/${object#*/} time scope headers request signature

@@ -1,51 +1,88 @@
-# `cozybake-node status`: exits 0 when all is done, 3 while work goes on, 1 on an error. Any user may run it.
+# `cozybake-node status`, which any user may run.
 
 show_status_at_login() {
-  write_lines /etc/profile.d/cozybake.sh "case \$- in *i*) $BIN/cozybake-node status --brief; esac"
+  write_lines /etc/profile.d/cozybake.sh \
+    "case \$- in *i*) $BIN/cozybake-node status --brief; esac"
 }
 
-quoted() {
-  local text=${1//\\/\\\\}
+json_string() {
+  local text=$1
+  text=${text//\\/\\\\}
   text=${text//\"/\\\"}
   printf '"%s"' "${text//[![:print:]]/ }"
 }
 
+# Prints a stage's state, seconds, seconds to the next try, step, error and remedy, each followed
+# by a unit separator. They come from its record, and from its unit where that knows better.
 read_stage() {
-  local fields=(pending 0 0) unit=cozybake@$1
-  [[ -e $STATE/$1 ]] && mapfile -t fields <"$STATE/$1"
-  state=${fields[0]} step=${fields[3]} error=${fields[4]} remedy=${fields[6]} retry=''
-  [[ $1 == k3s ]] && unit=$(cd /etc/systemd/system && ls k3s{,-agent}.service 2>/dev/null)
-  active=$(systemctl is-active "$unit" 2>/dev/null)
-  if [[ $state != pending && $active =~ ^(failed|inactive) && $(systemctl is-system-running) != stopping ]]; then
-    state=failed error="$unit is not running" remedy="systemctl start $unit"
+  local stage=$1 fields=(pending 0 0) unit unit_state retry_in
+  if [[ -e $STATE/$stage ]]; then
+    mapfile -t fields <"$STATE/$stage"
   fi
-  [[ $state == retrying ]] && retry=$((fields[2] + fields[5] - $(now))) && retry=$((retry > 0 ? retry : 0))
-  [[ $state =~ done|pending|failed ]] || fields[2]=$(now)
-  seconds=$((fields[2] - fields[1]))
+  local state=${fields[0]} started=${fields[1]} updated=${fields[2]} step=${fields[3]}
+  local error=${fields[4]} pause=${fields[5]} remedy=${fields[6]}
+
+  unit=${STAGE_UNITS[$stage]:-cozybake@$stage}
+  unit_state=$(systemctl is-active "$unit" 2>/dev/null)
+  if [[ $state != pending && $unit_state =~ ^(failed|inactive) ]] &&
+    [[ $(systemctl is-system-running) != stopping ]]; then
+    state=failed
+    error="$unit is not running"
+    remedy="systemctl start $unit"
+  fi
+
+  if [[ $state == retrying ]]; then
+    retry_in=$((updated + pause - $(now)))
+    retry_in=$((retry_in > 0 ? retry_in : 0))
+  fi
+  # The time of a stage that is at work runs on.
+  [[ $state =~ done|pending|failed ]] || updated=$(now)
   # While a unit stops or restarts, the record is still that of its last run.
-  [[ $state == 'done' && $active && $active != active ]] && state=running step="$unit is $active"
+  if [[ $state == 'done' && $unit_state && $unit_state != active ]]; then
+    state=running
+    step="$unit is $unit_state"
+  fi
+  printf '%s\037' "$state" "$((updated - started))" "$retry_in" "$step" "$error" "$remedy"
 }
 
-status() {
-  local name overall='done' brief='done' text json notes line code=0
-  for name in payload install host k3s platform; do
-    declare -F "stage_$name" >/dev/null || continue
-    read_stage "$name"
-    line="$step${error:+: $error}"
-    text+="$(printf '%-9s%-9s%5ss' "$name" "$state" "$seconds")${line:+  $line}${retry:+ (next try in ${retry}s)}"$'\n'
-    text+=${remedy:+$'  remedy: '$remedy$'\n'}
-    json+=",{\"stage\":\"$name\",\"state\":\"$state\",\"seconds\":$seconds,\"step\":$(quoted "$step"),\"error\":$(quoted "$error"),\"retry_in\":${retry:-null},\"remedy\":$(quoted "$remedy")}"
-    [[ $overall == 'done' && $state != 'done' ]] || continue
-    overall=$state brief="$name $state${line:+: $line}; see cozybake-node status" code=3
-    [[ $state =~ retrying|failed ]] && code=1
+# Returns 0 when all is done, 3 while work goes on, and 1 on an error.
+show_status() {
+  local format=$1 stage state seconds retry_in step error remedy progress warning
+  local text json_stages json_notes overall='done' brief='done' exit_status=0
+  for stage in "${STAGES[@]}"; do
+    IFS=$'\037' read -r state seconds retry_in step error remedy < <(read_stage "$stage")
+    progress=$step${error:+: $error}
+
+    text+=$(printf '%-9s%-9s%5ss' "$stage" "$state" "$seconds")
+    text+=${progress:+  $progress}${retry_in:+ (next try in ${retry_in}s)}$'\n'
+    text+=${remedy:+  remedy: $remedy$'\n'}
+
+    json_stages+=",{\"stage\":\"$stage\",\"state\":\"$state\",\"seconds\":$seconds"
+    json_stages+=",\"step\":$(json_string "$step"),\"error\":$(json_string "$error")"
+    json_stages+=",\"retry_in\":${retry_in:-null},\"remedy\":$(json_string "$remedy")}"
+
+    # The first stage that is not done speaks for the machine.
+    if [[ $overall == 'done' && $state != 'done' ]]; then
+      overall=$state
+      brief="$stage $state${progress:+: $progress}; see cozybake-node status"
+      exit_status=3
+      [[ $state =~ retrying|failed ]] && exit_status=1
+    fi
   done
-  [[ -e $STATE/notes ]] && while read -r line; do
-    text+="warning: $line"$'\n' notes+=,$(quoted "$line")
-  done <"$STATE/notes"
-  case $1 in
-    --json) echo "{\"state\":\"$overall\",\"stages\":[${json#,}],\"notes\":[${notes#,}]}" ;;
+
+  if [[ -e $STATE/notes ]]; then
+    while read -r warning; do
+      text+="warning: $warning"$'\n'
+      json_notes+=,$(json_string "$warning")
+    done <"$STATE/notes"
+  fi
+
+  case $format in
+    --json)
+      echo "{\"state\":\"$overall\",\"stages\":[${json_stages#,}],\"notes\":[${json_notes#,}]}"
+      ;;
     --brief) echo "cozybake: $brief" ;;
     *) printf %s "$text" ;;
   esac
-  return "$code"
+  return "$exit_status"
 }

@@ -3,20 +3,36 @@
 RPM_REPOSITORIES=/etc/zypp/repos.d
 export ZYPP_LOCK_TIMEOUT=60
 
-# `uname -r` lacks the build number in the headers' release, and kernel-default-base has more numbers after that.
-pkg_placeholders() {
-  echo "s/{flavour}/kernel-${KERNEL##*-}/g; s/{kernel}/$(rpm -qf "/lib/modules/$KERNEL/kernel" | grep -om1 "${KERNEL%-*}\.[0-9]*")/g"
+# Exit codes from 100 to 103, and 106, are news and not errors.
+run_zypper() {
+  zypper -n --gpg-auto-import-keys "$@" || [[ $? =~ ^10[0-36]$ ]]
 }
 
-# Exit codes from 100 to 103, and 106, are news and not errors.
-run_zypper() { zypper -n --gpg-auto-import-keys "$@" || [[ $? =~ ^10[0-36]$ ]]; }
+# `uname -r` lacks the build number in the headers' release, and kernel-default-base has more
+# numbers after that.
+pkg_placeholders() {
+  local release
+  release=$(rpm -qf "/lib/modules/$KERNEL/kernel" | grep -om1 "${KERNEL%-*}\.[0-9]*")
+  echo "s/{flavour}/kernel-${KERNEL##*-}/g; s/{kernel}/$release/g"
+}
 
-pkg_available() { run_zypper install --dry-run --oldpackage "$@"; }
+pkg_available() {
+  run_zypper install --dry-run --oldpackage "$@"
+}
 
-pkg_refresh() { zypper -n refresh; }
+pkg_refresh() {
+  zypper -n refresh
+}
 
-pkg_install() { run_zypper install --no-recommends --oldpackage "$@"; }
+pkg_install() {
+  run_zypper install --no-recommends --oldpackage "$@"
+}
 
-pkg_upgrade_kernel() { run_zypper update "$(expand '{flavour}*')"; }
+pkg_upgrade_kernel() {
+  run_zypper update "$(expand '{flavour}*')"
+}
 
-pkg_add_archive() { pkg_add_repository "cozybake-archive$((++archives))" "$1"; }
+pkg_add_archive() {
+  local url=$1 number=$2
+  pkg_add_repository "cozybake-archive$number" "$url"
+}

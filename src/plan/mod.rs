@@ -7,12 +7,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::base::findings::{Findings, Refusal};
-use crate::base::gzip::gzip;
+use crate::base::gzip::{gzip, gzip_quickly};
 use crate::base::yaml::Map;
 use crate::catalog::profile::Format;
 
 pub const UNIT_FOLDER: &str = "/etc/systemd/system";
 
+#[derive(Clone)]
 pub struct Plan {
     pub format: Format,
     /// Absent where the machine names itself.
@@ -28,7 +29,7 @@ pub struct Plan {
 }
 
 /// What only Ignition is asked for.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct IgnitionParts {
     /// Who gets the SSH keys, as Ignition knows no default user.
     pub user: String,
@@ -40,6 +41,7 @@ pub struct IgnitionParts {
 }
 
 /// A config that Ignition fetches and uses in place of this one, with what it takes to reach it.
+#[derive(Clone)]
 pub struct Replacement {
     pub url: String,
     pub sha256: String,
@@ -59,16 +61,22 @@ pub struct File {
 /// Shared between plans, so that thousands of nodes compress the node program once.
 pub struct Content {
     pub bytes: Vec<u8>,
+    /// The same program in fewer bytes, and harder to read.
+    shorter: Option<Arc<Content>>,
     gzipped: OnceLock<Vec<u8>>,
 }
 
 impl Content {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Arc<Self> {
-        Arc::new(Self { bytes: bytes.into(), gzipped: OnceLock::new() })
+        Arc::new(Self { bytes: bytes.into(), shorter: None, gzipped: OnceLock::new() })
+    }
+
+    pub fn with_shorter(bytes: impl Into<Vec<u8>>, shorter: Arc<Self>) -> Arc<Self> {
+        Arc::new(Self { bytes: bytes.into(), shorter: Some(shorter), gzipped: OnceLock::new() })
     }
 
     pub fn gzipped(&self) -> &[u8] {
-        self.gzipped.get_or_init(|| gzip(&self.bytes))
+        self.gzipped.get_or_init(|| if self.shorter.is_some() { gzip_quickly(&self.bytes) } else { gzip(&self.bytes) })
     }
 }
 
@@ -93,6 +101,26 @@ impl Plan {
             cloud_config: Map::new(),
             ignition: IgnitionParts::default(),
         }
+    }
+
+    /// With each program in the next shorter of its three spellings.
+    pub fn shortened(&self) -> Self {
+        let mut plan = self.clone();
+        for file in plan.files.values_mut() {
+            if let Some(shorter) = &file.content.shorter {
+                file.content = shorter.clone();
+            }
+        }
+        plan
+    }
+
+    pub fn shortest(&self) -> Self {
+        self.shortened().shortened()
+    }
+
+    /// No plain form is smaller than this.
+    pub fn content_size(&self) -> usize {
+        self.files.values().map(|file| file.content.bytes.len()).sum()
     }
 
     pub fn add_file(&mut self, path: impl Into<String>, file: File) -> Result<(), Findings> {

@@ -14,7 +14,7 @@ pub fn error(name: &str, size: usize, limit: Limit, plan: &Plan, hint: &str) -> 
     let Limit { provider, bytes, rule, .. } = limit;
     let message = format!(
         "the file for `{name}` is {size} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})\n{}",
-        table(plan)
+        table(&plan.shortest())
     );
     bad_input(message, hint)
 }

@@ -164,6 +164,21 @@ impl Machine {
         String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(String::from).collect()
     }
 
+    /// One column of the artifact table, for each architecture's row of this name.
+    pub fn artifact(&self, name: &str, column: &str) -> Vec<String> {
+        let columns = ["kind", "architecture", "name", "version", "url", "sha256", "checksums_url"];
+        let index = columns.iter().position(|known| *known == column).unwrap();
+        let rows = self.env("ARTIFACTS");
+        let named = rows.iter().filter(|row| row.split(' ').nth(2) == Some(name));
+        named.map(|row| row.split(' ').nth(index).unwrap_or("-").to_owned()).collect()
+    }
+
+    /// All of its files' text but the node program's, whose spelling depends on the room.
+    pub fn all_but_the_program(&self) -> String {
+        let others = self.0.files.iter().filter(|file| !file.path.ends_with("/cozybake-node"));
+        others.map(|file| String::from_utf8_lossy(&file.bytes)).collect()
+    }
+
     /// All of its files' text.
     pub fn everything(&self) -> String {
         self.0.files.iter().map(|file| String::from_utf8_lossy(&file.bytes)).collect()

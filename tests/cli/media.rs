@@ -41,8 +41,8 @@ fn each_layout_carries_the_plain_form_of_the_nodes_file() {
         assert_has(&shown, parts);
         assert!(!shown.contains("gzipped") && !shown.contains(node.k3s()["token"].as_str().unwrap()));
         assert_eq!(
-            crate::common::Machine(inspect::open(&project.path("seed")).unwrap()).everything(),
-            node.everything()
+            crate::common::Machine(inspect::open(&project.path("seed")).unwrap()).all_but_the_program(),
+            node.all_but_the_program()
         );
     }
 }

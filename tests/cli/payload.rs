@@ -190,7 +190,7 @@ fn settings_that_cannot_work_are_named() {
 
 #[test]
 fn the_remedy_for_a_file_that_is_too_large_works() {
-    assert_has(&usual("flatcar", "generic", "").refused(RENDER), &["set `payload: {url: ...}`"]);
+    assert_has(&full("flatcar", "generic", "").refused(RENDER), &["set `payload: {url: ...}`"]);
     assert_has(&full("rocky10", "aws", "").refused("check"), &["`payload: {bucket: true}`", "`payload: {url: ...}`"]);
     full("rocky10", "aws", "payload: {bucket: true}").ok("check");
 

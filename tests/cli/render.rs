@@ -161,8 +161,10 @@ fn each_chart_version_goes_into_its_own_namespace() {
 fn a_version_without_a_built_in_digest_never_gets_another_versions() {
     let agent =
         Project::four_nodes("k3s: {version: 1.35.4+k3s1, url: 'https://mirror.example.com/k3s/'}").node("agent-1");
-    assert_eq!(agent.env("K3S_RELEASE"), ["https://mirror.example.com/k3s/v1.35.4%2Bk3s1"]);
-    assert_eq!(agent.env("K3S_SHA256"), ["", ""]);
+    let release = "https://mirror.example.com/k3s/v1.35.4%2Bk3s1";
+    assert_eq!(agent.artifact("k3s", "url"), [format!("{release}/k3s"), format!("{release}/k3s-arm64")]);
+    assert_eq!(agent.artifact("k3s", "sha256"), ["-", "-"]);
+    assert_eq!(agent.artifact("k3s", "checksums_url")[1], format!("{release}/sha256sum-arm64.txt"));
     assert_has(&agent.everything(), &["read_checksum_file()"]);
 }
 

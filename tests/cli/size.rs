@@ -76,8 +76,18 @@ fn each_form_is_used_only_when_the_one_before_does_not_fit() {
     assert!(wrapped.starts_with(b"Content-Type: multipart/mixed") && wrapped.is_ascii());
     assert!(gzip.starts_with(GZIP));
     for other in [packed, wrapped] {
-        assert_eq!(Machine::from(&other).everything(), Machine::from(&plain).everything());
+        assert_eq!(Machine::from(&other).all_but_the_program(), Machine::from(&plain).all_but_the_program());
     }
+}
+
+#[test]
+fn the_program_is_shortened_only_as_far_as_its_form_needs() {
+    let program = |provider, name| padded(provider, 0).node(name).file("/usr/local/bin/cozybake-node").to_owned();
+    let is_commented_and_named = |program: String| (program.contains("\n# "), program.contains("join_running_server"));
+    assert_eq!(is_commented_and_named(program("gcp", "server-1")), (true, true));
+    assert_eq!(is_commented_and_named(program("hetzner", "server-1")), (true, true));
+    assert_eq!(is_commented_and_named(program("aws", "agent-1")), (false, true));
+    assert_eq!(is_commented_and_named(program("aws", "server-1")), (false, false));
 }
 
 #[test]

@@ -41,7 +41,7 @@ impl Engine for K3sEngine<'_> {
             name: "k3s",
             version: k3s.release().version,
             is_mirrored: k3s.url.is_some(),
-            script: "k3s",
+            script: "engine/k3s",
             kubeconfig: "/etc/rancher/k3s/k3s.yaml",
             local_api_port: local_api_port(api),
             server_label: ("node-role.kubernetes.io/control-plane", "true"),

@@ -1,6 +1,5 @@
 //! What the install stage fetches: packages, the engine and Helm.
 
-use crate::base::architecture::Architecture;
 use crate::base::shell::Variables;
 use crate::base::values::Word;
 use crate::catalog::profile::Repository;
@@ -48,17 +47,25 @@ pub fn add_drbd(Draft { machine, env, scripts, .. }: &mut Draft) {
     }
 }
 
+/// A row of the table that scripts/node/artifacts.sh reads.
 pub fn add_artifact(env: &mut Variables, artifact: &Artifact) {
-    let (release, digests) = match artifact.part {
-        Part::Engine => (Some("K3S_RELEASE"), "K3S_SHA256"),
-        Part::Helm => (Some("HELM_RELEASE"), "HELM_SHA256"),
-        Part::EngineImages => (None, "K3S_IMAGES_SHA256"),
-    };
-    if let (Some(release), Architecture::Amd64) = (release, artifact.architecture) {
-        let ending = if artifact.member.is_some() { "-amd64.tar.gz".into() } else { format!("/{}", artifact.name) };
-        env.add(release, artifact.url.trim_end_matches(&ending));
+    const EMPTY: &str = "-";
+    let needs_checksums = artifact.is_program() && artifact.digest.is_none();
+    let architecture = artifact.architecture.to_string();
+    let mut cells = vec![
+        if artifact.is_program() { "program" } else { "images" },
+        &architecture,
+        artifact.name,
+        &artifact.recorded_version,
+        &artifact.url,
+        artifact.digest.as_ref().map_or(EMPTY, |digest| digest),
+        if needs_checksums { &artifact.checksums_url } else { EMPTY },
+        artifact.member.as_deref().unwrap_or(EMPTY),
+    ];
+    while cells.last() == Some(&EMPTY) {
+        cells.pop();
     }
-    env.add(digests, artifact.digest.as_ref().map_or("", |digest| digest));
+    env.add("ARTIFACTS", cells.join(" "));
 }
 
 /// The arguments of the node program's `install_addon`.

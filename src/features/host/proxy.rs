@@ -104,6 +104,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     draft.kubernetes.environment.extend(variables.iter().map(|(name, value)| (name.to_uppercase(), value.clone())));
     draft.scripts.push("proxy");
     if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
+        draft.scripts.push("flux-proxy");
         let data: Map = variables.into_iter().map(|(name, value)| (name.to_uppercase(), value.into())).collect();
         let secret = objects::from_template("flux-proxy", json!({"variables": data}));
         draft.plan.add_file(format!("{}/15-flux.proxy", objects::FOLDER), File::private(objects::to_text(&secret)))?;

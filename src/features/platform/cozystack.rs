@@ -22,7 +22,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     if !draft.machine.is_founder {
         return Ok(());
     }
-    draft.scripts.push("platform");
+    draft.scripts.extend(["releases", "platform"]);
     let env = &mut draft.env;
     env.extend("SERVER_NAMES", cluster.servers().map(|server| &server.name));
     let (chart, plain_http) = chart_source(cluster);

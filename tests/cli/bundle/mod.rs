@@ -26,8 +26,8 @@ fn render_uses_the_digests_that_pin_found() {
     let site = Site::new("");
     site.ok("pin");
     let node = rendered(&site);
-    assert_eq!(node.env("K3S_SHA256"), [site.digest_of(K3S), site.digest_of(&format!("{K3S}-arm64"))]);
-    assert_eq!(node.env("HELM_SHA256")[0], site.digest_of("/helm/helm-v4.0.1-linux-amd64.tar.gz"));
+    assert_eq!(node.artifact("k3s", "sha256"), [site.digest_of(K3S), site.digest_of(&format!("{K3S}-arm64"))]);
+    assert_eq!(node.artifact("helm", "sha256")[0], site.digest_of("/helm/helm-v4.0.1-linux-amd64.tar.gz"));
     assert!(node.env("CHART")[0].ends_with(&format!("/cozy/installer@sha256:{}", site.digest_of(vendor::MANIFEST))));
     let first = site.project.read("cozybake.lock");
     site.ok("pin");
@@ -41,8 +41,8 @@ fn a_lock_of_format_1_stays_readable() {
     );
     project.write("cozybake.lock", include_str!("../../fixtures/format-1.lock"));
     let node = project.node("server-1");
-    assert_eq!(node.env("K3S_SHA256"), ["a".repeat(64), "b".repeat(64)]);
-    assert_eq!(node.env("K3S_IMAGES_SHA256"), ["c".repeat(64), String::new()]);
+    assert_eq!(node.artifact("k3s", "sha256"), ["a".repeat(64), "b".repeat(64)]);
+    assert_eq!(node.artifact("k3s-images", "sha256"), ["c".repeat(64), "-".into()]);
     assert_eq!(node.env("BUNDLE_CHART"), ["cozy-installer-1.6.2.tgz".into(), "f".repeat(64)]);
 
     project.write("cozybake.lock", "format: 2\nnew: {}");

@@ -136,7 +136,8 @@ fn the_one_line_form_finds_its_address_and_makes_its_own_secrets() {
     let settings = lab.settings();
     let text = |pointer: &str| settings.pointer(pointer).and_then(Value::as_str).unwrap();
     let sources = format!(
-        "K3S_RELEASE={}/{K3S_VERSION} K3S_SHA256={} HELM_RELEASE={}/helm-v{}-linux HELM_SHA256={} CHART[0]={} CHART+=(--plain-http)",
+        r#"ARTIFACTS=("program amd64 k3s lab {}/{K3S_VERSION}/k3s {}"
+        "program amd64 helm lab {}/helm-v{}-linux-amd64.tar.gz {} - linux-amd64/helm") CHART[0]={} CHART+=(--plain-http)"#,
         text("/k3s/url"),
         text("/k3s/sha256"),
         text("/helm/url"),

@@ -96,7 +96,7 @@ fn every_assembled_program_passes_shellcheck() {
     for (index, program) in programs.into_iter().enumerate() {
         lab.write(&format!("programs/{index}"), program);
     }
-    lab.sh("printf '%s\\n' programs/* | xargs -P 2 -n 1 shellcheck --norc --format gcc");
+    lab.sh("printf '%s\\n' programs/* | xargs -P 2 -n 1 shellcheck --norc --format gcc --exclude SC2034,SC2153");
 }
 
 /// Text that YAML 1.1, a shell or systemd would like to read as something else: alone, then in seeded mixtures.

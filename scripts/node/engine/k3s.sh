@@ -1,0 +1,133 @@
+# k3s as the engine. The other parts know it only by the ENGINE* variables and engine_* functions.
+
+# Also the name of its stage.
+ENGINE=k3s
+ENGINE_KUBECONFIG=/etc/rancher/k3s/k3s.yaml
+# node.env names the unit, but any user may ask for the status.
+ENGINE_UNIT=${ENGINE_UNIT:-$(cd /etc/systemd/system && ls k3s{,-agent}.service 2>/dev/null)}
+MASKS+='; s/K10[0-9a-f]{64}[^ "]*/***/g'
+
+K3S_DATA=/var/lib/rancher/k3s
+
+# Completes the installation, once the programs of ARTIFACTS are in place.
+engine_install() {
+  local name
+  for name in kubectl crictl; do
+    [[ -e $BIN/$name ]] || ln -s k3s "$BIN/$name"
+  done
+}
+
+# Where the engine looks for archives of container images.
+engine_images_folder() {
+  echo "$K3S_DATA/agent/images"
+}
+
+# Gives the engine's files their SELinux labels.
+engine_relabel() {
+  restorecon -Ri "$BIN/k3s" /etc/systemd/system/k3s* /var/lib/rancher
+}
+
+engine_kubectl() {
+  k3s kubectl "$@"
+}
+
+# Whether this machine is a member of a cluster. k3s discards etcd data that has a tombstone; told
+# nothing, it would then start a cluster of its own on SQLite.
+engine_has_data() {
+  [[ -d $K3S_DATA/server/db/etcd/member/wal && ! -e $K3S_DATA/server/db/etcd/tombstone ]] ||
+    [[ $ROLE == agent && -s $K3S_DATA/agent/client-kubelet.crt ]]
+}
+
+# For a machine that finds its own address. With a name, the node is called that.
+engine_save_address() {
+  local address=$1 name=$2 setting
+  if [[ $name ]]; then
+    setting="node-name: $name"
+  elif [[ $ROLE == server ]]; then
+    setting="advertise-address: $address"
+  fi
+  write_lines /etc/rancher/k3s/config.yaml.d/50-address.yaml "node-ip: $address" "$setting"
+}
+
+engine_saved_address() {
+  sed -n 's/^node-ip: //p' /etc/rancher/k3s/config.yaml.d/50-address.yaml
+}
+
+# Whether a server of this cluster, and of no other, runs at an address.
+engine_answers() {
+  local address=$1
+  [[ $(curl -fsk --noproxy '*' -m4 "https://$address:$API_PORT/cacerts" | sha256sum) == \
+    "$CA_HASH "* ]]
+}
+
+# The decision to found or to join is in k3s.env, which the unit reads. It holds for one start.
+engine_forget_decision() {
+  : >"$STATE/k3s.env"
+}
+
+engine_found() {
+  # Only now: cloud-init may write its files again, and k3s stops at a CA file that is newer than
+  # its datastore.
+  if [[ -d /etc/cozybake/ca ]]; then
+    install -Dm600 -t "$K3S_DATA/server/tls" /etc/cozybake/ca/* && sync
+  fi
+  echo K3S_CLUSTER_INIT=true >"$STATE/k3s.env"
+}
+
+engine_join() {
+  local address=$1
+  echo "K3S_URL=https://$address:$API_PORT" >"$STATE/k3s.env"
+}
+
+# Keeps the server of `engine_join`. An agent needs one at every start, and learns the others.
+engine_save_server() {
+  local decision
+  read -r decision <"$STATE/k3s.env"
+  write_lines /etc/rancher/k3s/config.yaml.d/60-server.yaml "server: ${decision#K3S_URL=}"
+}
+
+engine_is_up() {
+  is_active "$ENGINE_UNIT"
+}
+
+# engine_explain EXPLAINER...
+# Ends a step with the reason why the engine is not up, which only its journal tells. Each
+# explainer is a function that gets the last complaint, and may end the step with a better remedy.
+engine_explain() {
+  local pattern='level=(fatal|error.*Shutdown)' complaint explainer
+  # An agent that is refused keeps running, and logs why below the level of a fatal error.
+  if [[ $ROLE == agent ]]; then
+    pattern+='|CA cert|server is not ready'
+  fi
+  complaint=$(journalctl -b -u "$ENGINE_UNIT" -n999 -o cat | grep -E "$pattern" | tail -n1) ||
+    pending 'not ready yet'
+  complaint=${complaint#*msg=}
+  for explainer in "$@"; do
+    "$explainer" "$complaint"
+  done
+  die "$complaint" "see journalctl -u $ENGINE_UNIT"
+}
+
+# The explainer for any node that joins.
+engine_explain_join() {
+  local complaint=$1 remove=etcd.k3s.cattle.io/remove=true
+  case $complaint in
+    *'duplicate node name'*)
+      die "$complaint" "on another server: kubectl annotate --overwrite node $NODE_NAME $remove"
+      ;;
+    *authorized* | *mismatch*) die "$complaint" 'render every node from the same cluster file' ;;
+    # Usual while the servers start together.
+    *'503 '* | *'CA certs'* | *'server is not ready'*) pending "$complaint" ;;
+  esac
+}
+
+# The explainer for an agent.
+engine_explain_agent() {
+  local complaint=$1 secret=$NODE_NAME.node-password.k3s
+  case $complaint in
+    *'password rejected'*)
+      die "$complaint" "on a server: kubectl -n kube-system delete secret $secret"
+      ;;
+    *'not yet valid'*) die "$complaint" 'set the clock' ;;
+  esac
+}

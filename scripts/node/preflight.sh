@@ -1,0 +1,29 @@
+# Whether this machine is the one that its file was made for, and can run Cozystack.
+
+os_release() {
+  local key=$1
+  # shellcheck source=/dev/null
+  (. /etc/os-release && echo "${!key}")
+}
+
+check_machine() {
+  local system
+  system="$(os_release ID) $(os_release VERSION_ID)"
+  # A member may since have been upgraded to the next release. With the dots, 9.4 passes for 9
+  # and 10 does not pass for 1.
+  if ! engine_has_data && [[ $system. != "$OS_ID ${OS_VERSION:+$OS_VERSION.}"* ]]; then
+    die "this file is for $DISTRO, but the machine runs $system" \
+      'render it again with the right distro'
+  fi
+  [[ -d /proc/sys/net/ipv6 ]] || die 'Geneve needs IPv6' 'boot without ipv6.disable=1'
+
+  # The variable's value follows four bytes of attributes.
+  if [[ $(od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-* 2>/dev/null) == *1 ]]; then
+    note 'Secure Boot is on: DRBD needs a key enrolled at the console'
+  fi
+  # In KiB, less what the firmware and the other partitions take.
+  (($(awk '/^MemTotal/{print $2}' /proc/meminfo) > 22000000)) ||
+    note 'Cozystack needs 24 GB of memory'
+  (($(df --output=size /var/lib | tail -n1) > 42000000)) ||
+    note 'Cozystack needs 50 GB of disk'
+}
