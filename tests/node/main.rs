@@ -1,0 +1,16 @@
+//! The logic of the node program, run by bash in a folder that stands in for a machine. They need no root.
+//!
+//! The machine's commands are fakes, so these tests show what the program decides. The lab shows that it works.
+
+mod downloads;
+mod founding;
+mod host;
+mod loader;
+mod node;
+mod packages;
+mod platform;
+mod pool;
+mod programs;
+mod rendered;
+mod status;
+mod steps;

@@ -1,0 +1,79 @@
+//! What assembly leaves out, and what it must not.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use crate::rendered::{FOUR_NODES, render};
+
+const SITE: &str = "
+k3s: {version: v1.35.1+k3s1}
+proxy: {url: 'http://proxy:3128'}
+cozystack: {telemetry: false}
+manifests: [{url: 'http://files/own.yaml', sha256: a665a45920422f9d417e4867efdc4fb8a04a1f3fff1fa07e998e86f7f7a27ae3}]
+tuning: {hugepages_2mi: 4}
+host: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com], drbd_dkms: true}
+storage: {backend: zfs}
+nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb]}]";
+const BUNDLE: &str = "
+k3s: {version: v1.35.1+k3s1}
+helm: {version: 4.0.1}
+bundle: {}
+nodes: [{name: server-1, role: server, data_disks: [/dev/sdb]}]";
+
+/// Distro, settings and node. Between them they call every function.
+const NODES: [(&str, &str, &str); 8] = [
+    ("alma8", "\npayload: {url: 's3://boot/prod'}", "server-1"),
+    ("ubuntu2404", SITE, "server-1"),
+    ("rocky10", BUNDLE, "server-1"),
+    ("leap15", FOUR_NODES, "server-1"),
+    ("debian12", FOUR_NODES, "agent-1"),
+    ("fcos", FOUR_NODES, "server-2"),
+    ("microos", FOUR_NODES, "agent-1"),
+    ("flatcar", FOUR_NODES, "server-3"),
+];
+
+fn functions(program: &str) -> impl Iterator<Item = &str> {
+    program.lines().filter_map(|line| line.split_once("() {")).map(|(name, _)| name)
+}
+
+fn functions_of_parts(folder: &Path, found: &mut BTreeSet<String>) {
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            functions_of_parts(&path, found);
+        } else if !path.ends_with("bake.sh") {
+            found.extend(functions(&fs::read_to_string(path).unwrap()).map(String::from));
+        }
+    }
+}
+
+/// It leaves the programs in target/tmp/programs, for scripts/check-programs.
+#[test]
+fn every_program_parses_and_no_function_is_dead() {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
+    fs::create_dir_all(&folder).unwrap();
+    let mut uncalled = BTreeSet::new();
+    functions_of_parts(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/node"), &mut uncalled);
+    for (distro, settings, name) in NODES {
+        let rendered = render(&format!("distro: {distro}{settings}"), name);
+        for (spelling, program) in [("readable", &rendered.readable), ("shortened", &rendered.shortened)] {
+            let path = folder.join(format!("{distro}.{spelling}"));
+            fs::write(&path, program).unwrap();
+            assert!(Command::new("bash").arg("-n").arg(&path).status().unwrap().success(), "{}", path.display());
+        }
+        assert_eq!(functions(&rendered.readable).count(), functions(&rendered.shortened).count());
+        for function in functions(&rendered.readable) {
+            uncalled.remove(function);
+        }
+    }
+    assert_eq!(uncalled, BTreeSet::new());
+}
+
+#[test]
+fn a_node_gets_no_function_that_it_never_calls() {
+    let program = &render(&format!("distro: flatcar{FOUR_NODES}"), "agent-1").readable;
+    for function in ["engine_kubectl", "engine_save_address", "reboot_once", "add_repositories"] {
+        assert!(!functions(program).any(|name| name == function), "{function}");
+    }
+}
