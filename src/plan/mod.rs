@@ -55,7 +55,7 @@ pub struct File {
     pub content: Arc<Content>,
     pub mode: u32,
     /// Compressed on its own when space is short, while the other files stay readable.
-    pub is_program: bool,
+    pub compresses_alone: bool,
 }
 
 /// Shared between plans, so that thousands of nodes compress the node program once.
@@ -82,7 +82,11 @@ impl Content {
 
 impl File {
     pub fn public(content: impl Into<Vec<u8>>) -> Self {
-        Self { content: Content::new(content), mode: 0o644, is_program: false }
+        Self { content: Content::new(content), mode: 0o644, compresses_alone: false }
+    }
+
+    pub fn program(content: Arc<Content>) -> Self {
+        Self { content, mode: 0o755, compresses_alone: true }
     }
 
     pub fn private(content: impl Into<Vec<u8>>) -> Self {

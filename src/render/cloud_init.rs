@@ -64,7 +64,7 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
 fn entry(path: &str, file: &File, form: Form) -> Value {
     let bytes = &file.content.bytes;
     let (encoding, content) = match str::from_utf8(bytes) {
-        _ if file.is_program && form == Form::ProgramCompressed => {
+        _ if file.compresses_alone && form == Form::ProgramCompressed => {
             (Some("gz+b64"), BASE64_STANDARD.encode(file.content.gzipped()))
         }
         Ok(text) => (None, text.to_owned()),

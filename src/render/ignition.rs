@@ -53,7 +53,7 @@ fn config(plan: &Plan, form: Form) -> Result<spec::Config> {
         match as_unit(path, file) {
             Some(unit) => units.push(unit),
             None => files.push(spec::File {
-                contents: Some(resource(&file.content, file.is_program && form == Form::ProgramCompressed)),
+                contents: Some(resource(&file.content, file.compresses_alone && form == Form::ProgramCompressed)),
                 mode: if file.mode == 0o644 { None } else { Some(file.mode.into()) },
                 // Ignition stops the boot at a file that exists, and we cannot know what an image holds.
                 overwrite: Some(true),

@@ -27,7 +27,7 @@ pub fn write(plan: &Plan) -> Result<Payload> {
 fn for_loader(plan: &Plan) -> String {
     let mut files: Vec<_> = plan.files.iter().collect();
     // The program comes last, as the loader answers `status` until it is replaced.
-    files.sort_by_key(|(_, file)| file.is_program);
+    files.sort_by_key(|(path, _)| path.ends_with("/cozybake-node"));
     let mut text = FIRST_LINE.to_owned();
     for (path, file) in files {
         text += &format!("file {:04o} {path}\n", file.mode);

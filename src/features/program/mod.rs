@@ -16,7 +16,7 @@ use crate::plan::File;
 const TARGET: &str = "cozybake.target";
 
 pub(super) fn loader(scripts: &[&str]) -> File {
-    File { content: assemble::loader(scripts), mode: 0o755, is_program: true }
+    File::program(assemble::loader(scripts))
 }
 
 pub(super) fn add_program(Draft { cluster, machine, plan, env, scripts, .. }: &mut Draft) -> Result<()> {
@@ -25,10 +25,10 @@ pub(super) fn add_program(Draft { cluster, machine, plan, env, scripts, .. }: &m
     let engine = engine::of(&cluster.config);
     env.add("ENGINE_UNIT", engine.unit(machine.role));
     // The one-line form needs the room. In a cluster, compressing these for each node would cost more than all the rest.
-    let settings = File { is_program: cluster.file.is_none(), ..File::private(env.to_string()) };
+    let settings = File { compresses_alone: cluster.file.is_none(), ..File::private(env.to_string()) };
     plan.add_file("/etc/cozybake/node.env", settings)?;
     let content = assemble::node_program(engine.facts().script, scripts);
-    Ok(plan.add_file(format!("{bin}/cozybake-node"), File { content, mode: 0o755, is_program: true })?)
+    Ok(plan.add_file(format!("{bin}/cozybake-node"), File::program(content))?)
 }
 
 pub(super) fn add_units(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
@@ -39,7 +39,6 @@ pub(super) fn add_units(Draft { cluster, machine, plan, .. }: &mut Draft) -> Res
     }
     units.push(engine::of(&cluster.config).unit(machine.role));
     plan.add_unit("cozybake@.service", assets::template("units/stage.service", json!({"bin": bin}))?)?;
-
     plan.add_unit(TARGET, assets::template("units/cozybake.target", json!({"units": units}))?)?;
     plan.enabled_units.push(TARGET.into());
     Ok(())
