@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs in the guest of `cozybake image`, beside the node program and not as a part of it.
-# Each line that it writes to the port is a word and a value, for src/bake/report.rs.
+# Each line that it writes to the port is a word and a value, for src/deliver/image/report.rs.
 set -Eeuo pipefail
 shopt -s nullglob dotglob
 

@@ -1,4 +1,4 @@
-//! What `image` refuses before it downloads or boots anything. Bakes are in tests/lab/tests/image.rs.
+//! What `image` refuses before it downloads or boots anything. Bakes are in tests/lab/scenarios/image/.
 
 use crate::common::{Project, assert_has};
 

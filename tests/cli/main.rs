@@ -13,6 +13,7 @@ mod import;
 mod import_settings;
 mod input;
 mod installer;
+mod layers;
 mod media;
 mod network;
 mod output;
