@@ -14,7 +14,7 @@ pub fn without_layout(paragraphs: &[Paragraph]) -> String {
     program
 }
 
-/// Also gives functions and local variables names of two letters and of one.
+/// Also gives functions and local variables names of two characters and of one.
 pub fn with_short_names(paragraphs: &[Paragraph]) -> String {
     let functions = function_names(paragraphs);
     let mut program = String::new();
@@ -38,7 +38,7 @@ fn function_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> 
     let in_text: HashSet<_> = in_text.filter(|name| name.contains('_')).collect();
     let functions = paragraphs.iter().filter_map(|paragraph| paragraph.function);
     let renamed = functions.filter(|name| name.contains('_') && !in_text.contains(name));
-    let short = ('A'..='Z').flat_map(|first| ('a'..='z').map(move |second| format!("{first}{second}")));
+    let short = ('A'..='Z').flat_map(|first| ('0'..='9').map(move |second| format!("{first}{second}")));
     renamed.zip(short).collect()
 }
 
@@ -135,7 +135,7 @@ mod tests {
         let calls =
             "dead_one() { in_comment; }\n\n# in_comment\nA=(in_list)\nB[x]=as_value\ntrap 'in_trap' EXIT\nplain\n";
         let expected =
-            "Aa() { :; }\nAb() { :; }\nin_trap() { :; }\nplain() { :; }\nA=(Aa)\nB[x]=Ab\ntrap 'in_trap' EXIT\nplain\n";
+            "A0() { :; }\nA1() { :; }\nin_trap() { :; }\nplain() { :; }\nA=(A0)\nB[x]=A1\ntrap 'in_trap' EXIT\nplain\n";
         assert_eq!(short(&(source + calls)), expected);
     }
 }
