@@ -22,10 +22,10 @@ impl Model {
 fn of_kind(interface: &Interface) -> (&'static str, Value) {
     match &interface.kind {
         Kind::Named => ("ethernets", json!({})),
-        Kind::ByMac { mac, is_renamed } => (
-            "ethernets",
-            json!({"match": {"macaddress": mac}, "set-name": if *is_renamed { Some(&interface.name) } else { None }}),
-        ),
+        Kind::ByMac { mac, is_renamed } => {
+            let name = if *is_renamed { Some(&interface.name) } else { None };
+            ("ethernets", json!({"match": {"macaddress": mac}, "set-name": name}))
+        }
         Kind::ByPattern(pattern) => ("ethernets", json!({"match": {"name": pattern}})),
         Kind::Bond { members, parameters } => ("bonds", json!({"interfaces": members, "parameters": parameters})),
         Kind::Vlan { id, link } => ("vlans", json!({"id": id, "link": link})),

@@ -27,7 +27,14 @@ fn subnets(interface: &Interface) -> Vec<Subnet> {
 }
 
 fn routes(routes: &[Route]) -> Vec<Map> {
-    let route = |route: &Route| json!({"network": route.to.addr(), "netmask": route.to.netmask(), "gateway": route.via, "metric": route.metric});
+    let route = |route: &Route| {
+        json!({
+            "network": route.to.addr(),
+            "netmask": route.to.netmask(),
+            "gateway": route.via,
+            "metric": route.metric,
+        })
+    };
     routes.iter().map(route).map(yaml::map).collect()
 }
 
@@ -63,11 +70,26 @@ fn entry(interface: &Interface) -> Map {
             let mut options = bond_options(parameters, "bond-");
             // The only spelling that NetworkManager's renderer reads in cloud-init 22.4.
             options.extend(options.get("bond-miimon").cloned().map(|value| ("bond_miimon".into(), value)));
-            json!({"type": "bond", "name": name, "bond_interfaces": members, "params": options, "mtu": mtu})
+            json!({
+                "type": "bond",
+                "name": name,
+                "bond_interfaces": members,
+                "params": options,
+                "mtu": mtu,
+            })
         }
-        Kind::Vlan { id, link } => json!({"type": "vlan", "name": name, "vlan_id": id, "vlan_link": link, "mtu": mtu}),
+        Kind::Vlan { id, link } => json!({
+            "type": "vlan",
+            "name": name,
+            "vlan_id": id,
+            "vlan_link": link,
+            "mtu": mtu,
+        }),
         Kind::Bridge { stp, priority, .. } => {
-            let parameters = json!({"bridge_stp": if *stp { "on" } else { "off" }, "bridge_bridgeprio": priority});
+            let parameters = json!({
+                "bridge_stp": if *stp { "on" } else { "off" },
+                "bridge_bridgeprio": priority,
+            });
             json!({"type": "bridge", "name": name, "params": parameters})
         }
         _ => json!({"type": "physical", "name": name, "mac_address": interface.mac(), "mtu": mtu}),
@@ -77,7 +99,10 @@ fn entry(interface: &Interface) -> Map {
     }
     let mut subnets: Vec<_> = subnets(interface).into_iter().map(subnet).collect();
     if let Some(first) = subnets.first_mut() {
-        first.extend(yaml::map(json!({"dns_nameservers": interface.dns, "dns_search": interface.search})));
+        first.extend(yaml::map(json!({
+            "dns_nameservers": interface.dns,
+            "dns_search": interface.search,
+        })));
         entry.insert("subnets".into(), json!(subnets));
     }
     entry
@@ -93,7 +118,12 @@ fn subnet(mut subnet: Subnet) -> Map {
     // `gateway` is the form that every renderer knows.
     let is_plain = |route: &mut Route| subnet.address.is_some() && route.is_default() && route.metric.is_none();
     let gateway = subnet.routes.extract_if(.., is_plain).next().and_then(|route| route.via);
-    yaml::map(json!({"type": kind, "address": subnet.address, "gateway": gateway, "routes": routes(&subnet.routes)}))
+    yaml::map(json!({
+        "type": kind,
+        "address": subnet.address,
+        "gateway": gateway,
+        "routes": routes(&subnet.routes),
+    }))
 }
 
 pub(super) fn network_data(model: &Model) -> Value {
@@ -121,7 +151,11 @@ pub(super) fn network_data(model: &Model) -> Value {
 }
 
 fn link(interface: &Interface) -> Map {
-    let mut link = yaml::map(json!({"id": interface.name, "name": interface.name, "mtu": interface.mtu}));
+    let mut link = yaml::map(json!({
+        "id": interface.name,
+        "name": interface.name,
+        "mtu": interface.mtu,
+    }));
     match &interface.kind {
         Kind::Bond { members, parameters } => {
             link.extend(yaml::map(json!({"type": "bond", "bond_links": members})));

@@ -48,11 +48,15 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "tls-server-name": args.server.as_ref().map(|_| watch::CERTIFIED_NAME),
     }));
     let user = format!("admin@{name}");
+    let identity = json!({
+        "client-certificate-data": encode(&cert),
+        "client-key-data": encode(&key),
+    });
     let kubeconfig = json!({
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": name, "cluster": connection}],
-        "users": [{"name": user, "user": {"client-certificate-data": encode(&cert), "client-key-data": encode(&key)}}],
+        "users": [{"name": user, "user": identity}],
         "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
         "current-context": name,
     });

@@ -88,6 +88,15 @@ fn parse_domain(text: &str) -> Result<String, Refusal> {
     Err(not_a("a domain", text, "write it like example.com, one to an item"))
 }
 
+/// A time in units of `unit` milliseconds, which a bare number counts too.
+fn whole_units(text: &str, unit: u32) -> Option<u32> {
+    let milliseconds = [("ms", 1), ("s", 1000), ("", unit)].into_iter().find_map(|(ending, scale)| {
+        let number: u32 = text.strip_suffix(ending)?.parse().ok()?;
+        number.checked_mul(scale)
+    })?;
+    if milliseconds.is_multiple_of(unit) { Some(milliseconds / unit) } else { None }
+}
+
 /// netplan takes a time as a number, or as text with a unit.
 macro_rules! time {
     ($name:ident, $unit:literal, $milliseconds:literal) => {
@@ -99,10 +108,9 @@ macro_rules! time {
             type Error = crate::base::findings::Refusal;
 
             fn try_from(text: String) -> Result<Self, Self::Error> {
-                let units = [("ms", 1), ("s", 1000), ("", $milliseconds)];
-                let time = units.iter().find_map(|(unit, scale)| text.strip_suffix(unit)?.parse::<u32>().ok()?.checked_mul(*scale));
-                let whole = time.filter(|time| time.is_multiple_of($milliseconds)).map(|time| Self(time / $milliseconds));
-                whole.ok_or_else(|| not_a("a time", &text, concat!("give a whole number of ", $unit)))
+                let hint = concat!("give a whole number of ", $unit);
+                let time = whole_units(&text, $milliseconds);
+                time.map(Self).ok_or_else(|| not_a("a time", &text, hint))
             }
         }
 

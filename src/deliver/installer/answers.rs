@@ -94,7 +94,11 @@ fn context(
         return Err(cluster.document.refuse("proxy", message, hint).into());
     }
     let mirror = source.map(url::Url::parse).transpose()?.map(|url| {
-        json!({"protocol": url.scheme(), "host": url[url::Position::BeforeHost..url::Position::AfterPort], "folder": url.path()})
+        json!({
+            "protocol": url.scheme(),
+            "host": url[url::Position::BeforeHost..url::Position::AfterPort],
+            "folder": url.path(),
+        })
     });
     let seed = match machine.profile.format {
         Format::CloudInit => Some(seed(cluster, machine, rendered)),
@@ -135,17 +139,22 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
     });
     if machine.profile.os_id == "debian" {
         // As in its cloud images. The installer brings ifupdown, which cloud-init would prefer.
-        settings["system_info"] = json!({"network": {"renderers": ["netplan"], "activators": ["netplan"]}});
+        settings["system_info"] = json!({
+            "network": {"renderers": ["netplan"], "activators": ["netplan"]},
+        });
     }
     // ds-identify reads the list only from a line of its own.
     let settings = format!("datasource_list: [NoCloud, None]\n{}", yaml::to_string(&settings)).into_bytes();
     let mut companions = rendered.seed_files.clone();
     if companions.is_empty() {
         // Left to itself, cloud-init takes the first interface that has a link.
-        let dhcp = machine
-            .mac
-            .as_ref()
-            .map(|mac| json!({"match": {"macaddress": mac}, "dhcp4": true, "dhcp-identifier": "mac"}));
+        let dhcp = machine.mac.as_ref().map(|mac| {
+            json!({
+                "match": {"macaddress": mac},
+                "dhcp4": true,
+                "dhcp-identifier": "mac",
+            })
+        });
         companions.extend(dhcp.map(|dhcp| {
             ("network-config", yaml::to_string(&json!({"version": 2, "ethernets": {"boot": dhcp}})).into())
         }));
@@ -161,8 +170,13 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
 
 /// The scripts are files of the live system, since subiquity logs each command's text.
 fn autoinstall(context: &Value, scripts: [(&str, String); 2]) -> String {
-    let files = scripts
-        .map(|(name, text)| json!({"path": format!("{SCRIPTS}/{name}"), "permissions": "0600", "content": text}));
+    let files = scripts.map(|(name, text)| {
+        json!({
+            "path": format!("{SCRIPTS}/{name}"),
+            "permissions": "0600",
+            "content": text,
+        })
+    });
     let mut answers = json!({
         "version": 1,
         "early-commands": [["sh", format!("{SCRIPTS}/disk")]],

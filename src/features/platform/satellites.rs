@@ -25,7 +25,10 @@ fn patch(profile: &Profile) -> Option<Map> {
         "apiVersion": "piraeus.io/v1",
         "kind": "LinstorSatelliteConfiguration",
         "metadata": {"name": format!("cozybake-{}", profile.os_id)},
-        "spec": {"nodeSelector": {OS_LABEL: profile.os_id}, "podTemplate": {"spec": pod_spec(profile)?}},
+        "spec": {
+            "nodeSelector": {OS_LABEL: profile.os_id},
+            "podTemplate": {"spec": pod_spec(profile)?},
+        },
     })))
 }
 
