@@ -19,5 +19,6 @@ mod payload;
 mod platform;
 mod serve;
 mod site;
+mod spellings;
 mod terraform;
 mod wait;
