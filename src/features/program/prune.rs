@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tokens::{Kind, Token, is_name_character, tokens};
+use super::tokens::{Kind, Token, tokens};
 
 /// What stands between two empty lines at the left margin: one function with its comment, or other code.
 pub struct Paragraph<'a> {
@@ -17,12 +17,6 @@ impl<'a> Paragraph<'a> {
         let first_line = text.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
         let function = first_line.split_once("() {").map(|(name, _)| name);
         Self { text, tokens: tokens(text), function }
-    }
-
-    /// Every name in tokens of this kind. Quoted text counts, as `trap` and the like take code in it.
-    pub fn names_in(&self, kind: Kind) -> impl Iterator<Item = &'a str> {
-        let texts = self.tokens.iter().filter(move |token| token.kind == kind).map(|token| token.text);
-        texts.flat_map(|text| text.split(|character| !is_name_character(character))).filter(|name| name.len() > 1)
     }
 }
 
@@ -50,8 +44,9 @@ pub fn prune(paragraphs: Vec<Paragraph>) -> Vec<Paragraph> {
         }
     }
     while let Some(paragraph) = to_read.pop() {
-        let names = paragraph.names_in(Kind::Word).chain(paragraph.names_in(Kind::Text));
-        to_read.extend(names.filter_map(|name| uncalled.remove(name)));
+        // Quoted text counts, as `trap` and the like take code in it.
+        let code = paragraph.tokens.iter().filter(|token| matches!(token.kind, Kind::Word | Kind::Text));
+        to_read.extend(code.flat_map(Token::names).filter_map(|name| uncalled.remove(name)));
     }
     let uncalled: Vec<_> = uncalled.into_keys().collect();
     let is_kept = |paragraph: &Paragraph| paragraph.function.is_none_or(|name| !uncalled.contains(&name));

@@ -21,7 +21,7 @@ pub fn with_short_names(paragraphs: &[Paragraph]) -> String {
     for paragraph in paragraphs {
         let mut tokens = paragraph.tokens.clone();
         rename_locals(&mut tokens);
-        for token in tokens.iter_mut().filter(|token| token.kind == Kind::Word) {
+        for token in tokens.iter_mut().filter(|token| token.kind == Kind::Word && token.text.contains('_')) {
             if let Some(short) = functions.get(token.text) {
                 token.text = short;
             }
@@ -34,8 +34,9 @@ pub fn with_short_names(paragraphs: &[Paragraph]) -> String {
 /// Only a name with an underscore is sure not to be another program's argument as well. One that is also found in
 /// quoted text stays too. The new names start with a capital, as no command does.
 fn function_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> {
-    let in_text = paragraphs.iter().flat_map(|paragraph| paragraph.names_in(Kind::Text));
-    let in_text: HashSet<_> = in_text.filter(|name| name.contains('_')).collect();
+    let tokens = paragraphs.iter().flat_map(|paragraph| &paragraph.tokens);
+    let texts = tokens.filter(|token| token.kind == Kind::Text && token.text.contains('_'));
+    let in_text: HashSet<_> = texts.flat_map(Token::names).collect();
     let functions = paragraphs.iter().filter_map(|paragraph| paragraph.function);
     let renamed = functions.filter(|name| name.contains('_') && !in_text.contains(name));
     let short = ('A'..='Z').flat_map(|first| ('0'..='9').map(move |second| format!("{first}{second}")));
@@ -46,25 +47,25 @@ fn function_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> 
 fn rename_locals(tokens: &mut [Token]) {
     const LETTERS: &str = "abcdefghijklmnopqrstuvwxyz";
     let mut locals: Vec<_> = tokens.iter().filter(|token| token.kind == Kind::Local).map(|token| token.text).collect();
-    if locals.len() > LETTERS.len() || locals.iter().any(|name| name.len() == 1) {
+    if locals.is_empty() || locals.len() > LETTERS.len() || locals.iter().any(|name| name.len() == 1) {
         return;
     }
     for token in tokens.iter() {
-        locals.retain(|name| !may_mean_variable(token, name));
+        // As in `printf -v name` and `trap 'rm $name' EXIT`.
+        match token.kind {
+            Kind::Word => locals.retain(|name| *name != token.text),
+            Kind::Text if token.text.contains(['\'', '\\']) => {
+                for after_dollar in token.text.split('$').skip(1) {
+                    locals.retain(|name| !after_dollar.trim_start_matches('{').starts_with(name));
+                }
+            }
+            _ => {}
+        }
     }
     for token in tokens.iter_mut().filter(|token| matches!(token.kind, Kind::Local | Kind::Variable)) {
         if let Some(index) = locals.iter().position(|local| *local == token.text) {
             token.text = &LETTERS[index..=index];
         }
-    }
-}
-
-/// As in `printf -v name` and `trap 'rm $name' EXIT`.
-fn may_mean_variable(token: &Token, name: &str) -> bool {
-    match token.kind {
-        Kind::Word => token.text == name,
-        Kind::Text => token.text.split('$').skip(1).any(|rest| rest.trim_start_matches('{').starts_with(name)),
-        _ => false,
     }
 }
 

@@ -5,7 +5,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
-    /// Spaces between words, with any backslash that continues the line.
+    /// Several spaces, or a backslash that continues the line.
     Blank,
     Newline,
     Comment,
@@ -24,18 +24,26 @@ pub struct Token<'a> {
     pub text: &'a str,
 }
 
+impl<'a> Token<'a> {
+    /// All that looks like a name in its text.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.text.split(|character| !is_name_character(character)).filter(|name| name.len() > 1)
+    }
+}
+
 /// The tokens' texts add up to `source`.
 pub fn tokens(source: &str) -> Vec<Token<'_>> {
-    let mut reader = Reader { source, position: 0, text_start: 0, tokens: Vec::new() };
+    let mut reader = Reader { source, position: 0, text_start: 0, tokens: Vec::with_capacity(source.len() / 4) };
     while reader.position < source.len() {
         // Only the pattern of a `case` closes a parenthesis that was never opened.
         reader.commands();
     }
     reader.end_text();
+    reader.tokens.shrink_to_fit();
     reader.tokens
 }
 
-pub fn is_name_character(character: char) -> bool {
+fn is_name_character(character: char) -> bool {
     character.is_ascii_alphanumeric() || character == '_'
 }
 
@@ -102,6 +110,7 @@ impl<'a> Reader<'a> {
                     self.position += 1;
                     return;
                 }
+                [b' ', next, ..] if *next != b' ' => self.position += 1,
                 [b' ', ..] => _ = self.take(Kind::Blank, self.length_while(|byte| byte == b' ')),
                 [b'\\', b'\n', ..] => _ = self.take(Kind::Blank, 2),
                 [b'#', ..] => _ = self.take(Kind::Comment, self.length_while(|byte| byte != b'\n')),
