@@ -9,12 +9,15 @@ find_cluster() {
   step 'looking for the cluster' choose_server
 }
 
-explain_refusal() {
-  local complaint=$1
-  # The engine would wait for ever for the one server that it was given; a restart chooses again.
+# The engine would wait for ever for the one server that it was given; a restart chooses again.
+restart_if_stuck() {
   if ! engine_has_data && step_has_lasted 30; then
     systemctl restart --no-block "$ENGINE_UNIT"
   fi
+}
+
+explain_refusal() {
+  local complaint=$1
   # A remedy may name the node.
   if [[ $FINDS_ADDRESS ]]; then
     load_address
@@ -22,4 +25,5 @@ explain_refusal() {
   engine_explain_agent "$complaint"
 }
 
-EXPLAINERS=(explain_refusal "${EXPLAINERS[@]}")
+# These run whenever the engine is not up and has complained.
+EXPLAINERS=(restart_if_stuck explain_refusal "${EXPLAINERS[@]}")

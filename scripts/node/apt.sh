@@ -67,7 +67,7 @@ pkg_upgrade_kernel() {
   apt_get install $(kernel_meta_packages)
 }
 
-# Here and below, a source is URL,SUITE or URL,SUITE,COMPONENT.
+# The source is URL,SUITE, and its component is always main.
 pkg_add_archive() {
   local source=$1
   echo "deb [check-valid-until=no] ${source/,/ } main" >>"$APT_ARCHIVES"
@@ -78,6 +78,7 @@ pkg_drop_archives() {
   rm -f "$APT_ARCHIVES"
 }
 
+# The source is URL,SUITE,COMPONENT.
 pkg_add_repository() {
   local name=$1 source=$2 key_url=$3
   local key=/etc/apt/keyrings/$name.asc

@@ -37,6 +37,6 @@ install_program() {
 }
 
 install_programs() {
-  for_each_artifact program install_program
   engine_install
+  for_each_artifact program install_program
 }

@@ -1,6 +1,7 @@
 # A bundle: artifacts come from the disk, the seed or the bundle's URL, and never from their makers.
 
 SEED=$STATE/seed
+# BUNDLE_CHART is (FILE SHA256), on the first server only. It stands in for the registry's chart.
 if [[ $BUNDLE_CHART ]]; then
   CHART=("$DATA/artifacts/${BUNDLE_CHART[0]}")
 fi
@@ -32,7 +33,7 @@ take_file() {
   fetch "$DATA/artifacts/$name" "$digest" "$source/$name"
 }
 
-# This and `take_images` get a row of ARTIFACTS.
+# This and `take_images` get the cells NAME VERSION URL SHA256 of a row of ARTIFACTS.
 take_program() {
   local url=$3 digest=$4
   take_file "${url##*/}" "$digest"

@@ -2,12 +2,12 @@
 # Where there are other servers, the part for this node's role supplies `find_cluster`.
 
 # Never another address than the declared one, so a file that is launched twice does no harm.
-has_address() {
+wait_for_address() {
   [[ $(ip -4 -o address show to "$NODE_IP") ]] || pending "this machine does not have $NODE_IP"
 }
 
 # Certificates made while the clock is ahead are not yet valid once it is set.
-clock_is_set() {
+wait_for_clock() {
   local clock
   clock=$(timedatectl show 2>/dev/null) || :
   [[ $clock == *NTPSynchronized=yes* || -e $STATE/clock ]] && return
@@ -24,9 +24,9 @@ stage_engine() {
   engine_forget_decision
   require_stage host
   run_hooks "${BEFORE_ENGINE[@]}"
-  step 'waiting for the address' has_address
+  step 'waiting for the address' wait_for_address
   if ! engine_has_data; then
-    step 'waiting for the clock' clock_is_set
+    step 'waiting for the clock' wait_for_clock
     if [[ $PEERS ]]; then
       find_cluster
     else

@@ -18,6 +18,7 @@ fetch() {
     case $? in
       22 | 33) rm -f "$file" ;;
     esac
+    # curl's own error is the last line of this step's log.
     die "cannot download $url: $(tail -n1 "$LOG")"
   }
   has_digest "$file" "$digest" && return

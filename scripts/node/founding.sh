@@ -18,6 +18,7 @@ ask_peers() {
 join_or_found() {
   local first_pass second_pass
   join_running_server && return
+  # `pending` ends only the subshell, so `exit` passes its status on.
   first_pass=$(ask_peers) || exit
   second_pass=$(ask_peers) || exit
   # A server has a new nonce each time that it becomes fresh.

@@ -10,13 +10,16 @@ layer_and_reboot() {
     note "a live system goes without $*"
     return
   fi
+  # Once in each boot.
   if [[ ! -e $STATE/layered ]]; then
     pkg_layer "$@"
     touch "$STATE/layered"
-    # A power cut can lose a staged transaction, and the next one then needs a reboot too. The
-    # file has a line for each, and the first three get one.
+    # A power cut can lose a staged transaction, and the next one then needs a reboot too. So each
+    # adds a line here, and the first three let `reboot_once` reboot again.
     echo >>"$DATA/layerings"
-    (($(wc -l <"$DATA/layerings") > 3)) || rm -f "$DATA/rebooted"
+    if (($(wc -l <"$DATA/layerings") <= 3)); then
+      rm -f "$DATA/rebooted"
+    fi
   fi
   reboot_once "not active yet: $*" 'see whether the system boots into its newest deployment'
 }
@@ -32,7 +35,7 @@ install_packages() {
   layer_and_reboot $wanted
 }
 
-# install_addon ADDON...
+# install_addon 'PACKAGE...' [REPOSITORY_NAME URL KEY_URL]...
 # shellcheck disable=SC2086
 install_addon() {
   local packages=$1 wanted

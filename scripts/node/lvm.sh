@@ -6,7 +6,7 @@ physical_volumes() {
 
 # Written once, so that an admin can edit it.
 filter_lvm() {
-  local file=/etc/lvm/lvmlocal.conf volumes kind rules original rest
+  local file=/etc/lvm/lvmlocal.conf volumes kind rules first_rule original rest
   grep -qs '# cozybake' "$file" && return
 
   # Reject each kind of device that holds none of the host's volumes.
@@ -18,6 +18,7 @@ filter_lvm() {
     rules+="\"r|^/dev/$kind.*|\","
   done
   # The first rule that matches decides, so the machine's own rules still hold after ours.
+  # lvmconfig prints them as global_filter=[RULES].
   rules+=$(lvmconfig devices/global_filter 2>/dev/null | sed -E 's/^[^=]*=\[?//; s/\]$//' || :)
 
   # This may be put back, and every LVM command fails on a file with no section.
@@ -26,7 +27,8 @@ filter_lvm() {
   rest=$(sed '/^\s*global_filter/{:a;/][^"]*$/!{N;ba};s/^/#/mg}' <<<"$original")
   write_lines "$file" "devices { global_filter = [${rules%,}] } # cozybake" "$rest"
 
-  if [[ $(lvmconfig devices/global_filter) != *"${rules%%,*}"* ]] ||
+  first_rule=${rules%%,*}
+  if [[ $(lvmconfig devices/global_filter) != *"$first_rule"* ]] ||
     [[ $(physical_volumes) != "$volumes" ]]; then
     write_file "$file" <<<"$original"
     die 'the filter failed, or hid a volume' "set global_filter in $file, followed by # cozybake"

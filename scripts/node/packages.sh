@@ -61,7 +61,7 @@ install_packages() {
   touch "$DATA/kernel-$KERNEL"
 }
 
-# install_addon ADDON...
+# install_addon 'PACKAGE...' [REPOSITORY_NAME URL KEY_URL]...
 # shellcheck disable=SC2086
 install_addon() {
   local packages=$1 wanted

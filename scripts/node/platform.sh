@@ -11,11 +11,13 @@ kube() {
   engine_kubectl --request-timeout=30s "$@"
 }
 
-# For a call that is expected to fail until the platform has come far enough. EXPLAIN_WAIT may
-# name a function that prints why it has not.
+# The command that prints why the platform has not come far enough. At first it prints nothing.
+EXPLAIN_WAIT=true
+
+# For a call that is expected to fail until the platform has come far enough.
 kube_when_ready() {
   local error
-  error=$(kube "$@" 2>&1 >/dev/null) || pending "$($EXPLAIN_WAIT 2>/dev/null)$error"
+  error=$(kube "$@" 2>&1 >/dev/null) || pending "$("$EXPLAIN_WAIT" 2>/dev/null)$error"
 }
 
 read_progress() {
@@ -63,7 +65,7 @@ install_chart() {
 }
 
 # Available says nothing of the CRDs, which the operator applies later.
-operator_is_up() {
+wait_for_operator() {
   kube_when_ready -n cozy-system wait --timeout=20s --for=condition=Available \
     deployment/cozystack-operator
   kube_when_ready wait --timeout=20s --for=condition=Established \
@@ -78,7 +80,7 @@ install_platform() {
   step_once servers 'waiting for the servers' kube_when_ready get node -o name "${SERVER_NAMES[@]}"
   step_once chart 'installing the chart' install_chart
   PATIENCE=$OPERATOR_TIMEOUT
-  step_once operator 'waiting for the operator' operator_is_up
+  step_once operator 'waiting for the operator' wait_for_operator
 
   [[ -d /etc/cozybake/platform ]] || return 0
   PATIENCE=$READY_TIMEOUT
@@ -87,7 +89,7 @@ install_platform() {
   for file in /etc/cozybake/platform/*; do
     step_once "${file##*/}" "applying ${file##*/}" "${APPLY_BY_ENDING[${file##*.}]}" "$file"
   done
-  step_once releases 'waiting for the HelmReleases' releases_are_ready
+  step_once releases 'waiting for the HelmReleases' wait_for_releases
 }
 
 stage_platform() {

@@ -8,8 +8,8 @@ list_releases() {
     tr '\n\r' ' \n'
 }
 
-# Prints how many of a list are not ready, and fails if all are. Most only wait for a dependency,
-# so it shows the first that does not.
+# Prints how many of a list are not ready, or fails when every one is ready. Most only wait for a
+# dependency, so it shows the first that does not.
 describe_late_releases() {
   local releases=$1 late cause
   late=$(grep -v '^[^ ]* True ' <<<"$releases") || return
@@ -22,13 +22,13 @@ explain_late_releases() {
 }
 
 # Releases come in waves, so those that were asked for must exist, and the list must stand still.
-releases_are_ready() {
-  local releases
+wait_for_releases() {
+  local releases late
   kube_when_ready -n tenant-root get tenants.apps.cozystack.io/root "${TENANT_RELEASES[@]}"
   # A list that cannot be read is one empty line, which is not ready.
   releases=$(list_releases) || :
-  if describe_late_releases "$releases"; then
-    exit "$PENDING"
+  if late=$(describe_late_releases "$releases"); then
+    pending "$late"
   fi
   sleep 5
   [[ $(list_releases) == "$releases" ]] || pending 'more are arriving'

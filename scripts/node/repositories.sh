@@ -10,8 +10,8 @@ expand() {
   printf '%s\n' "$@" | sed "$script"
 }
 
-# add_repositories ADDON...
-# An add-on, such as ZFS_ADDON, is a list: 'PACKAGE...' [REPOSITORY_NAME URL KEY_URL]...
+# add_repositories 'PACKAGE...' [REPOSITORY_NAME URL KEY_URL]...
+# It takes a whole add-on, such as ZFS_ADDON, and skips the packages.
 add_repositories() {
   shift
   while (($# > 0)); do

@@ -24,6 +24,7 @@ read_stage() {
 
   unit=${STAGE_UNITS[$stage]:-cozybake@$stage}
   unit_state=$(systemctl is-active "$unit" 2>/dev/null)
+  # A unit stays active when its stage is done, so an inactive one was stopped or killed.
   if [[ $state != pending && $unit_state =~ ^(failed|inactive) ]] &&
     [[ $(systemctl is-system-running) != stopping ]]; then
     state=failed
@@ -37,7 +38,7 @@ read_stage() {
   fi
   # The time of a stage that is at work runs on.
   [[ $state =~ done|pending|failed ]] || updated=$(now)
-  # While a unit stops or restarts, the record is still that of its last run.
+  # While a unit is activating or deactivating, the record is still that of its last run.
   if [[ $state == 'done' && $unit_state && $unit_state != active ]]; then
     state=running
     step="$unit is $unit_state"

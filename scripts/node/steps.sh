@@ -69,7 +69,8 @@ step() {
       record waiting "$description" "$error" "$remedy"
       sleep "$POLL_INTERVAL"
     else
-      # The journal gets the output that led to an error once, and not at each try.
+      # The journal gets the output that led to an error once, and not at each try. Its last
+      # line is left to `record`.
       if [[ $error != "$last_error" ]]; then
         tail -n20 "$LOG" | head -n-1 | mask
       fi
@@ -94,7 +95,7 @@ optional_step() {
 }
 
 # Until a stage is done, its start and what it has said outlive the process: an engine that the
-# cluster refuses runs its stage again every few seconds.
+# cluster refuses runs its stage again every few seconds. The start is the first line of LOG.said.
 begin_stage() {
   STAGE=$1
   LOG=$STATE/log/$STAGE

@@ -9,11 +9,12 @@ MASKS+='; s/K10[0-9a-f]{64}[^ "]*/***/g'
 
 K3S_DATA=/var/lib/rancher/k3s
 
-# Completes the installation, once the programs of ARTIFACTS are in place.
+# Installs what the engine needs beside the programs of ARTIFACTS, which come next.
 engine_install() {
   local name
+  mkdir -p "$BIN"
   for name in kubectl crictl; do
-    [[ -e $BIN/$name ]] || ln -s k3s "$BIN/$name"
+    [[ -e $BIN/$name || -L $BIN/$name ]] || ln -s k3s "$BIN/$name"
   done
 }
 
@@ -69,7 +70,8 @@ engine_found() {
   # Only now: cloud-init may write its files again, and k3s stops at a CA file that is newer than
   # its datastore.
   if [[ -d /etc/cozybake/ca ]]; then
-    install -Dm600 -t "$K3S_DATA/server/tls" /etc/cozybake/ca/* && sync
+    install -Dm600 -t "$K3S_DATA/server/tls" /etc/cozybake/ca/*
+    sync
   fi
   echo K3S_CLUSTER_INIT=true >"$STATE/k3s.env"
 }

@@ -39,7 +39,8 @@ pub fn prune(paragraphs: Vec<Paragraph>) -> Vec<Paragraph> {
     let mut to_read = Vec::new();
     for paragraph in &paragraphs {
         match paragraph.function {
-            Some(name) => assert!(uncalled.insert(name, paragraph).is_none(), "{name} is defined twice"),
+            // A user's profile may list parts that define the same function. As in bash, the last one counts.
+            Some(name) => _ = uncalled.insert(name, paragraph),
             None => to_read.push(paragraph),
         }
     }
