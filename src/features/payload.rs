@@ -51,6 +51,23 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
+/// Takes the user's files that their cloud-config names out of the plan. They stay in user-data, as cloud-init runs its
+/// commands before the payload arrives.
+pub fn take_files_of_cloud_config(machine: &Machine, plan: &mut Plan) -> Vec<(String, File)> {
+    if machine.host.files.is_empty() || plan.cloud_config.is_empty() {
+        return Vec::new();
+    }
+    let text = json!(plan.cloud_config).to_string();
+    let named = machine.host.files.iter().filter(|file| names_path(&text, &file.path));
+    named.filter_map(|file| plan.files.remove_entry(file.path.as_str())).collect()
+}
+
+/// Not as the start of a longer path.
+fn names_path(text: &str, path: &str) -> bool {
+    let continues_path = |character: char| character.is_alphanumeric() || "/._-".contains(character);
+    text.match_indices(path).any(|(start, _)| !text[start + path.len()..].starts_with(continues_path))
+}
+
 /// What goes into user-data in place of the machine's whole plan.
 pub fn loader_plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine, source: &Source) -> Result<Plan> {
     match machine.profile.format {

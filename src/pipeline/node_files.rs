@@ -9,7 +9,6 @@ use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
 use crate::features;
 use crate::features::payload::Source;
-use crate::plan::Plan;
 use crate::render::payload::{self, Payload};
 use crate::render::{self, Form, Written, too_large};
 
@@ -50,8 +49,19 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
     let Project { cluster, inputs, .. } = project;
     let mut plan = features::plan(cluster, inputs, machine)?;
     let mut payload = None;
-    if let Some((source, moved)) = move_to_payload(cluster, &plan, route)? {
+    if let Some(folder) = payload_folder(cluster, route) {
+        let kept = features::payload::take_files_of_cloud_config(machine, &mut plan);
+        let moved = payload::write(&plan, route == Route::UserData)?;
+        let source = Source {
+            url: format!("{folder}/{}", moved.sha256),
+            sha256: moved.sha256.clone(),
+            needs_role: folder.starts_with("s3://")
+                || route == Route::Bucket && cluster.config.provider == Provider::Aws,
+        };
         plan = features::payload::loader_plan(cluster, inputs, machine, &source)?;
+        for (path, file) in kept {
+            plan.add_file(path, file)?;
+        }
         payload = Some(moved);
     }
 
@@ -79,15 +89,12 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
 }
 
 /// Nothing, where the machine's one file carries the whole plan.
-fn move_to_payload(cluster: &Cluster, plan: &Plan, route: Route) -> Result<Option<(Source, Payload)>> {
-    let (folder, needs_role) = match (route, &cluster.config.payload.url) {
-        (Route::Medium, _) | (Route::UserData, None) => return Ok(None),
-        (Route::UserData, Some(url)) => (url.as_str(), url.is_s3()),
-        (Route::Bucket, _) => (PLACEHOLDER_FOLDER, cluster.config.provider == Provider::Aws),
-    };
-    let payload = payload::write(plan)?;
-    let source = Source { url: format!("{folder}/{}", payload.sha256), sha256: payload.sha256.clone(), needs_role };
-    Ok(Some((source, payload)))
+fn payload_folder(cluster: &Cluster, route: Route) -> Option<&str> {
+    match route {
+        Route::Medium => None,
+        Route::UserData => cluster.config.payload.url.as_ref().map(|url| url.as_str()),
+        Route::Bucket => Some(PLACEHOLDER_FOLDER),
+    }
 }
 
 /// What the module replaces with the object's real URL.
@@ -99,7 +106,8 @@ pub fn placeholder_url(payload: &Sha256) -> String {
 fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static str {
     match (has_payload, machine.profile.format) {
         (true, Format::CloudInit) => {
-            "move large files from your cloud-config to `host.files`, which travel in the payload, or list fewer keys and CAs"
+            "move large files from your cloud-config to `host.files`, which travel in the payload unless it names them; \
+             or list fewer keys and CAs"
         }
         (true, Format::Ignition) => "list fewer `host.ca_certificates`",
         _ if cluster.secrets.is_none() => "give fewer keys, or run `cozybake init` and set `payload.url` in its file",
@@ -107,8 +115,8 @@ fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static s
             "boot it from `cozybake iso`, which has no limit"
         }
         _ if cluster.config.provider.has_bucket() => {
-            "set `payload: {bucket: true}` and launch with `cozybake terraform`, or set `payload: {url: ...}` to a \
-             web server of yours; see docs/payloads.md"
+            "launch with `cozybake terraform`, and set `payload: {bucket: true}`, which a new folder has anyway; or set \
+             `payload: {url: ...}` to a web server of yours; see docs/payloads.md"
         }
         _ => "set `payload: {url: ...}` to a web server of yours, which lifts the limit; see docs/payloads.md",
     }

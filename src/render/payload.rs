@@ -16,11 +16,15 @@ pub struct Payload {
     pub sha256: Sha256,
 }
 
-pub fn write(plan: &Plan) -> Result<Payload> {
-    let bytes = match plan.format {
+pub fn write(plan: &Plan, has_secret_name: bool) -> Result<Payload> {
+    let mut bytes = match plan.format {
         Format::CloudInit => for_loader(plan).into_bytes(),
         Format::Ignition => super::plain(plan)?,
     };
+    // A folder's committed lists hold the digests of the same bytes, from a bucket or a plain Ignition config.
+    if has_secret_name {
+        bytes.push(b'\n');
+    }
     Ok(Payload { sha256: Sha256::of(&bytes), bytes })
 }
 

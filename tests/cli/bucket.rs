@@ -124,8 +124,40 @@ fn an_edit_that_would_leave_loaders_without_their_bucket_is_refused() {
 }
 
 #[test]
+fn other_files_of_the_users_must_agree_with_the_bucket_too() {
+    let profile = "resource \"aws_instance\" \"this\" {\n  iam_instance_profile = \"ssm\"\n}\n";
+    let path = "locals {\n  extra = \"${path.module}/nodes/pool/user-data\"\n}\n";
+    for (file, text, said) in
+        [("override.tf", profile, "`instance_profiles`"), ("mine.tf", path, "reads a node's file")]
+    {
+        let project = without_bucket("aws");
+        project.write(&format!("infra/{file}"), text).ok(WRITE);
+        edit(&project, "cozybake.yaml", "#SETTING\n", ON);
+        assert_has(&project.refused(WRITE), &[file, said]);
+    }
+    let project = usual("rocky10", "aws", ON);
+    project.write("infra/mine.tf", "locals {\n  extra = local.user_data_base64[\"server-1\"]\n}\n").ok(WRITE);
+    edit(&project, "cozybake.yaml", ON, OFF);
+    assert_has(&project.refused(WRITE), &["mine.tf", "only with the bucket"]);
+}
+
+#[test]
+fn a_digest_that_a_folder_lists_is_never_a_payloads_secret_name() {
+    for distro in ["rocky10", "flatcar"] {
+        let project = usual(distro, "aws", "");
+        project.ok(WRITE);
+        let tracked = project.read("infra/cluster.json") + &project.read("infra/.cozybake.sha256");
+        project.write("cozybake.yaml", project.read("cozybake.yaml") + "payload: {url: 'https://files.example.com'}");
+        project.ok("render --all -o out");
+        let entries = fs::read_dir(project.path("out/payload")).unwrap();
+        let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+        assert_eq!(names.filter(|name| name.len() == 64 && !tracked.contains(name)).count(), 3);
+    }
+}
+
+#[test]
 fn edits_that_agree_with_the_bucket_are_kept_until_it_is_turned_off() {
-    for file in ["infra/main.tf", "infra/payload.tf"] {
+    for file in ["infra/main.tf", "infra/groups.tf", "infra/payload.tf"] {
         let project = usual("rocky10", "aws", ON);
         project.ok(WRITE);
         project.write(file, project.read(file) + "# mine\n");

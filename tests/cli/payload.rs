@@ -101,6 +101,17 @@ fn cloud_init_keeps_what_it_must_see_and_what_reaches_the_url() {
 }
 
 #[test]
+fn a_file_that_the_cloud_config_names_is_there_when_it_runs() {
+    let files = "host: {files: [{path: /opt/set-up.sh, content: a}, {path: /opt/set-up, content: b}]}";
+    let project = usual("rocky10", "aws", &format!("{PAYLOAD}{files}\ncloud_config: [own.yaml]"));
+    project.write("own.yaml", "runcmd: [sh /opt/set-up.sh]").ok(RENDER);
+    let payload = Machine::from(&project.read_bytes(&format!("out/payload/{}", payload_of(&project, "server-1"))));
+    let user_data = Machine::from(&main_file(&project, "server-1"));
+    assert!(user_data.has("/opt/set-up.sh") && !payload.has("/opt/set-up.sh"));
+    assert!(payload.has("/opt/set-up") && !user_data.has("/opt/set-up"));
+}
+
+#[test]
 fn ignition_fetches_and_verifies_by_itself() {
     let project = full("fcos", "aws", PAYLOAD);
     project.ok(RENDER);

@@ -56,23 +56,21 @@ pub fn write(project: &Project, folder: &Path) -> Result<()> {
     if has_bucket {
         module.push((bucket::FILE, template("common/payload.tf")? + "\n" + &own(bucket::FILE)?));
         bucket::describe(project, &added, &previous.unwrap_or_default(), &mut data);
-    } else if update.is_edited(bucket::FILE) {
-        let message = format!("you have edited {}, and the bucket is now off", folder.join(bucket::FILE).display());
-        return Err(bad_input(message, "move your changes to a file of your own, and delete this one"));
     }
     update.add(DATA, format!("{data:#}\n").as_bytes())?;
     let mut rewritten = Vec::new();
     for (name, text) in module {
         if update.add_unless_edited(name, text.as_bytes())? {
-            edits::check_kept(project, folder, name, has_bucket)?;
             say_line!("kept {}, which you have edited", folder.join(name).display());
         } else {
             rewritten.push(name);
         }
     }
-    if has_bucket {
-        edits::refuse_direct_use(folder, &rewritten)?;
+    // Without a bucket, this one is about to be removed.
+    if update.is_listed(bucket::FILE) && !update.is_edited(bucket::FILE) {
+        rewritten.push(bucket::FILE);
     }
+    edits::check(project, folder, &rewritten, has_bucket)?;
     update.apply()?;
     say!("{}", data::warnings(project));
     say_line!("nodes in {}: {}", folder.display(), update.summary());

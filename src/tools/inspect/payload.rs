@@ -16,6 +16,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
                 contents.files.push(Entry { path: path.into(), mode: u32::from_str_radix(mode, 8)?, bytes });
             }
             ["unit", name] => contents.settings += &format!("starts: {name}\n"),
+            [""] => {}
             _ => bail!("a line is neither a file nor a unit"),
         }
     }
