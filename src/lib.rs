@@ -1,4 +1,5 @@
-//! Bakes first-boot files. Each module uses only those above it in this list: see docs/architecture.md.
+//! Bakes first-boot files. Each module uses only those above it in this list: see
+//! docs/architecture.md.
 
 #![deny(clippy::print_stderr, clippy::print_stdout)]
 
@@ -33,7 +34,8 @@ mod cli;
 
 pub use cli::main;
 
-/// What the tests of the binary use to read its output. All else is private, so that the compiler finds dead code.
+/// What the tests of the binary use to read its output. All else is private, so that the compiler
+/// finds dead code.
 #[doc(hidden)]
 pub mod for_tests {
     pub use crate::base::gzip::gzip;

@@ -14,7 +14,10 @@ pub struct Refusal {
 
 impl Refusal {
     pub fn new(message: impl Display, hint: impl Display) -> Self {
-        Self { message: message.to_string(), hint: hint.to_string() }
+        Self {
+            message: message.to_string(),
+            hint: hint.to_string(),
+        }
     }
 
     /// For a word that is none of `known`: suggests the nearest, or else lists them.
@@ -29,7 +32,9 @@ impl Refusal {
 
     /// The inverse of `Display`, as serde carries errors as text.
     pub fn from_text(text: &str) -> Self {
-        let (message, hint) = text.split_once(HINT).unwrap_or((text, "see docs/cluster-file.md"));
+        let (message, hint) = text
+            .split_once(HINT)
+            .unwrap_or((text, "see docs/cluster-file.md"));
         Self::new(message, hint)
     }
 }
@@ -44,7 +49,9 @@ impl std::error::Error for Refusal {}
 
 /// Shows a word that the user typed, unless it has the look of a misplaced credential.
 pub fn unless_secret(word: &str) -> String {
-    let has_long_run = word.split(|c: char| !c.is_ascii_alphanumeric()).any(|run| run.len() >= 24);
+    let has_long_run = word
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .any(|run| run.len() >= 24);
     if has_long_run || word.len() > 80 || word.contains(['@', '\n']) {
         "(not shown)".into()
     } else {
@@ -54,10 +61,16 @@ pub fn unless_secret(word: &str) -> String {
 
 pub fn nearest<'a>(word: &str, known: &[&'a str]) -> Option<&'a str> {
     let word = word.get(..word.len().min(64))?.to_lowercase();
-    let scored = known.iter().map(|name| (strsim::damerau_levenshtein(&word, name), *name));
+    let scored = known
+        .iter()
+        .map(|name| (strsim::damerau_levenshtein(&word, name), *name));
     let (distance, name) = scored.min_by_key(|(distance, _)| *distance)?;
     let tolerance = (word.len() / 3).clamp(1, 3);
-    if distance <= tolerance { Some(name) } else { None }
+    if distance <= tolerance {
+        Some(name)
+    } else {
+        None
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +101,11 @@ impl Findings {
     }
 
     pub fn error(&mut self, place: Option<Place>, refusal: Refusal) {
-        self.add(Finding { place, is_error: true, refusal });
+        self.add(Finding {
+            place,
+            is_error: true,
+            refusal,
+        });
     }
 
     pub fn extend(&mut self, other: Findings) {
@@ -96,11 +113,18 @@ impl Findings {
     }
 
     pub fn is_full(&self, of_errors: bool) -> bool {
-        self.0.iter().filter(|finding| finding.is_error == of_errors).count() >= Self::MAX_EACH
+        self.0
+            .iter()
+            .filter(|finding| finding.is_error == of_errors)
+            .count()
+            >= Self::MAX_EACH
     }
 
     pub fn errors(&self) -> impl Iterator<Item = &Refusal> {
-        self.0.iter().filter(|finding| finding.is_error).map(|finding| &finding.refusal)
+        self.0
+            .iter()
+            .filter(|finding| finding.is_error)
+            .map(|finding| &finding.refusal)
     }
 
     pub fn has_errors(&self) -> bool {
@@ -109,7 +133,11 @@ impl Findings {
 
     /// The warnings, if there is nothing worse.
     pub fn into_result(self) -> Result<Self, Self> {
-        if self.has_errors() { Err(self) } else { Ok(self) }
+        if self.has_errors() {
+            Err(self)
+        } else {
+            Ok(self)
+        }
     }
 }
 
@@ -117,11 +145,20 @@ impl Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut sorted: Vec<_> = self.0.iter().collect();
         sorted.sort_by_key(|finding| &finding.place);
-        for Finding { place, is_error, refusal } in sorted {
+        for Finding {
+            place,
+            is_error,
+            refusal,
+        } in sorted
+        {
             if let Some(Place { file, line, column }) = place {
                 write!(f, "{file}:{line}:{column}: ")?;
             }
-            writeln!(f, "{}: {refusal}", if *is_error { "error" } else { "warning" })?;
+            writeln!(
+                f,
+                "{}: {refusal}",
+                if *is_error { "error" } else { "warning" }
+            )?;
         }
         if self.is_full(true) {
             writeln!(f, "stopped after {} errors", Self::MAX_EACH)?;
@@ -134,7 +171,11 @@ impl std::error::Error for Findings {}
 
 impl From<Refusal> for Findings {
     fn from(refusal: Refusal) -> Self {
-        Self(vec![Finding { place: None, is_error: true, refusal }])
+        Self(vec![Finding {
+            place: None,
+            is_error: true,
+            refusal,
+        }])
     }
 }
 

@@ -3,8 +3,13 @@
 use libdeflater::{CompressionLvl, Compressor};
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large input.
-    if bytes.len() < 128 << 10 { gzip_at(10, bytes) } else { gzip_quickly(bytes) }
+    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large
+    // input.
+    if bytes.len() < 128 << 10 {
+        gzip_at(10, bytes)
+    } else {
+        gzip_quickly(bytes)
+    }
 }
 
 /// For a try that is not the last.
@@ -16,7 +21,9 @@ fn gzip_at(level: i32, bytes: &[u8]) -> Vec<u8> {
     let level = CompressionLvl::new(level).expect("levels go up to 12");
     let mut compressor = Compressor::new(level);
     let mut gzipped = vec![0; compressor.gzip_compress_bound(bytes.len())];
-    let length = compressor.gzip_compress(bytes, &mut gzipped).expect("the buffer is as large as the bound");
+    let length = compressor
+        .gzip_compress(bytes, &mut gzipped)
+        .expect("the buffer is as large as the bound");
     gzipped.truncate(length);
     gzipped
 }

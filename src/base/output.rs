@@ -1,4 +1,5 @@
-//! Writing results. They are credentials, so files get mode 0600, and each appears whole or not at all.
+//! Writing results. They are credentials, so files get mode 0600, and each appears whole or not at
+//! all.
 
 use std::fs;
 use std::io::{self, IsTerminal, Seek, Write};
@@ -12,13 +13,17 @@ use super::findings::bad_input;
 
 /// Followed as links, the last two would lead to a file that the shell is appending to.
 fn is_stdout(path: &Path) -> bool {
-    ["-", "/dev/stdout", "/dev/fd/1"].map(Path::new).contains(&path)
+    ["-", "/dev/stdout", "/dev/fd/1"]
+        .map(Path::new)
+        .contains(&path)
 }
 
 /// To `path`, or to stdout without one or for `-`.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     match path {
-        Some(path) if !is_stdout(path) => require_folder_of(path).and_then(|()| replace(path, bytes)),
+        Some(path) if !is_stdout(path) => {
+            require_folder_of(path).and_then(|()| replace(path, bytes))
+        }
         _ => print(bytes),
     }
 }
@@ -28,7 +33,9 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
     if stdout.is_terminal() && str::from_utf8(bytes.as_ref()).is_err() {
         return Err(binary_to_terminal());
     }
-    Ok(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush())?)
+    Ok(stdout
+        .write_all(bytes.as_ref())
+        .and_then(|()| stdout.flush())?)
 }
 
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -41,8 +48,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     written.with_context(|| format!("writing {}", path.display()))
 }
 
-/// As `write`, for binary output that may be too large for memory. `fill` gets an empty file in which it can seek.
-pub fn write_with(path: Option<&Path>, fill: impl FnOnce(&mut fs::File) -> Result<()>) -> Result<()> {
+/// As `write`, for binary output that may be too large for memory. `fill` gets an empty file in
+/// which it can seek.
+pub fn write_with(
+    path: Option<&Path>,
+    fill: impl FnOnce(&mut fs::File) -> Result<()>,
+) -> Result<()> {
     let path = path.filter(|path| !is_stdout(path));
     path.map_or(Ok(()), require_folder_of)?;
     match path {
@@ -60,16 +71,24 @@ pub fn write_with(path: Option<&Path>, fill: impl FnOnce(&mut fs::File) -> Resul
     let mut file = tempfile::tempfile().context("making a temporary file")?;
     fill(&mut file)?;
     file.rewind()?;
-    let Some(device) = path else { return Ok(io::copy(&mut file, &mut io::stdout().lock()).map(drop)?) };
-    let mut target = fs::File::create(device).with_context(|| format!("opening {}", device.display()))?;
+    let Some(device) = path else {
+        return Ok(io::copy(&mut file, &mut io::stdout().lock()).map(drop)?);
+    };
+    let mut target =
+        fs::File::create(device).with_context(|| format!("opening {}", device.display()))?;
     if target.is_terminal() {
         return Err(binary_to_terminal());
     }
-    io::copy(&mut file, &mut target).map(drop).with_context(|| format!("writing {}", device.display()))
+    io::copy(&mut file, &mut target)
+        .map(drop)
+        .with_context(|| format!("writing {}", device.display()))
 }
 
 fn binary_to_terminal() -> anyhow::Error {
-    bad_input("the output is binary, and would go to a terminal", "add `-o FILE`")
+    bad_input(
+        "the output is binary, and would go to a terminal",
+        "add `-o FILE`",
+    )
 }
 
 fn is_a_folder(path: &Path) -> anyhow::Error {
@@ -103,7 +122,10 @@ pub fn refuse_existing(path: &Path) -> Result<()> {
 /// It need not exist yet.
 pub fn require_folder_name(path: &Path) -> Result<()> {
     if is_stdout(path) || path.exists() && !path.is_dir() {
-        return Err(bad_input(format!("{} is not a folder", path.display()), "give `-o` another name"));
+        return Err(bad_input(
+            format!("{} is not a folder", path.display()),
+            "give `-o` another name",
+        ));
     }
     Ok(())
 }
@@ -111,24 +133,39 @@ pub fn require_folder_name(path: &Path) -> Result<()> {
 pub fn require_folder_of(path: &Path) -> Result<()> {
     match folder_of(path) {
         folder if folder.is_dir() => Ok(()),
-        folder => Err(bad_input(format!("there is no folder {}", folder.display()), "create it, or check the path")),
+        folder => Err(bad_input(
+            format!("there is no folder {}", folder.display()),
+            "create it, or check the path",
+        )),
     }
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
-    let created = fs::DirBuilder::new().recursive(true).mode(0o700).create(path);
+    let created = fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path);
     created.with_context(|| format!("creating {}", path.display()))
 }
 
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
-/// Where the shell's `>` would write, which need not exist yet. A rename would replace the link itself.
+/// Where the shell's `>` would write, which need not exist yet. A rename would replace the link
+/// itself.
 fn behind_links(path: &Path) -> io::Result<PathBuf> {
-    let Ok(target) = fs::read_link(path) else { return Ok(path.into()) };
+    let Ok(target) = fs::read_link(path) else {
+        return Ok(path.into());
+    };
     // The kernel refuses a loop, and a stranger's link in a shared folder.
-    if fs::exists(path)? { fs::canonicalize(path) } else { behind_links(&folder_of(path).join(target)) }
+    if fs::exists(path)? {
+        fs::canonicalize(path)
+    } else {
+        behind_links(&folder_of(path).join(target))
+    }
 }
 
 fn persist(path: &Path, bytes: &[u8]) -> io::Result<()> {

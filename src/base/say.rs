@@ -1,4 +1,5 @@
-//! Messages on stderr. The standard macros panic once nobody reads them, which must not end a write or a server.
+//! Messages on stderr. The standard macros panic once nobody reads them, which must not end a write
+//! or a server.
 
 macro_rules! say {
     ($($text:tt)*) => {{

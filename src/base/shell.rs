@@ -9,10 +9,15 @@ pub fn quote(text: &str) -> String {
     if text.contains(['\x01', '\x7f']) {
         return format!("'{}'", text.replace('\'', r"'\''"));
     }
-    shlex::Quoter::new().allow_nul(true).quote(text).expect("only a NUL is refused").into_owned()
+    shlex::Quoter::new()
+        .allow_nul(true)
+        .quote(text)
+        .expect("only a NUL is refused")
+        .into_owned()
 }
 
-/// Variables for bash to source. An empty value is left out, as the node program reads unset and empty alike.
+/// Variables for bash to source. An empty value is left out, as the node program reads unset and
+/// empty alike.
 #[derive(Default)]
 pub struct Variables(BTreeMap<&'static str, Vec<String>>);
 
@@ -22,7 +27,10 @@ impl Variables {
     }
 
     pub fn extend(&mut self, name: &'static str, words: impl IntoIterator<Item = impl Display>) {
-        self.0.entry(name).or_default().extend(words.into_iter().map(|word| quote(&word.to_string())));
+        self.0
+            .entry(name)
+            .or_default()
+            .extend(words.into_iter().map(|word| quote(&word.to_string())));
     }
 
     pub fn flag(&mut self, name: &'static str, on: bool) {
@@ -34,10 +42,12 @@ impl Variables {
 
 impl Display for Variables {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.iter().try_for_each(|(name, words)| match &words[..] {
-            [] => Ok(()),
-            [word] => writeln!(f, "{name}={word}"),
-            words => writeln!(f, "{name}=({})", words.join(" ")),
-        })
+        self.0
+            .iter()
+            .try_for_each(|(name, words)| match &words[..] {
+                [] => Ok(()),
+                [word] => writeln!(f, "{name}={word}"),
+                words => writeln!(f, "{name}=({})", words.join(" ")),
+            })
     }
 }

@@ -29,18 +29,33 @@ pub struct CloudImage {
 
 fn entries() -> BTreeMap<String, Entry> {
     let text = assets::text::<Images>("cloud.yaml").expect("the catalogue is built in");
-    Document::parse(None, &text).and_then(|document| document.decode()).expect("the catalogue is tested")
+    Document::parse(None, &text)
+        .and_then(|document| document.decode())
+        .expect("the catalogue is tested")
 }
 
 pub fn cloud_image(distro: &str, architecture: Architecture) -> Option<CloudImage> {
-    let Entry { url, arm64_url, checksums } = entries().remove(distro)?;
+    let Entry {
+        url,
+        arm64_url,
+        checksums,
+    } = entries().remove(distro)?;
     let url = match architecture {
         Architecture::Amd64 => url,
         Architecture::Arm64 => arm64_url.unwrap_or(url),
     };
-    let url = url.replace("{arch}", &architecture.to_string()).replace("{machine}", architecture.machine());
+    let url = url
+        .replace("{arch}", &architecture.to_string())
+        .replace("{machine}", architecture.machine());
     let file = file_name(&url);
-    Some(CloudImage { checksums_url: format!("{}{}", url.strip_suffix(file)?, checksums.replace("{file}", file)), url })
+    Some(CloudImage {
+        checksums_url: format!(
+            "{}{}",
+            url.strip_suffix(file)?,
+            checksums.replace("{file}", file)
+        ),
+        url,
+    })
 }
 
 #[cfg(test)]
@@ -54,7 +69,12 @@ mod tests {
             assert_eq!(Profile::built_in(distro).unwrap().format, Format::CloudInit);
             let [amd64, arm64] = Architecture::ALL.map(|each| cloud_image(distro, each).unwrap());
             assert_ne!(amd64.url, arm64.url);
-            for url in [amd64.url, amd64.checksums_url, arm64.url, arm64.checksums_url] {
+            for url in [
+                amd64.url,
+                amd64.checksums_url,
+                arm64.url,
+                arm64.checksums_url,
+            ] {
                 assert!(url.starts_with("https://") && !url.contains('{'), "{url}");
             }
         }
@@ -62,10 +82,19 @@ mod tests {
 
     #[test]
     fn checksums_lie_beside_the_image() {
-        let checksums = |distro| cloud_image(distro, Architecture::Arm64).unwrap().checksums_url;
-        assert_eq!(checksums("debian12"), "https://cloud.debian.org/images/cloud/bookworm/latest/SHA512SUMS");
+        let checksums = |distro| {
+            cloud_image(distro, Architecture::Arm64)
+                .unwrap()
+                .checksums_url
+        };
+        assert_eq!(
+            checksums("debian12"),
+            "https://cloud.debian.org/images/cloud/bookworm/latest/SHA512SUMS"
+        );
         assert!(
-            checksums("rocky9").ends_with("/images/aarch64/Rocky-9-GenericCloud-Base.latest.aarch64.qcow2.CHECKSUM")
+            checksums("rocky9").ends_with(
+                "/images/aarch64/Rocky-9-GenericCloud-Base.latest.aarch64.qcow2.CHECKSUM"
+            )
         );
     }
 }

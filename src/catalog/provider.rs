@@ -4,7 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema, clap::ValueEnum, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Deserialize,
+    Serialize,
+    JsonSchema,
+    clap::ValueEnum,
+    strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -35,7 +44,8 @@ pub struct Limit {
     pub rule: &'static str,
 }
 
-/// OCI counts key names and the launch's SSH keys too. This leaves room for one 4,096-bit RSA key that we do not know of.
+/// OCI counts key names and the launch's SSH keys too. This leaves room for one 4,096-bit RSA key
+/// that we do not know of.
 const OCI_OTHER_METADATA: usize = 1024;
 
 impl Provider {
@@ -45,7 +55,11 @@ impl Provider {
         let (bytes, takes_gzip, rule) = match self {
             Self::Generic => (oci.min(16_384), true, "16,384 bytes, to fit AWS and OCI"),
             Self::Aws => (16_384, true, "16,384 bytes before base64"),
-            Self::Oci => (oci, true, "32,000 bytes of metadata after base64, SSH keys included"),
+            Self::Oci => (
+                oci,
+                true,
+                "32,000 bytes of metadata after base64, SSH keys included",
+            ),
             Self::Gcp => (262_144, false, "262,144 bytes of text"),
             // Azure takes gzip, but `az` reads the file as text.
             Self::Azure => (65_535, false, "65,535 bytes before base64"),
@@ -56,7 +70,12 @@ impl Provider {
             Self::Kubevirt => (1 << 20, false, "1 MiB in a Secret"),
             Self::Vmware | Self::Metal => (usize::MAX, false, "no limit"),
         };
-        Limit { provider: self, bytes, takes_gzip, rule }
+        Limit {
+            provider: self,
+            bytes,
+            takes_gzip,
+            rule,
+        }
     }
 
     /// Whether its Terraform module can keep the payloads.

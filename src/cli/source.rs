@@ -45,7 +45,9 @@ pub struct Flags {
 
 impl Source {
     pub fn file(&self) -> &Path {
-        self.config.as_deref().unwrap_or(Path::new(config::FILE_NAME))
+        self.config
+            .as_deref()
+            .unwrap_or(Path::new(config::FILE_NAME))
     }
 
     /// Also prints the warnings.
@@ -82,7 +84,10 @@ impl Source {
         } else {
             self.one_machine(flags)?
         };
-        flags.ssh_keys.iter().for_each(|given| project.sources.add(Path::new(given)));
+        flags
+            .ssh_keys
+            .iter()
+            .for_each(|given| project.sources.add(Path::new(given)));
         Ok(project)
     }
 
@@ -102,11 +107,17 @@ impl Source {
 impl Flags {
     /// As the top of a cluster file.
     pub fn settings(&self, source: &Source) -> Result<Map> {
-        let distro = self.distro.clone().or(source.profiles.first().map(|path| profile::name_of_file(path)));
+        let distro = self.distro.clone().or(source
+            .profiles
+            .first()
+            .map(|path| profile::name_of_file(path)));
         let distro = distro.ok_or_else(|| {
             bad_input(
                 "`--distro` is missing",
-                format!("add `--distro` with one of {}", profile::built_in_names().join(", ")),
+                format!(
+                    "add `--distro` with one of {}",
+                    profile::built_in_names().join(", ")
+                ),
             )
         })?;
         Ok(yaml::map(json!({
@@ -126,10 +137,18 @@ impl Flags {
             }
             let text = input::read_text(Path::new(given))?;
             let lines = text.lines().map(str::trim).zip(1..);
-            let lines: Vec<_> = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#')).collect();
+            let lines: Vec<_> = lines
+                .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
+                .collect();
             // An empty file is refused like any other text that is no key.
-            for (line, number) in if lines.is_empty() { vec![("", 1)] } else { lines } {
-                let placed = |why: Refusal| Refusal::new(format!("{given}:{number}: {}", why.message), why.hint);
+            for (line, number) in if lines.is_empty() {
+                vec![("", 1)]
+            } else {
+                lines
+            } {
+                let placed = |why: Refusal| {
+                    Refusal::new(format!("{given}:{number}: {}", why.message), why.hint)
+                };
                 keys.push(line.parse().map_err(placed)?);
             }
         }
@@ -141,19 +160,35 @@ impl Flags {
         let distro = self
             .distro
             .as_ref()
-            .map(|name| Profiles::new(&source.profiles)?.get(name).map_err(Findings::from))
+            .map(|name| {
+                Profiles::new(&source.profiles)?
+                    .get(name)
+                    .map_err(Findings::from)
+            })
             .transpose()?;
         let contradictions = [
             (
                 "--distro",
                 "distro",
-                distro.is_some_and(|distro| cluster.profiles().iter().any(|used| used.name != distro.name)),
+                distro.is_some_and(|distro| {
+                    cluster
+                        .profiles()
+                        .iter()
+                        .any(|used| used.name != distro.name)
+                }),
             ),
-            ("--provider", "provider", self.provider.is_some_and(|provider| provider != config.provider)),
+            (
+                "--provider",
+                "provider",
+                self.provider
+                    .is_some_and(|provider| provider != config.provider),
+            ),
             (
                 "--ssh-key",
                 "ssh_authorized_keys",
-                self.keys()?.iter().any(|key| !config.ssh_authorized_keys.contains(key)),
+                self.keys()?
+                    .iter()
+                    .any(|key| !config.ssh_authorized_keys.contains(key)),
             ),
             (
                 "--root-host",
@@ -162,7 +197,10 @@ impl Flags {
             ),
         ];
         let mut findings = Findings::default();
-        for (flag, key, _) in contradictions.iter().filter(|(_, _, contradicts)| *contradicts) {
+        for (flag, key, _) in contradictions
+            .iter()
+            .filter(|(_, _, contradicts)| *contradicts)
+        {
             findings.extend(cluster.document.refuse(
                 key,
                 format!("`{flag}` contradicts the cluster file"),
@@ -188,5 +226,7 @@ pub fn say_what_is_left(cluster: &Cluster) {
     }
     say_line!("  - storage, ingress and more machines: start with `cozybake init`");
     let kubeconfig = engine::of(&cluster.config).facts().kubeconfig;
-    say_line!("On the machine, `cozybake-node status` shows progress, and {kubeconfig} is the kubeconfig.");
+    say_line!(
+        "On the machine, `cozybake-node status` shows progress, and {kubeconfig} is the kubeconfig."
+    );
 }

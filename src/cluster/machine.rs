@@ -38,7 +38,11 @@ impl Deref for Machine {
 impl Machine {
     /// Absent for a group, whose machines name themselves.
     pub fn host_name(&self) -> Option<&Name> {
-        if self.is_group { None } else { Some(&self.name) }
+        if self.is_group {
+            None
+        } else {
+            Some(&self.name)
+        }
     }
 
     /// Whether the machine must wait for ZFS, and not merely try it.
@@ -50,14 +54,23 @@ impl Machine {
     pub fn zfs(&self) -> Option<&Zfs> {
         let zfs = self.profile.zfs.as_ref()?;
         let is_tried = zfs.auto && self.host.zfs != Some(ZfsChoice::False);
-        if self.requires_zfs() || is_tried { Some(zfs) } else { None }
+        if self.requires_zfs() || is_tried {
+            Some(zfs)
+        } else {
+            None
+        }
     }
 }
 
 /// Takes the nodes, then the groups, out of `config`.
-pub(super) fn all(config: &mut Config, profiles: &mut Profiles, report: &mut Report) -> Vec<Machine> {
+pub(super) fn all(
+    config: &mut Config,
+    profiles: &mut Profiles,
+    report: &mut Report,
+) -> Vec<Machine> {
     if config.nodes.is_empty() {
-        let lone = Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
+        let lone =
+            Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
         config.nodes.push(lone.expect("this is a valid node"));
     }
     let default = default_profile(config, profiles, report);
@@ -69,37 +82,68 @@ pub(super) fn all(config: &mut Config, profiles: &mut Profiles, report: &mut Rep
         let is_group = key == "agent_groups";
         for (index, node) in list.into_iter().enumerate() {
             let at = format!("{key}.{index}");
-            let own = node.distro.as_ref().and_then(|name| report.accept(format!("{at}.distro"), profiles.get(name)));
+            let own = node
+                .distro
+                .as_ref()
+                .and_then(|name| report.accept(format!("{at}.distro"), profiles.get(name)));
             // After an error, any profile lets the other checks go on.
             let fallback = || profiles.get("ubuntu2404").expect("this one is built in");
             machines.push(Machine {
-                role: if is_group { Role::Agent } else { node.role.unwrap_or(Role::Agent) },
+                role: if is_group {
+                    Role::Agent
+                } else {
+                    node.role.unwrap_or(Role::Agent)
+                },
                 profile: own.or(default.clone()).unwrap_or_else(fallback),
                 is_group,
                 is_founder: false,
                 at,
                 static_network: None,
-                pool: if node.data_disks.is_empty() { None } else { Some(config.storage_backend()) },
+                pool: if node.data_disks.is_empty() {
+                    None
+                } else {
+                    Some(config.storage_backend())
+                },
                 node: node.over(config),
             });
         }
     }
-    if let Some(first) = machines.iter_mut().find(|machine| machine.role == Role::Server) {
+    if let Some(first) = machines
+        .iter_mut()
+        .find(|machine| machine.role == Role::Server)
+    {
         first.is_founder = true;
     }
     for name in profiles.unused() {
         let hint = format!("write `distro: {name}`, or leave out `--profile`");
-        report.error("distro", format!("no machine uses the profile `{name}`"), hint);
+        report.error(
+            "distro",
+            format!("no machine uses the profile `{name}`"),
+            hint,
+        );
     }
     machines
 }
 
-fn default_profile(config: &Config, profiles: &mut Profiles, report: &mut Report) -> Option<Arc<Profile>> {
+fn default_profile(
+    config: &Config,
+    profiles: &mut Profiles,
+    report: &mut Report,
+) -> Option<Arc<Profile>> {
     if let Some(name) = &config.distro {
         return report.accept("distro", profiles.get(name));
     }
-    if config.nodes.iter().chain(&config.agent_groups).any(|node| node.distro.is_none()) {
-        report.error("distro", "`distro` is missing", "add a line such as `distro: rocky10`");
+    if config
+        .nodes
+        .iter()
+        .chain(&config.agent_groups)
+        .any(|node| node.distro.is_none())
+    {
+        report.error(
+            "distro",
+            "`distro` is missing",
+            "add a line such as `distro: rocky10`",
+        );
     }
     None
 }

@@ -38,17 +38,31 @@ pub struct Cluster {
     pub document: Arc<Document>,
 }
 
-/// A cluster comes with its findings, errors included, so that the features can add theirs to one list.
+/// A cluster comes with its findings, errors included, so that the features can add theirs to one
+/// list.
 impl Cluster {
     /// Without the lock only in order to write a new one.
-    pub fn read(file: &Path, uses_lock: bool, own_profiles: &[PathBuf]) -> Result<(Self, Findings), Findings> {
-        let (document, secrets) = (Document::read(file)?, Secrets::read(&secrets::path_beside(file)).map(Some));
+    pub fn read(
+        file: &Path,
+        uses_lock: bool,
+        own_profiles: &[PathBuf],
+    ) -> Result<(Self, Findings), Findings> {
+        let (document, secrets) = (
+            Document::read(file)?,
+            Secrets::read(&secrets::path_beside(file)).map(Some),
+        );
         Self::resolve(document, Some(file), uses_lock, secrets, own_profiles)
     }
 
     /// From text that is in no file, and so has no secrets.
     pub fn parse(text: &str, own_profiles: &[PathBuf]) -> Result<(Self, Findings), Findings> {
-        Self::resolve(Document::parse(None, text)?, None, false, Ok(None), own_profiles)
+        Self::resolve(
+            Document::parse(None, text)?,
+            None,
+            false,
+            Ok(None),
+            own_profiles,
+        )
     }
 
     fn resolve(
@@ -71,9 +85,10 @@ impl Cluster {
         let mut report = Report::new(&document);
         let secrets = report.include(secrets).flatten();
         let profiles = report.include(Profiles::new(own_profiles));
-        let (Some(mut config), Some(mut profiles)) =
-            (document.decode_leniently::<Config>(&mut report.findings), profiles)
-        else {
+        let (Some(mut config), Some(mut profiles)) = (
+            document.decode_leniently::<Config>(&mut report.findings),
+            profiles,
+        ) else {
             return Err(report.findings);
         };
         if let Some(file) = file
@@ -82,7 +97,9 @@ impl Cluster {
             lock::apply(file, &mut config, &mut report);
         }
         let machines = machine::all(&mut config, &mut profiles, &mut report);
-        let servers: Vec<_> = (0..machines.len()).filter(|&index| machines[index].role == Role::Server).collect();
+        let servers: Vec<_> = (0..machines.len())
+            .filter(|&index| machines[index].role == Role::Server)
+            .collect();
         let mut cluster = Self {
             node_cidrs: config.network.node_cidrs.clone(),
             file: file.map(Path::to_owned),
@@ -107,7 +124,10 @@ impl Cluster {
     }
 
     fn server_networks(&self) -> Vec<Cidr> {
-        let mut networks: Vec<_> = self.servers().filter_map(|server| Some(server.ip?.network())).collect();
+        let mut networks: Vec<_> = self
+            .servers()
+            .filter_map(|server| Some(server.ip?.network()))
+            .collect();
         networks.sort();
         networks.dedup();
         networks
@@ -122,40 +142,69 @@ impl Cluster {
     }
 
     pub fn founder(&self) -> &Machine {
-        self.servers().next().expect("a checked cluster has a server")
+        self.servers()
+            .next()
+            .expect("a checked cluster has a server")
     }
 
     /// The named machine, or the only one.
     pub fn machine(&self, name: Option<&str>) -> Result<&Machine, Findings> {
-        let names = || self.machines.iter().map(|machine| machine.name.as_str()).collect::<Vec<_>>();
+        let names = || {
+            self.machines
+                .iter()
+                .map(|machine| machine.name.as_str())
+                .collect::<Vec<_>>()
+        };
         match (name, &self.machines[..]) {
             (None, [only]) => Ok(only),
             (None, _) => {
                 let hint = format!("add `--node {}`, or `--all -o DIR`", self.founder().name);
-                Err(Refusal::new(format!("the cluster has {} nodes and groups", self.machines.len()), hint).into())
+                Err(Refusal::new(
+                    format!("the cluster has {} nodes and groups", self.machines.len()),
+                    hint,
+                )
+                .into())
             }
             (Some(name), all) => {
-                let found = all.iter().find(|machine| machine.name.eq_ignore_ascii_case(name));
+                let found = all
+                    .iter()
+                    .find(|machine| machine.name.eq_ignore_ascii_case(name));
                 found.ok_or_else(|| Refusal::unknown("node", name, &names()).into())
             }
         }
     }
 
-    /// Where a setting such as `host.zfs` comes from, for a finding: the machine's entry, or else the top of the file.
+    /// Where a setting such as `host.zfs` comes from, for a finding: the machine's entry, or else
+    /// the top of the file.
     pub fn origin_of(&self, machine: &Machine, setting: &str) -> String {
         let own = format!("{}.{setting}", machine.at);
-        if self.document.root.at(&own).is_some() { own } else { setting.to_owned() }
+        if self.document.root.at(&own).is_some() {
+            own
+        } else {
+            setting.to_owned()
+        }
     }
 
     /// Paths in the cluster file start from its folder. Each counts as one of `sources`.
     pub fn path_of(&self, named: &Path) -> PathBuf {
-        let path = self.file.as_ref().and_then(|file| file.parent()).unwrap_or(Path::new("")).join(named);
+        let path = self
+            .file
+            .as_ref()
+            .and_then(|file| file.parent())
+            .unwrap_or(Path::new(""))
+            .join(named);
         self.sources.add(&path);
         path
     }
 
     pub fn limit(&self) -> Limit {
-        self.config.provider.limit(self.config.ssh_authorized_keys.iter().map(|key| key.len() + 1).sum())
+        self.config.provider.limit(
+            self.config
+                .ssh_authorized_keys
+                .iter()
+                .map(|key| key.len() + 1)
+                .sum(),
+        )
     }
 
     /// The API's address where it is not that of one server.
@@ -169,7 +218,11 @@ impl Cluster {
 
     /// The distros in use, each once.
     pub fn profiles(&self) -> Vec<&Profile> {
-        let mut profiles: Vec<_> = self.machines.iter().map(|machine| &*machine.profile).collect();
+        let mut profiles: Vec<_> = self
+            .machines
+            .iter()
+            .map(|machine| &*machine.profile)
+            .collect();
         profiles.sort_by_key(|profile| &profile.name);
         profiles.dedup_by_key(|profile| &profile.name);
         profiles

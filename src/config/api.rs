@@ -10,7 +10,8 @@ use crate::base::values::{Address, Endpoint, HostName, Word};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Api {
-    /// A name or load balancer in front of the servers, for kubeconfigs. Default: `vip`, else the first server.
+    /// A name or load balancer in front of the servers, for kubeconfigs. Default: `vip`, else the
+    /// first server.
     pub endpoint: Option<Endpoint>,
     /// A free address on the servers' network, which kube-vip moves to a server that is up.
     pub vip: Option<Address>,

@@ -56,9 +56,11 @@ pub struct Cozystack {
     pub operator_variant: OperatorVariant,
     /// Default: `isp-full-generic`.
     pub platform_variant: Option<Name>,
-    /// With false, the operator is installed and the Platform Package is left to you. Default: true.
+    /// With false, the operator is installed and the Platform Package is left to you. Default:
+    /// true.
     pub create_package: Option<bool>,
-    /// Seconds for Helm, then for the operator, before the wait is reported as an error. Default: 300.
+    /// Seconds for Helm, then for the operator, before the wait is reported as an error. Default:
+    /// 300.
     pub operator_timeout: Option<NonZeroU32>,
     /// The same for each later wait. The node keeps trying after either. Default: 1800.
     pub ready_timeout: Option<NonZeroU32>,
@@ -84,17 +86,25 @@ checked!(
 
 fn parse_chart(text: &str) -> Result<String, Refusal> {
     let (name, digest) = text.split_once("@sha256:").unwrap_or((text, "0"));
-    let is_reference = name.starts_with("oci://") && is_word(name, 400, ":/.-_") && is_word(digest, 64, "");
+    let is_reference =
+        name.starts_with("oci://") && is_word(name, 400, ":/.-_") && is_word(digest, 64, "");
     if is_reference {
         Ok(text.into())
     } else {
-        Err(Refusal::new("this is not an OCI reference", format!("write it like {DEFAULT_CHART}")))
+        Err(Refusal::new(
+            "this is not an OCI reference",
+            format!("write it like {DEFAULT_CHART}"),
+        ))
     }
 }
 
 impl Cozystack {
     pub fn version(&self) -> Version {
-        self.version.clone().unwrap_or_else(|| COZYSTACK_DEFAULT_VERSION.parse().expect("the default is a version"))
+        self.version.clone().unwrap_or_else(|| {
+            COZYSTACK_DEFAULT_VERSION
+                .parse()
+                .expect("the default is a version")
+        })
     }
 
     pub fn chart(&self) -> &str {
@@ -111,7 +121,11 @@ impl Cozystack {
 
     /// Before 1.4 the chart makes `cozy-system` itself, so the release cannot live there.
     pub fn namespace(&self) -> &str {
-        let default = if self.version().is_before(1, 4) { "kube-system" } else { "cozy-system" };
+        let default = if self.version().is_before(1, 4) {
+            "kube-system"
+        } else {
+            "cozy-system"
+        };
         self.release_namespace.as_ref().map_or(default, |name| name)
     }
 }
@@ -119,7 +133,8 @@ impl Cozystack {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Bundles {
-    /// Virtual machines, tenant clusters and buckets. In Cozystack 1.5 and 1.6, the built-in backups go with it. Default: true.
+    /// Virtual machines, tenant clusters and buckets. In Cozystack 1.5 and 1.6, the built-in
+    /// backups go with it. Default: true.
     pub iaas: Option<bool>,
     /// Managed databases and queues. Default: true.
     pub paas: Option<bool>,
@@ -145,6 +160,10 @@ fn parse_package_name(text: &str) -> Result<String, Refusal> {
     match is_name(text, 200, "-.") {
         true if text.contains('.') => Ok(text.to_lowercase()),
         true => Ok(format!("cozystack.{}", text.to_lowercase())),
-        false => Err(not_a("a package name", text, "write it like cozystack.nfs-driver")),
+        false => Err(not_a(
+            "a package name",
+            text,
+            "write it like cozystack.nfs-driver",
+        )),
     }
 }

@@ -14,13 +14,15 @@ use crate::base::values::{Address, HostName, MachinePath, Word, is_word, not_a};
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Host {
-    /// `auto` tries ZFS where the distro has it ready, and warns if that fails. `true` insists. Default: `auto`.
+    /// `auto` tries ZFS where the distro has it ready, and warns if that fails. `true` insists.
+    /// Default: `auto`.
     pub zfs: Option<ZfsChoice>,
     /// Prepares for virtual machines: KVM, vhost and device ownership. Default: true.
     pub kubevirt: Option<bool>,
     /// Builds DRBD on the host with DKMS, for Secure Boot on Ubuntu. Default: false.
     pub drbd_dkms: Option<bool>,
-    /// `allow-cluster` admits the cluster's ranges, the API, 80 and 443; `open` admits everything; `keep` adds nothing. Default: `allow-cluster`.
+    /// `allow-cluster` admits the cluster's ranges, the API, 80 and 443; `open` admits everything;
+    /// `keep` adds nothing. Default: `allow-cluster`.
     pub firewall: Option<Firewall>,
     /// Keeps pods from the metadata service, and so from user-data. Default: true.
     pub metadata_guard: Option<bool>,
@@ -72,7 +74,12 @@ impl Host {
             files: [&base.files[..], &self.files].concat(),
             ca_certificates: [&base.ca_certificates[..], &self.ca_certificates].concat(),
             ntp_servers: [&base.ntp_servers[..], &self.ntp_servers].concat(),
-            sysctls: base.sysctls.clone().into_iter().chain(self.sysctls.clone()).collect(),
+            sysctls: base
+                .sysctls
+                .clone()
+                .into_iter()
+                .chain(self.sysctls.clone())
+                .collect(),
         }
     }
 
@@ -110,7 +117,11 @@ checked!(
 fn parse_mode(text: &str) -> Result<String, Refusal> {
     match u32::from_str_radix(text.trim_start_matches("0o"), 8) {
         Ok(mode @ 0..=0o777) => Ok(format!("{mode:04o}")),
-        _ => Err(not_a("a file mode", text, "write it in octal, like 0644, without setuid or sticky bits")),
+        _ => Err(not_a(
+            "a file mode",
+            text,
+            "write it in octal, like 0644, without setuid or sticky bits",
+        )),
     }
 }
 
@@ -120,7 +131,8 @@ checked!(
 );
 
 fn parse_sysctl_key(text: &str) -> Result<String, Refusal> {
-    let is_dotted = text.starts_with(char::is_alphabetic) && text.contains('.') && !text.contains("..");
+    let is_dotted =
+        text.starts_with(char::is_alphabetic) && text.contains('.') && !text.contains("..");
     if is_dotted && is_word(text, 200, "._-/") {
         Ok(text.into())
     } else {
@@ -136,7 +148,10 @@ checked!(
 
 fn parse_sysctl_value(text: &str) -> Result<String, Refusal> {
     if text.is_empty() || text.contains(|c: char| c.is_control() && c != '\t') {
-        Err(Refusal::new("a sysctl's value is one line of text", "write it as `sysctl -n` prints it"))
+        Err(Refusal::new(
+            "a sysctl's value is one line of text",
+            "write it as `sysctl -n` prints it",
+        ))
     } else {
         Ok(text.split_whitespace().collect::<Vec<_>>().join(" "))
     }

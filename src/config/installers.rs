@@ -16,7 +16,8 @@ const PLAIN: &str = "-._~:/%+=,@[]";
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Installer")]
 pub struct InstallerSettings {
-    /// A mirror or an unpacked DVD in place of the vendor's site. RHEL, Oracle Linux and SLES have no public one.
+    /// A mirror or an unpacked DVD in place of the vendor's site. RHEL, Oracle Linux and SLES have
+    /// no public one.
     pub source: Option<PlainUrl>,
     /// Your own copy of the installer's kernel. It is served as it is.
     pub kernel: Option<PathBuf>,
@@ -36,7 +37,11 @@ checked!(
 fn parse_plain_url(text: &str) -> Result<String, Refusal> {
     let hint = format!("use only letters, digits and `{PLAIN}` in it, and at most 300 of them");
     let Url(url) = text.parse()?;
-    if is_word(&url, 300, PLAIN) { Ok(url) } else { Err(Refusal::new("this URL cannot stand in a boot script", hint)) }
+    if is_word(&url, 300, PLAIN) {
+        Ok(url)
+    } else {
+        Err(Refusal::new("this URL cannot stand in a boot script", hint))
+    }
 }
 
 checked!(
@@ -48,6 +53,10 @@ fn parse_kernel_arg(text: &str) -> Result<String, Refusal> {
     if text.starts_with(char::is_alphanumeric) && is_word(text, 300, &format!("{PLAIN};?")) {
         Ok(text.into())
     } else {
-        Err(not_a("a kernel argument", text, "give one an item, with no spaces or quotes"))
+        Err(not_a(
+            "a kernel argument",
+            text,
+            "give one an item, with no spaces or quotes",
+        ))
     }
 }

@@ -39,14 +39,21 @@ checked!(
 
 fn parse_label_key(text: &str) -> Result<String, Refusal> {
     let prefix = text.split_once('/').map_or("", |(prefix, _)| prefix);
-    let is_under =
-        |domain: &&str| prefix.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let is_under = |domain: &&str| {
+        prefix
+            .strip_suffix(domain)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
     if ["kubernetes.io", "k8s.io"].iter().any(is_under)
         && !KUBELET_PREFIXES.iter().any(is_under)
         && !KUBELET_LABELS.contains(&text)
     {
-        let hint = "use a prefix of your own, or set it with `kubectl label` once the node has joined";
-        return Err(Refusal::new(format!("the kubelet refuses the label {}", unless_secret(text)), hint));
+        let hint =
+            "use a prefix of your own, or set it with `kubectl label` once the node has joined";
+        return Err(Refusal::new(
+            format!("the kubelet refuses the label {}", unless_secret(text)),
+            hint,
+        ));
     }
     qualified_name(text)
 }
@@ -75,15 +82,21 @@ checked!(
 );
 
 fn parse_taint(text: &str) -> Result<String, Refusal> {
-    let (pair, effect) =
-        text.rsplit_once(':').ok_or_else(|| not_a("a taint", text, "write it like dedicated=db:NoSchedule"))?;
+    let (pair, effect) = text
+        .rsplit_once(':')
+        .ok_or_else(|| not_a("a taint", text, "write it like dedicated=db:NoSchedule"))?;
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     qualified_name(key)?;
     if value.parse::<LabelValue>()?.0 != value {
         return Err(not_a("a taint", text, "remove the spaces"));
     }
-    let known = EFFECTS.iter().find(|known| known.eq_ignore_ascii_case(effect));
-    Ok(format!("{pair}:{}", known.ok_or_else(|| Refusal::unknown("taint effect", effect, &EFFECTS))?))
+    let known = EFFECTS
+        .iter()
+        .find(|known| known.eq_ignore_ascii_case(effect));
+    Ok(format!(
+        "{pair}:{}",
+        known.ok_or_else(|| Refusal::unknown("taint effect", effect, &EFFECTS))?
+    ))
 }
 
 impl Taint {

@@ -51,7 +51,10 @@ impl Display for Span {
 
 impl Span {
     pub fn of(network: Cidr) -> Self {
-        Self { first: Address(network.network()), last: Address(network.broadcast()) }
+        Self {
+            first: Address(network.network()),
+            last: Address(network.broadcast()),
+        }
     }
 
     pub fn overlaps(&self, other: &Self) -> bool {
@@ -69,6 +72,13 @@ fn parse_address_range(text: &str) -> Result<Span, Refusal> {
         return text.parse().map(Span::of);
     }
     let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let span = Span { first: first.parse()?, last: last.parse()? };
-    if span.first <= span.last { Ok(span) } else { Err(not_a("a range", text, "put the lower address first")) }
+    let span = Span {
+        first: first.parse()?,
+        last: last.parse()?,
+    };
+    if span.first <= span.last {
+        Ok(span)
+    } else {
+        Err(not_a("a range", text, "put the lower address first"))
+    }
 }

@@ -1,4 +1,5 @@
-//! `cozybake.lock`: the digest of everything that nodes download, for the versions in the cluster file.
+//! `cozybake.lock`: the digest of everything that nodes download, for the versions in the cluster
+//! file.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -75,14 +76,22 @@ impl Lock {
             return Ok(None);
         }
         let document = Document::read(&path)?;
-        match document.root.get("format").and_then(|node| node.text()?.parse::<u32>().ok()) {
+        match document
+            .root
+            .get("format")
+            .and_then(|node| node.text()?.parse::<u32>().ok())
+        {
             Some(FORMAT) => document.decode().map(Some),
             Some(other) => Err(document.refuse(
                 "format",
                 format!("this lock has format {other}, and this cozybake reads format {FORMAT}"),
                 "use the cozybake that wrote it, or a later one",
             )),
-            None => Err(document.refuse("format", "this is not a cozybake lock", format!("remove it, and {REMEDY}"))),
+            None => Err(document.refuse(
+                "format",
+                "this is not a cozybake lock",
+                format!("remove it, and {REMEDY}"),
+            )),
         }
     }
 
@@ -100,15 +109,26 @@ impl Lock {
         for part in [Part::Engine, Part::EngineImages, Part::Helm] {
             let pinned = self.pinned(part);
             for (architecture, digest) in &pinned.sha256 {
-                entries.push((format!("{part} for {architecture}"), &pinned.version, digest));
+                entries.push((
+                    format!("{part} for {architecture}"),
+                    &pinned.version,
+                    digest,
+                ));
             }
         }
-        entries.push((self.chart.repository().into(), &self.chart.version, &self.chart.manifest_sha256));
+        entries.push((
+            self.chart.repository().into(),
+            &self.chart.version,
+            &self.chart.manifest_sha256,
+        ));
         entries
     }
 
     pub fn text(&self) -> String {
-        format!("# Written by `cozybake pin`. Commit it beside the cluster file.\n{}", yaml::to_string(self))
+        format!(
+            "# Written by `cozybake pin`. Commit it beside the cluster file.\n{}",
+            yaml::to_string(self)
+        )
     }
 }
 
@@ -116,14 +136,27 @@ impl Pinned {
     /// The digests for the cluster file's `sha256`, if the lock is for this release.
     fn digests_for(&self, release: &Release, key: &str, report: &mut Report) -> Option<Digests> {
         if self.version != release.version {
-            let message = format!("the lock is for {key} {}, not {}", self.version, release.version);
+            let message = format!(
+                "the lock is for {key} {}, not {}",
+                self.version, release.version
+            );
             report.error(format!("{key}.version"), message, REMEDY);
             return None;
         }
         let [amd64, arm64] = Architecture::ALL.map(|architecture| {
-            let (declared, pinned) = (release.digests.get(&architecture), self.sha256.get(&architecture));
-            if declared.zip(pinned).is_some_and(|(declared, pinned)| declared != pinned) {
-                report.error(format!("{key}.sha256"), format!("the lock has another digest for {key}"), REMEDY);
+            let (declared, pinned) = (
+                release.digests.get(&architecture),
+                self.sha256.get(&architecture),
+            );
+            if declared
+                .zip(pinned)
+                .is_some_and(|(declared, pinned)| declared != pinned)
+            {
+                report.error(
+                    format!("{key}.sha256"),
+                    format!("the lock has another digest for {key}"),
+                    REMEDY,
+                );
             }
             declared.or(pinned).cloned()
         });
@@ -145,9 +178,17 @@ impl PinnedChart {
             report.error("cozystack.chart", "the lock is for another chart", REMEDY);
         }
         if helm.is_before(3, 18) && config.bundle.is_none() {
-            report.error("helm.version", format!("Helm {helm} cannot pull a pinned chart"), "use 3.18 or later");
+            report.error(
+                "helm.version",
+                format!("Helm {helm} cannot pull a pinned chart"),
+                "use 3.18 or later",
+            );
         }
-        Chart(format!("{}@sha256:{}", self.repository(), self.manifest_sha256))
+        Chart(format!(
+            "{}@sha256:{}",
+            self.repository(),
+            self.manifest_sha256
+        ))
     }
 
     /// In a bundle.
@@ -162,20 +203,34 @@ impl PinnedChart {
 
 /// Fills in the digests of the lock beside the cluster file, if there is one.
 pub fn apply(cluster_file: &Path, config: &mut Config, report: &mut Report) {
-    let Some(lock) = report.include(Lock::read_beside(cluster_file)) else { return };
+    let Some(lock) = report.include(Lock::read_beside(cluster_file)) else {
+        return;
+    };
     let Some(lock) = lock else {
         if config.bundle.is_some() {
-            report.error("bundle", "nodes check a bundle against the lock, and there is none", REMEDY);
+            report.error(
+                "bundle",
+                "nodes check a bundle against the lock, and there is none",
+                REMEDY,
+            );
         }
         return;
     };
-    config.k3s.sha256 = lock.engine.digests_for(&config.k3s.release(), "k3s", report);
-    config.helm.sha256 = lock.helm.digests_for(&config.helm.release(), "helm", report);
+    config.k3s.sha256 = lock
+        .engine
+        .digests_for(&config.k3s.release(), "k3s", report);
+    config.helm.sha256 = lock
+        .helm
+        .digests_for(&config.helm.release(), "helm", report);
     config.cozystack.chart = Some(lock.chart.reference_for(config, report));
     if let Some(bundle) = &mut config.bundle {
         if lock.engine_images.sha256.is_empty() {
             let hint = format!("point `k3s.url` at a whole release, and {REMEDY}");
-            report.error("bundle", "a bundle needs k3s's air-gap images, and the lock has none", hint);
+            report.error(
+                "bundle",
+                "a bundle needs k3s's air-gap images, and the lock has none",
+                hint,
+            );
         }
         bundle.lock = Some(lock);
     }

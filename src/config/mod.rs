@@ -1,4 +1,5 @@
-//! The cluster file as the user wrote it. Doc comments here become the JSON Schema and docs/cluster-file.md.
+//! The cluster file as the user wrote it. Doc comments here become the JSON Schema and
+//! docs/cluster-file.md.
 
 mod api;
 pub mod bundle;
@@ -66,11 +67,13 @@ pub struct Config {
     pub distro: Option<String>,
     /// Where the machines run, which sets the size limit of their files. Default: `generic`.
     pub provider: Provider,
-    /// Keeps each machine's files and secrets out of its user-data, which then has no size limit to meet.
+    /// Keeps each machine's files and secrets out of its user-data, which then has no size limit to
+    /// meet.
     pub payload: payload::Payload,
     /// Public keys for the image's default user.
     pub ssh_authorized_keys: Vec<SshKey>,
-    /// The machines. The first server founds the cluster and installs Cozystack. Default: one server.
+    /// The machines. The first server founds the cluster and installs Cozystack. Default: one
+    /// server.
     pub nodes: Vec<Node>,
     /// Each is one file for any number of agents, which find their own name and address.
     pub agent_groups: Vec<Node>,
@@ -121,7 +124,11 @@ impl Config {
     }
 
     pub fn storage_backend(&self) -> Backend {
-        let default = if self.host.zfs == Some(ZfsChoice::True) { Backend::Zfs } else { Backend::Lvm };
+        let default = if self.host.zfs == Some(ZfsChoice::True) {
+            Backend::Zfs
+        } else {
+            Backend::Lvm
+        };
         self.storage.backend.unwrap_or(default)
     }
 }

@@ -16,9 +16,11 @@ pub struct Network {
     pub service_cidr: Cidr,
     /// Kube-OVN's link between nodes and pods. Default: 100.64.0.0/16.
     pub join_cidr: Cidr,
-    /// Where the nodes are; firewalls trust these. Default: the /24 of each private server address, else the address alone.
+    /// Where the nodes are; firewalls trust these. Default: the /24 of each private server address,
+    /// else the address alone.
     pub node_cidrs: Vec<Cidr>,
-    /// Gives each node that has an `ip` and a `mac` that address statically, with this prefix length.
+    /// Gives each node that has an `ip` and a `mac` that address statically, with this prefix
+    /// length.
     pub prefix: Option<u8>,
     /// The default route of static addresses.
     pub gateway: Option<Address>,
@@ -45,6 +47,10 @@ impl Default for Network {
 impl Network {
     /// The ranges inside the cluster, each with its key.
     pub fn cluster_ranges(&self) -> [(&'static str, Cidr); 3] {
-        [("pod_cidr", self.pod_cidr), ("service_cidr", self.service_cidr), ("join_cidr", self.join_cidr)]
+        [
+            ("pod_cidr", self.pod_cidr),
+            ("service_cidr", self.service_cidr),
+            ("join_cidr", self.join_cidr),
+        ]
     }
 }

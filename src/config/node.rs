@@ -62,13 +62,18 @@ impl Node {
         Self {
             host: self.host.over(&config.host),
             tuning: self.tuning.over(&config.tuning),
-            k3s: K3s { max_pods: self.k3s.max_pods.or(config.k3s.max_pods), ..self.k3s },
+            k3s: K3s {
+                max_pods: self.k3s.max_pods.or(config.k3s.max_pods),
+                ..self.k3s
+            },
             ..self
         }
     }
 
     pub fn max_pods(&self) -> u16 {
-        self.k3s.max_pods.map_or(Self::DEFAULT_MAX_PODS, NonZeroU16::get)
+        self.k3s
+            .max_pods
+            .map_or(Self::DEFAULT_MAX_PODS, NonZeroU16::get)
     }
 }
 

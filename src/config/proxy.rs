@@ -38,7 +38,10 @@ fn parse_proxy_url(text: &str) -> Result<url::Url, Refusal> {
     };
     match url::Url::parse(text) {
         Ok(url) if is_proxy(&url) => Ok(url),
-        _ => Err(Refusal::new("this is not the URL of a proxy", "write it like http://proxy.example.com:3128")),
+        _ => Err(Refusal::new(
+            "this is not the URL of a proxy",
+            "write it like http://proxy.example.com:3128",
+        )),
     }
 }
 
@@ -52,7 +55,11 @@ fn parse_exception(text: &str) -> Result<String, Refusal> {
     if is_word(exception, 253, ".-_:/") {
         Ok(exception.into())
     } else {
-        Err(not_a("a host, a domain or a network", text, "give one an item, such as .example.com or 10.0.0.0/8"))
+        Err(not_a(
+            "a host, a domain or a network",
+            text,
+            "give one an item, such as .example.com or 10.0.0.0/8",
+        ))
     }
 }
 

@@ -46,7 +46,11 @@ fn parse_registry(text: &str) -> Result<String, Refusal> {
     if host == "*" || is_word(&host, 260, ".-_:") {
         Ok(host)
     } else {
-        Err(not_a("a registry's host", text, "write it like ghcr.io or registry.example.com:5000"))
+        Err(not_a(
+            "a registry's host",
+            text,
+            "write it like ghcr.io or registry.example.com:5000",
+        ))
     }
 }
 
@@ -63,7 +67,8 @@ impl TryFrom<String> for Spelling {
     }
 }
 
-/// Hosts ignore letter case, so a plain map would drop one of two that YAML takes for different keys.
+/// Hosts ignore letter case, so a plain map would drop one of two that YAML takes for different
+/// keys.
 pub fn by_host<'de, D: Deserializer<'de>, V: Deserialize<'de> + PartialEq>(
     from: D,
 ) -> Result<BTreeMap<Registry, V>, D::Error> {
@@ -84,15 +89,25 @@ pub fn by_host<'de, D: Deserializer<'de>, V: Deserialize<'de> + PartialEq>(
 pub fn host_and_folder(mirror: &Url) -> (&str, &str) {
     let rest = mirror.split_once("://").map_or("", |(_, rest)| rest);
     let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
-    (host, path.strip_prefix("/v2").filter(|rest| rest.is_empty() || rest.starts_with('/')).unwrap_or(path))
+    (
+        host,
+        path.strip_prefix("/v2")
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+            .unwrap_or(path),
+    )
 }
 
 impl Registries {
     /// An `oci://` reference on its registry's first mirror, and whether that speaks plain HTTP.
     pub fn mirrored(&self, reference: &str) -> Option<(String, bool)> {
         let (registry, repository) = reference.strip_prefix("oci://")?.split_once('/')?;
-        let mirror = [registry, "*"].into_iter().find_map(|name| self.mirrors.get(&Registry(name.into()))?.first())?;
+        let mirror = [registry, "*"]
+            .into_iter()
+            .find_map(|name| self.mirrors.get(&Registry(name.into()))?.first())?;
         let (host, folder) = host_and_folder(mirror);
-        Some((format!("oci://{host}{folder}/{repository}"), mirror.starts_with("http://")))
+        Some((
+            format!("oci://{host}{folder}/{repository}"),
+            mirror.starts_with("http://"),
+        ))
     }
 }

@@ -1,4 +1,5 @@
-//! Versions of the programs that nodes download, with their digests. `scripts/set-versions` edits this file.
+//! Versions of the programs that nodes download, with their digests. `scripts/set-versions` edits
+//! this file.
 
 use std::collections::BTreeMap;
 
@@ -52,10 +53,17 @@ pub const HELM: Program = Program {
 pub const COZYSTACK_DEFAULT_VERSION: &str = "1.6.2";
 
 #[derive(Clone, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected 64 hex digits, or a map of `amd64` and `arm64` to them")]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected 64 hex digits, or a map of `amd64` and `arm64` to them"
+)]
 pub enum Digests {
     One(Sha256),
-    PerArchitecture { amd64: Option<Sha256>, arm64: Option<Sha256> },
+    PerArchitecture {
+        amd64: Option<Sha256>,
+        arm64: Option<Sha256>,
+    },
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -82,7 +90,13 @@ checked!(
 
 fn parse_version(text: &str) -> Result<semver::Version, Refusal> {
     let parsed = text.trim_start_matches(['v', 'V']).parse();
-    parsed.map_err(|_| not_a("a version", text, "give all three numbers, like 1.6.2 or v1.36.2+k3s1"))
+    parsed.map_err(|_| {
+        not_a(
+            "a version",
+            text,
+            "give all three numbers, like 1.6.2 or v1.36.2+k3s1",
+        )
+    })
 }
 
 impl Version {
@@ -110,21 +124,37 @@ impl Digests {
 }
 
 impl Program {
-    pub fn release(&self, version: &Option<Version>, url: &Option<Url>, given: &Option<Digests>) -> Release {
+    pub fn release(
+        &self,
+        version: &Option<Version>,
+        url: &Option<Url>,
+        given: &Option<Digests>,
+    ) -> Release {
         let version = match version {
             Some(version) => version.clone(),
-            None => self.default_version.parse().expect("the default is a version"),
+            None => self
+                .default_version
+                .parse()
+                .expect("the default is a version"),
         };
         let mut digests = BTreeMap::new();
         let spelled = version.to_string();
         if let Some((_, known)) = self.known.iter().find(|(known, _)| *known == spelled) {
-            digests.extend(Architecture::ALL.into_iter().zip(known.map(|digest| Sha256(digest.into()))));
+            digests.extend(
+                Architecture::ALL
+                    .into_iter()
+                    .zip(known.map(|digest| Sha256(digest.into()))),
+            );
         }
         for architecture in Architecture::ALL {
             if let Some(digest) = given.as_ref().and_then(|given| given.get(architecture)) {
                 digests.insert(architecture, digest.clone());
             }
         }
-        Release { version, url: url.as_ref().map_or(self.default_url, |url| url).into(), digests }
+        Release {
+            version,
+            url: url.as_ref().map_or(self.default_url, |url| url).into(),
+            digests,
+        }
     }
 }

@@ -19,8 +19,13 @@ pub fn text() -> String {
 }
 
 fn as_the_reader_does(schema: &mut Schema) {
-    if schema.get("additionalProperties") == Some(&json!(false)) && schema.get("properties").is_some() {
-        schema.insert("patternProperties".into(), json!({"^x-": {"description": "A place for YAML anchors."}}));
+    if schema.get("additionalProperties") == Some(&json!(false))
+        && schema.get("properties").is_some()
+    {
+        schema.insert(
+            "patternProperties".into(),
+            json!({"^x-": {"description": "A place for YAML anchors."}}),
+        );
     }
     // Examples, not an enum: spelling is free, and users bring profiles of their own.
     if let Some(distro) = schema.pointer_mut("/properties/distro") {

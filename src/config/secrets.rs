@@ -33,7 +33,11 @@ pub struct Secrets {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxy_password: Option<String>,
     /// For `registries.auth`, by host.
-    #[serde(default, deserialize_with = "by_host", skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(
+        default,
+        deserialize_with = "by_host",
+        skip_serializing_if = "BTreeMap::is_empty"
+    )]
     pub registry_passwords: BTreeMap<Registry, String>,
 }
 
@@ -43,27 +47,43 @@ fn parse_password(text: &str) -> Result<String, Refusal> {
     if is_word(text, 256, "") && text.len() >= 16 && !text.starts_with("K10") {
         Ok(text.into())
     } else {
-        Err(Refusal::new("this is not a usable secret", "use 16 to 256 letters and digits that do not start with K10"))
+        Err(Refusal::new(
+            "this is not a usable secret",
+            "use 16 to 256 letters and digits that do not start with K10",
+        ))
     }
 }
 
 fn random_password() -> Result<Password> {
     let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(std::io::Error::other).context("reading random bytes")?;
+    getrandom::fill(&mut bytes)
+        .map_err(std::io::Error::other)
+        .context("reading random bytes")?;
     Ok(Password(hex::encode(bytes)))
 }
 
 /// Through the user's own `sops`, which knows their keys. The clear text never touches the disk.
 fn decrypt(path: &Path) -> Result<String, Refusal> {
     let mut sops = Command::new("sops");
-    sops.args(["--decrypt", "--input-type", "yaml", "--output-type", "yaml"]).arg(Path::new(".").join(path));
+    sops.args(["--decrypt", "--input-type", "yaml", "--output-type", "yaml"])
+        .arg(Path::new(".").join(path));
     let failed = |why| format!("{} is encrypted, and `sops` {why}", path.display());
-    match sops.stdin(Stdio::inherit()).stderr(Stdio::inherit()).output() {
-        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(output) => {
-            Err(Refusal::new(failed(format!("ended with {}", output.status)), "check that your key is available to it"))
+    match sops
+        .stdin(Stdio::inherit())
+        .stderr(Stdio::inherit())
+        .output()
+    {
+        Ok(output) if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).into_owned())
         }
-        Err(error) => Err(Refusal::new(failed(format!("did not start: {error}")), "install sops")),
+        Ok(output) => Err(Refusal::new(
+            failed(format!("ended with {}", output.status)),
+            "check that your key is available to it",
+        )),
+        Err(error) => Err(Refusal::new(
+            failed(format!("did not start: {error}")),
+            "install sops",
+        )),
     }
 }
 
@@ -86,23 +106,39 @@ impl Secrets {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        output::create(path, format!("{HEADER}{}", yaml::to_string(self)).as_bytes())
+        output::create(
+            path,
+            format!("{HEADER}{}", yaml::to_string(self)).as_bytes(),
+        )
     }
 
     pub fn read(path: &Path) -> Result<Self, Findings> {
         if !path.exists() {
-            let hint = "restore it if this cluster exists; for a new cluster, run `cozybake secrets new`";
+            let hint =
+                "restore it if this cluster exists; for a new cluster, run `cozybake secrets new`";
             return Err(Refusal::new(format!("{} is missing", path.display()), hint).into());
         }
         let mut document = Document::read(path)?;
         if document.root.get("sops").is_some() {
             document = Document::parse(Some(&path.display().to_string()), &decrypt(path)?)?;
         }
-        if document.root.get("version").and_then(|node| node.text()?.parse::<u32>().ok()) > Some(FORMAT) {
-            return Err(document.refuse("version", "a newer cozybake wrote these secrets", "upgrade cozybake"));
+        if document
+            .root
+            .get("version")
+            .and_then(|node| node.text()?.parse::<u32>().ok())
+            > Some(FORMAT)
+        {
+            return Err(document.refuse(
+                "version",
+                "a newer cozybake wrote these secrets",
+                "upgrade cozybake",
+            ));
         }
         let secrets: Self = document.decode()?;
-        for (key, authority) in [("server_ca", &secrets.server_ca), ("client_ca", &secrets.client_ca)] {
+        for (key, authority) in [
+            ("server_ca", &secrets.server_ca),
+            ("client_ca", &secrets.client_ca),
+        ] {
             if !authority.is_whole() {
                 return Err(document.refuse(
                     key,
@@ -136,7 +172,12 @@ impl Secrets {
 
     /// A secret of 32 hex digits that is always the same for one purpose and one node.
     pub fn derive(&self, purpose: &str, node: &str) -> String {
-        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.seed.as_bytes()).expect("HMAC takes a key of any length");
-        hex::encode(&mac.chain_update(format!("{purpose}\0{node}")).finalize().into_bytes()[..16])
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.seed.as_bytes())
+            .expect("HMAC takes a key of any length");
+        hex::encode(
+            &mac.chain_update(format!("{purpose}\0{node}"))
+                .finalize()
+                .into_bytes()[..16],
+        )
     }
 }

@@ -10,9 +10,11 @@ use crate::base::values::{HostName, MachinePath};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Storage {
-    /// What `data_disks` become. Default: `zfs` if the cluster's `host.zfs` is true, else `lvm`, a thin pool.
+    /// What `data_disks` become. Default: `zfs` if the cluster's `host.zfs` is true, else `lvm`, a
+    /// thin pool.
     pub backend: Option<Backend>,
-    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks`, at most 3.
+    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks`, at
+    /// most 3.
     pub replicas: Option<NonZeroU8>,
     /// An existing NFS server, as the class `nfs`.
     pub nfs: Option<Nfs>,

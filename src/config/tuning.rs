@@ -51,7 +51,11 @@ fn parse_cpu_list(text: &str) -> Result<String, Refusal> {
         let (first, last) = range.split_once('-').unwrap_or((range, range));
         matches!((first.parse::<u16>(), last.parse::<u16>()), (Ok(first), Ok(last)) if first <= last)
     };
-    if list.split(',').all(is_range) { Ok(list) } else { Err(not_a("a list of CPUs", text, "write it like 0-1,8")) }
+    if list.split(',').all(is_range) {
+        Ok(list)
+    } else {
+        Err(not_a("a list of CPUs", text, "write it like 0-1,8"))
+    }
 }
 
 checked!(
@@ -60,8 +64,12 @@ checked!(
 );
 
 fn parse_bytes(text: &str) -> Result<String, Refusal> {
-    let number = ["Mi", "Gi", "Ti"].iter().find_map(|unit| text.strip_suffix(unit)?.parse::<NonZeroU32>().ok());
-    number.map(|_| text.into()).ok_or_else(|| not_a("an amount of memory", text, "write it like 512Mi or 4Gi"))
+    let number = ["Mi", "Gi", "Ti"]
+        .iter()
+        .find_map(|unit| text.strip_suffix(unit)?.parse::<NonZeroU32>().ok());
+    number
+        .map(|_| text.into())
+        .ok_or_else(|| not_a("an amount of memory", text, "write it like 512Mi or 4Gi"))
 }
 
 impl Tuning {
@@ -70,7 +78,10 @@ impl Tuning {
             static_cpu_manager: self.static_cpu_manager.or(base.static_cpu_manager),
             topology_policy: self.topology_policy.or(base.topology_policy),
             reserved_cpus: self.reserved_cpus.clone().or(base.reserved_cpus.clone()),
-            reserved_memory: self.reserved_memory.clone().or(base.reserved_memory.clone()),
+            reserved_memory: self
+                .reserved_memory
+                .clone()
+                .or(base.reserved_memory.clone()),
             hugepages_2mi: self.hugepages_2mi.or(base.hugepages_2mi),
             hugepages_1gi: self.hugepages_1gi.or(base.hugepages_1gi),
             vfio: self.vfio.or(base.vfio),

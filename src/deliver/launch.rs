@@ -1,4 +1,5 @@
-//! The provider's own command that starts one machine on its file. What only the user knows is a shell variable.
+//! The provider's own command that starts one machine on its file. What only the user knows is a
+//! shell variable.
 
 use std::path::Path;
 
@@ -14,7 +15,11 @@ pub const SYSTEM_DISK_GB: u32 = 100;
 
 /// The names of the machines whose form is `Gzip`, given the form of each.
 pub fn gzipped(cluster: &Cluster, forms: impl IntoIterator<Item = Form>) -> Vec<&str> {
-    let gzipped = cluster.machines.iter().zip(forms).filter(|(_, form)| *form == Form::Gzip);
+    let gzipped = cluster
+        .machines
+        .iter()
+        .zip(forms)
+        .filter(|(_, form)| *form == Form::Gzip);
     gzipped.map(|(machine, _)| machine.name.as_str()).collect()
 }
 
@@ -40,7 +45,9 @@ pub fn gzip_note(provider: Provider, names: &[&str]) -> String {
 
 /// For whoever has written the nodes' files into `folder`. Empty if there is nothing to upload.
 pub fn upload_note(cluster: &Cluster, folder: &Path) -> String {
-    let Some(url) = &cluster.config.payload.url else { return String::new() };
+    let Some(url) = &cluster.config.payload.url else {
+        return String::new();
+    };
     format!(
         "Before you launch, upload the files in {} to {url}/\n\
          Their names are credentials: let nobody list them, and delete each once its machines have booted.\n",
@@ -48,14 +55,27 @@ pub fn upload_note(cluster: &Cluster, folder: &Path) -> String {
     )
 }
 
-/// Nothing, where machines do not start from a command. Names and addresses are checked, so they need no quoting.
+/// Nothing, where machines do not start from a command. Names and addresses are checked, so they
+/// need no quoting.
 pub fn command(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Option<String> {
-    let needs_role = cluster.config.payload.url.as_ref().is_some_and(|url| url.is_s3());
-    let role = if needs_role { " --iam-instance-profile \"Name=$INSTANCE_PROFILE\"" } else { "" };
+    let needs_role = cluster
+        .config
+        .payload
+        .url
+        .as_ref()
+        .is_some_and(|url| url.is_s3());
+    let role = if needs_role {
+        " --iam-instance-profile \"Name=$INSTANCE_PROFILE\""
+    } else {
+        ""
+    };
     let (name, (file_name, bytes)) = (&machine.name, &rendered.main);
     let file = format!("out/{name}/{file_name}");
     let address = |flag: &str| machine.ip.map_or(String::new(), |ip| format!("{flag}{ip}"));
-    let has_network = rendered.seed_files.iter().any(|(file, _)| *file == "network-config");
+    let has_network = rendered
+        .seed_files
+        .iter()
+        .any(|(file, _)| *file == "network-config");
     let is_ignition = machine.profile.format == Format::Ignition;
     let undotted = name.replace('.', "-");
     Some(match cluster.config.provider {
@@ -109,19 +129,33 @@ pub fn command(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Op
             if has_network {
                 parts.push(("network", "network-config"));
             }
-            let copy =
-                |(_, file): &(&str, &str)| format!("cp out/{name}/{file} /var/lib/vz/snippets/{name}-{file} && ");
-            let snippets: Vec<_> =
-                parts.iter().map(|(key, file)| format!("{key}=local:snippets/{name}-{file}")).collect();
-            format!("{}qm set \"$VMID\" --cicustom {}", parts.iter().map(copy).collect::<String>(), snippets.join(","))
+            let copy = |(_, file): &(&str, &str)| {
+                format!("cp out/{name}/{file} /var/lib/vz/snippets/{name}-{file} && ")
+            };
+            let snippets: Vec<_> = parts
+                .iter()
+                .map(|(key, file)| format!("{key}=local:snippets/{name}-{file}"))
+                .collect();
+            format!(
+                "{}qm set \"$VMID\" --cicustom {}",
+                parts.iter().map(copy).collect::<String>(),
+                snippets.join(",")
+            )
         }
         Provider::Vmware => {
-            let key = if is_ignition { "guestinfo.ignition.config.data" } else { "guestinfo.userdata" };
+            let key = if is_ignition {
+                "guestinfo.ignition.config.data"
+            } else {
+                "guestinfo.userdata"
+            };
             // Read from a file, so that no process list shows it.
-            format!("govc vm.change -vm {name} -e {key}.encoding=base64 -f {key}=<(base64 <{file} | tr -d '\\n')")
+            format!(
+                "govc vm.change -vm {name} -e {key}.encoding=base64 -f {key}=<(base64 <{file} | tr -d '\\n')"
+            )
         }
         Provider::Kubevirt => {
-            let mut command = format!("kubectl create secret generic {name} --from-file=userdata={file}");
+            let mut command =
+                format!("kubectl create secret generic {name} --from-file=userdata={file}");
             if has_network {
                 command += &format!(" --from-file=networkdata=out/{name}/network-config");
             }

@@ -1,4 +1,5 @@
-//! Getting rendered files to machines: folders, media, network boot, disk images, bundles and clouds.
+//! Getting rendered files to machines: folders, media, network boot, disk images, bundles and
+//! clouds.
 
 pub mod bundle;
 pub mod folder;

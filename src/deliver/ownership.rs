@@ -1,4 +1,5 @@
-//! Whether a file is cozybake's to replace. The user typed the name of a folder at most, so the file may be theirs.
+//! Whether a file is cozybake's to replace. The user typed the name of a folder at most, so the
+//! file may be theirs.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -12,10 +13,14 @@ use crate::base::yaml::{Document, Node};
 use crate::cluster::sources::Sources;
 use crate::pipeline::seed_files;
 
-/// The configs on our media hold one each: a seed's, the answers with the disk script in them, Debian's, and a live
-/// installer's.
-const MEDIUM_MARKS: [&str; 4] =
-    ["bin/cozybake-node", "cozybake: nothing is installed", "/dev/cozybake-no-disk", "cozybake-coreos-disk"];
+/// The configs on our media hold one each: a seed's, the answers with the disk script in them,
+/// Debian's, and a live installer's.
+const MEDIUM_MARKS: [&str; 4] = [
+    "bin/cozybake-node",
+    "cozybake: nothing is installed",
+    "/dev/cozybake-no-disk",
+    "cozybake-coreos-disk",
+];
 
 /// The kinds of output, each of which is recognised in its own way.
 pub enum Output<'a> {
@@ -42,47 +47,79 @@ pub fn owner(path: &Path, output: Output) -> Owner {
         Output::InFolder { .. } if is_free(path) => return Owner::Nobody,
         Output::InFolder { is_listed } => is_listed && path.is_file(),
         Output::SeedFile if !path.is_file() => return Owner::Nobody,
-        Output::SeedFile => input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(seed_files::MARK.as_bytes())),
+        Output::SeedFile => input::read_bytes(path)
+            .is_ok_and(|bytes| bytes.starts_with(seed_files::MARK.as_bytes())),
         Output::Medium if !path.exists() => return Owner::Nobody,
         Output::Medium => is_our_medium(path),
         Output::Kubeconfig { .. } if !has_content(path) => return Owner::Nobody,
         Output::Kubeconfig { header, authority } => is_our_kubeconfig(path, header, authority),
     };
-    if is_ours { Owner::Cozybake } else { Owner::User }
+    if is_ours {
+        Owner::Cozybake
+    } else {
+        Owner::User
+    }
 }
 
 /// An error, unless `path` may be written.
 pub fn claim(sources: &Sources, path: &Path, output: Output) -> Result<()> {
     sources.protect(Some(path))?;
-    if owner(path, output) == Owner::User { Err(in_the_way(path)) } else { Ok(()) }
+    if owner(path, output) == Owner::User {
+        Err(in_the_way(path))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn in_the_way(path: &Path) -> anyhow::Error {
-    let message = format!("{} is in the way, and cozybake did not write it", path.display());
+    let message = format!(
+        "{} is in the way, and cozybake did not write it",
+        path.display()
+    );
     bad_input(message, "move it away, or give `-o` another folder")
 }
 
 /// Not so where a link is in its place, or a file in that of its folder.
 fn is_free(path: &Path) -> bool {
-    path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+    path.symlink_metadata()
+        .is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
 fn has_content(path: &Path) -> bool {
-    path.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+    path.metadata()
+        .is_ok_and(|found| found.is_file() && found.len() > 0)
 }
 
 fn is_our_medium(path: &Path) -> bool {
-    let Some(filesystem) = read::filesystem(path) else { return false };
-    let Ok((_, files)) = read::files(path, filesystem) else { return false };
-    let configs = files.iter().filter(|file| read::is_config(&file.path)).filter_map(|file| file.bytes.as_deref());
-    configs.map(String::from_utf8_lossy).any(|text| MEDIUM_MARKS.iter().any(|mark| text.contains(mark)))
+    let Some(filesystem) = read::filesystem(path) else {
+        return false;
+    };
+    let Ok((_, files)) = read::files(path, filesystem) else {
+        return false;
+    };
+    let configs = files
+        .iter()
+        .filter(|file| read::is_config(&file.path))
+        .filter_map(|file| file.bytes.as_deref());
+    configs
+        .map(String::from_utf8_lossy)
+        .any(|text| MEDIUM_MARKS.iter().any(|mark| text.contains(mark)))
 }
 
 /// One to which the user has added other clusters is theirs.
 fn is_our_kubeconfig(path: &Path, header: &str, authority: &str) -> bool {
-    let Ok(text) = input::read_text(path) else { return false };
-    let Ok(Document { root, .. }) = Document::parse(None, &text) else { return false };
+    let Ok(text) = input::read_text(path) else {
+        return false;
+    };
+    let Ok(Document { root, .. }) = Document::parse(None, &text) else {
+        return false;
+    };
     text.starts_with(header)
-        && root.at("clusters.0.cluster.certificate-authority-data").and_then(Node::text) == Some(authority)
-        && ["clusters.1", "users.1", "contexts.1"].iter().all(|more| root.at(more).is_none())
+        && root
+            .at("clusters.0.cluster.certificate-authority-data")
+            .and_then(Node::text)
+            == Some(authority)
+        && ["clusters.1", "users.1", "contexts.1"]
+            .iter()
+            .all(|more| root.at(more).is_none())
 }

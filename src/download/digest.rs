@@ -55,7 +55,10 @@ pub fn sha256_of(path: &Path) -> io::Result<Sha256> {
 }
 
 fn hash<Algorithm: sha2::Digest>(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher) = (BufReader::with_capacity(1 << 20, File::open(path)?), Algorithm::new());
+    let (mut file, mut hasher) = (
+        BufReader::with_capacity(1 << 20, File::open(path)?),
+        Algorithm::new(),
+    );
     while let chunk @ [_, ..] = file.fill_buf()? {
         let length = chunk.len();
         hasher.update(chunk);
@@ -64,7 +67,8 @@ fn hash<Algorithm: sha2::Digest>(path: &Path) -> io::Result<String> {
     Ok(hex::encode(hasher.finalize()))
 }
 
-/// `HEX  NAME` as coreutils writes it, `SHA256 (NAME) = HEX` as BSD does, or `NAME = sha256:HEX` from a `.treeinfo`.
+/// `HEX  NAME` as coreutils writes it, `SHA256 (NAME) = HEX` as BSD does, or `NAME = sha256:HEX`
+/// from a `.treeinfo`.
 fn entry(line: &str) -> Option<(&str, Digest)> {
     let (name, hex) = match line.split_whitespace().collect::<Vec<_>>()[..] {
         [hex, name] => (name.trim_start_matches('*'), hex),
@@ -78,11 +82,19 @@ fn entry(line: &str) -> Option<(&str, Digest)> {
 
 /// The digest that a checksum file gives for `url`. The longest name that ends the URL counts.
 ///
-/// A file that is named after the download (`is_its_own`) may call it by another name, as happens behind a `latest` link.
+/// A file that is named after the download (`is_its_own`) may call it by another name, as happens
+/// behind a `latest` link.
 pub(super) fn listed(text: &str, url: &str, is_its_own: bool) -> Result<Digest> {
     let path = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
-    let entries: Vec<_> = text.trim_start_matches('\u{feff}').lines().filter_map(entry).collect();
-    let named = entries.iter().filter(|(name, _)| path.strip_suffix(name).is_some_and(|rest| rest.ends_with('/')));
+    let entries: Vec<_> = text
+        .trim_start_matches('\u{feff}')
+        .lines()
+        .filter_map(entry)
+        .collect();
+    let named = entries.iter().filter(|(name, _)| {
+        path.strip_suffix(name)
+            .is_some_and(|rest| rest.ends_with('/'))
+    });
     match (named.max_by_key(|(name, _)| name.len()), &entries[..]) {
         (Some((_, digest)), _) => Ok(digest.clone()),
         (None, [(_, only)]) if is_its_own => Ok(only.clone()),
@@ -102,17 +114,30 @@ mod tests {
             format!("{wrong}  tool-arm64\n{right}  tool\n{wrong}  airgap-tool\n"),
             format!("\u{feff}{} *tool\r\n", right.to_uppercase()),
             format!("{wrong}  ./gtk/tool\n{right}  ./v1+a/tool\n{wrong}  ./tool\n"),
-            format!("-----BEGIN PGP SIGNED MESSAGE-----\n# tool: 5 bytes\nSHA256 (tool) = {right}\n"),
+            format!(
+                "-----BEGIN PGP SIGNED MESSAGE-----\n# tool: 5 bytes\nSHA256 (tool) = {right}\n"
+            ),
             format!("[checksums]\nv1+a/tool = sha256:{right}\n[images]\nkernel = v1+a/tool\n"),
         ] {
-            assert_eq!(listed(&text, "http://h/v1%2Ba/tool", false).unwrap().to_string(), format!("sha256:{right}"));
+            assert_eq!(
+                listed(&text, "http://h/v1%2Ba/tool", false)
+                    .unwrap()
+                    .to_string(),
+                format!("sha256:{right}")
+            );
         }
     }
 
     #[test]
     fn another_name_counts_only_in_the_downloads_own_checksum_file() {
-        for text in [format!("{}  disk-20260101.qcow2", "ab".repeat(64)), "ab".repeat(64)] {
-            assert!(matches!(listed(&text, "http://h/disk.qcow2", true), Ok(Digest::Sha512(_))));
+        for text in [
+            format!("{}  disk-20260101.qcow2", "ab".repeat(64)),
+            "ab".repeat(64),
+        ] {
+            assert!(matches!(
+                listed(&text, "http://h/disk.qcow2", true),
+                Ok(Digest::Sha512(_))
+            ));
             let refused = listed(&text, "http://h/disk.qcow2", false).unwrap_err();
             assert_eq!(refused.to_string(), "it does not list disk.qcow2");
         }

@@ -51,8 +51,13 @@ impl Http {
 
     /// `silence` bounds each wait for the server, not the whole transfer.
     pub fn with_times(silence: Duration, first_pause: Duration) -> Result<Self> {
-        let builder = Client::builder().user_agent(concat!("cozybake/", env!("CARGO_PKG_VERSION"))).timeout(silence);
-        Ok(Self { client: builder.build().context("setting up HTTPS")?, first_pause })
+        let builder = Client::builder()
+            .user_agent(concat!("cozybake/", env!("CARGO_PKG_VERSION")))
+            .timeout(silence);
+        Ok(Self {
+            client: builder.build().context("setting up HTTPS")?,
+            first_pause,
+        })
     }
 
     pub fn get(&self, url: &str) -> RequestBuilder {
@@ -89,7 +94,9 @@ impl Http {
 /// Any answer but one that says to come back later.
 pub fn send(request: RequestBuilder) -> Result<Response, Failure> {
     // The URL of a redirect can hold a signature.
-    let response = request.send().map_err(|error| Failure::Transient(error.without_url().into()))?;
+    let response = request
+        .send()
+        .map_err(|error| Failure::Transient(error.without_url().into()))?;
     match response.status() {
         status if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
             Err(Failure::Transient(refusal(status)))
@@ -100,10 +107,15 @@ pub fn send(request: RequestBuilder) -> Result<Response, Failure> {
 
 pub fn refusal(status: StatusCode) -> Error {
     let message = format!("the server answered {status}");
-    if status == StatusCode::NOT_FOUND { Absent(message).into() } else { Error::msg(message) }
+    if status == StatusCode::NOT_FOUND {
+        Absent(message).into()
+    } else {
+        Error::msg(message)
+    }
 }
 
-/// The body of an answer that no digest vouches for, and which therefore must not lose its TLS on the way.
+/// The body of an answer that no digest vouches for, and which therefore must not lose its TLS on
+/// the way.
 fn small_body(url: &str, response: Response) -> Result<Vec<u8>, Failure> {
     if !response.status().is_success() {
         return Err(refusal(response.status()).into());
@@ -112,6 +124,13 @@ fn small_body(url: &str, response: Response) -> Result<Vec<u8>, Failure> {
         return Err(anyhow!("the server redirected from HTTPS to plain HTTP").into());
     }
     let mut body = Vec::new();
-    response.take(MAX_BYTES + 1).read_to_end(&mut body).map_err(|error| Failure::Transient(error.into()))?;
-    if body.len() as u64 > MAX_BYTES { Err(anyhow!("the answer is over 4 MiB").into()) } else { Ok(body) }
+    response
+        .take(MAX_BYTES + 1)
+        .read_to_end(&mut body)
+        .map_err(|error| Failure::Transient(error.into()))?;
+    if body.len() as u64 > MAX_BYTES {
+        Err(anyhow!("the answer is over 4 MiB").into())
+    } else {
+        Ok(body)
+    }
 }

@@ -31,7 +31,13 @@ impl Partial {
             file.lock()?;
             // The other process has moved or removed the file that it held.
             if is_at(&file, &path) {
-                return Ok(Self { path, file, furthest: 0, is_pieced: false, is_worth_keeping: false });
+                return Ok(Self {
+                    path,
+                    file,
+                    furthest: 0,
+                    is_pieced: false,
+                    is_worth_keeping: false,
+                });
             }
         }
     }
@@ -50,8 +56,11 @@ impl Partial {
     pub fn extend(&mut self, request: RequestBuilder, bar: &ProgressBar) -> Result<(), Failure> {
         let mut length = self.file.metadata()?.len();
         self.is_worth_keeping = length > 0;
-        let mut response =
-            http::send(if length > 0 { request.header(RANGE, format!("bytes={length}-")) } else { request })?;
+        let mut response = http::send(if length > 0 {
+            request.header(RANGE, format!("bytes={length}-"))
+        } else {
+            request
+        })?;
         self.is_pieced = true;
         match response.status() {
             StatusCode::PARTIAL_CONTENT => {}
@@ -67,7 +76,9 @@ impl Partial {
             let count = match response.read(&mut buffer) {
                 Ok(0) => return Ok(()),
                 Ok(count) => count,
-                Err(error) if self.furthest > before => return Err(Failure::AfterProgress(error.into())),
+                Err(error) if self.furthest > before => {
+                    return Err(Failure::AfterProgress(error.into()));
+                }
                 Err(error) => return Err(Failure::Transient(error.into())),
             };
             let written = self.file.write_all(&buffer[..count]);

@@ -1,4 +1,5 @@
-//! The one table of what nodes download. The install stage, `pin`, `bundle` and `image` all read it.
+//! The one table of what nodes download. The install stage, `pin`, `bundle` and `image` all read
+//! it.
 
 use super::Engine;
 use crate::base::architecture::Architecture;
@@ -15,7 +16,8 @@ pub struct Artifact {
     /// What a program is installed as.
     pub name: &'static str,
     pub version: Version,
-    /// The version as a node records it beside the installed program. Baked images hold this spelling.
+    /// The version as a node records it beside the installed program. Baked images hold this
+    /// spelling.
     pub recorded_version: String,
     pub url: String,
     pub checksums_url: String,
@@ -38,7 +40,10 @@ impl Artifact {
 /// For every architecture: the engine's files, then Helm.
 pub fn table(config: &Config) -> Vec<Artifact> {
     let engine = super::of(config);
-    let mut rows: Vec<_> = Architecture::ALL.into_iter().flat_map(|each| engine.artifacts(each)).collect();
+    let mut rows: Vec<_> = Architecture::ALL
+        .into_iter()
+        .flat_map(|each| engine.artifacts(each))
+        .collect();
     rows.extend(Architecture::ALL.map(|each| helm(config, each)));
     rows
 }

@@ -1,4 +1,5 @@
-//! The program that runs Kubernetes. Features say what they want as [`Kubernetes`], and an [`Engine`] spells it.
+//! The program that runs Kubernetes. Features say what they want as [`Kubernetes`], and an
+//! [`Engine`] spells it.
 
 pub mod artifacts;
 pub mod k3s;
@@ -32,7 +33,13 @@ pub trait Engine {
     fn check(&self, cluster: &Cluster, report: &mut Report);
 
     /// Adds its configuration, its secrets and its unit.
-    fn configure(&self, cluster: &Cluster, machine: &Machine, wishes: &Kubernetes, plan: &mut Plan) -> Result<()>;
+    fn configure(
+        &self,
+        cluster: &Cluster,
+        machine: &Machine,
+        wishes: &Kubernetes,
+        plan: &mut Plan,
+    ) -> Result<()>;
 }
 
 /// What the rest of the program must know of an engine.

@@ -24,7 +24,12 @@ impl<'a> Draft<'a> {
     pub fn new(cluster: &'a Cluster, inputs: &'a Inputs, machine: &'a Machine) -> Self {
         let plan = Plan {
             hostname: machine.host_name().map(ToString::to_string),
-            ssh_keys: cluster.config.ssh_authorized_keys.iter().map(ToString::to_string).collect(),
+            ssh_keys: cluster
+                .config
+                .ssh_authorized_keys
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             ..Plan::new(machine.profile.format)
         };
         Self {

@@ -1,4 +1,5 @@
-//! From a cluster to one machine's plan. Each concern has a module with its checks and its additions.
+//! From a cluster to one machine's plan. Each concern has a module with its checks and its
+//! additions.
 
 mod draft;
 pub mod host;
@@ -19,8 +20,8 @@ use crate::engine::{self, Engine};
 use crate::plan::Plan;
 use draft::Draft;
 use host::{
-    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy, registries,
-    static_network, system, tuning, user_ignition,
+    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy,
+    registries, static_network, system, tuning, user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
@@ -43,8 +44,14 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     installers::check(cluster, report);
 }
 
-/// Only the install stage and its settings, with nothing of this cluster but its versions: for baking an image.
-pub fn install_plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine, artifacts: &[Artifact]) -> Result<Plan> {
+/// Only the install stage and its settings, with nothing of this cluster but its versions: for
+/// baking an image.
+pub fn install_plan(
+    cluster: &Cluster,
+    inputs: &Inputs,
+    machine: &Machine,
+    artifacts: &[Artifact],
+) -> Result<Plan> {
     let mut draft = Draft::new(cluster, inputs, machine);
     draft.plan = Plan::new(machine.profile.format);
     // Without DRBD, as each machine must sign the module with a key of its own.

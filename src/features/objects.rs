@@ -1,4 +1,5 @@
-//! Kubernetes objects: made from the files of `templates/kubernetes/`, and left where the first server applies them.
+//! Kubernetes objects: made from the files of `templates/kubernetes/`, and left where the first
+//! server applies them.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -12,20 +13,32 @@ use crate::plan::File;
 pub(super) const FOLDER: &str = "/etc/cozybake/platform";
 
 pub(super) fn add(draft: &mut Draft, name: &str, objects: &[impl serde::Serialize]) -> Result<()> {
-    Ok(draft.plan.add_file(format!("{FOLDER}/{name}.yaml"), File::private(to_text(objects)))?)
+    Ok(draft.plan.add_file(
+        format!("{FOLDER}/{name}.yaml"),
+        File::private(to_text(objects)),
+    )?)
 }
 
 pub(super) fn to_text(objects: &[impl serde::Serialize]) -> String {
-    objects.iter().map(yaml::to_string).collect::<Vec<_>>().join("---\n")
+    objects
+        .iter()
+        .map(yaml::to_string)
+        .collect::<Vec<_>>()
+        .join("---\n")
 }
 
-/// Each value that reads `$NAME` becomes `values[NAME]`, or is left out if that is null. The file is parsed first, so
-/// no value needs quoting, and its comments cost no user-data.
+/// Each value that reads `$NAME` becomes `values[NAME]`, or is left out if that is null. The file
+/// is parsed first, so no value needs quoting, and its comments cost no user-data.
 pub(super) fn from_template(name: &str, values: Value) -> Vec<Value> {
-    let text = assets::text::<Templates>(&format!("kubernetes/{name}.yaml")).expect("the template is built in");
+    let text = assets::text::<Templates>(&format!("kubernetes/{name}.yaml"))
+        .expect("the template is built in");
     let documents = Document::parse_all(None, &text).expect("templates are tested");
-    let objects = documents.iter().map(|document| document.decode().expect("templates are tested"));
-    objects.filter_map(|object| filled(object, &values)).collect()
+    let objects = documents
+        .iter()
+        .map(|document| document.decode().expect("templates are tested"));
+    objects
+        .filter_map(|object| filled(object, &values))
+        .collect()
 }
 
 fn filled(template: Value, values: &Value) -> Option<Value> {
@@ -35,10 +48,18 @@ fn filled(template: Value, values: &Value) -> Option<Value> {
             Some(value) => Some(value.clone()),
             None => panic!("a template names {text}, which has no value"),
         },
-        Value::Array(items) => Some(items.into_iter().filter_map(|item| filled(item, values)).collect()),
-        Value::Object(entries) => {
-            Some(entries.into_iter().filter_map(|(key, value)| Some((key, filled(value, values)?))).collect())
-        }
+        Value::Array(items) => Some(
+            items
+                .into_iter()
+                .filter_map(|item| filled(item, values))
+                .collect(),
+        ),
+        Value::Object(entries) => Some(
+            entries
+                .into_iter()
+                .filter_map(|(key, value)| Some((key, filled(value, values)?)))
+                .collect(),
+        ),
         constant => Some(constant),
     }
 }
@@ -53,6 +74,9 @@ mod tests {
     fn values_keep_their_type_are_not_read_again_and_vanish_when_null() {
         let template = json!({"a": "$text", "b": ["$none", "$number", "kept"], "c": "$none"});
         let values = json!({"text": "$number", "number": 1, "none": null});
-        assert_eq!(filled(template, &values), Some(json!({"a": "$number", "b": [1, "kept"]})));
+        assert_eq!(
+            filled(template, &values),
+            Some(json!({"a": "$number", "b": [1, "kept"]}))
+        );
     }
 }

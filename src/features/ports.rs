@@ -40,7 +40,14 @@ pub fn table(cluster: &Cluster) -> Vec<Port> {
         ("tcp", api, api, Admins, Servers, "Kubernetes API"),
         ("tcp", 80, 80, Anyone, Nodes, "ingress"),
         ("tcp", 443, 443, Anyone, Nodes, "ingress"),
-        ("tcp", api, api, Nodes, Servers, "Kubernetes API and joining"),
+        (
+            "tcp",
+            api,
+            api,
+            Nodes,
+            Servers,
+            "Kubernetes API and joining",
+        ),
         ("tcp", 2379, 2380, Servers, Servers, "etcd and founding"),
         ("tcp", 6641, 6642, Nodes, Servers, "OVN databases"),
         ("tcp", 6643, 6644, Servers, Servers, "OVN replication"),
@@ -59,10 +66,22 @@ pub fn table(cluster: &Cluster) -> Vec<Port> {
         rows.push(("tcp", port, port, Nodes, Nodes, "embedded registry peers"));
         rows.push(("tcp", api, api, Nodes, Nodes, "embedded registry"));
     }
-    if cluster.config.load_balancer.as_ref().is_some_and(|balancer| balancer.bgp.is_some()) {
+    if cluster
+        .config
+        .load_balancer
+        .as_ref()
+        .is_some_and(|balancer| balancer.bgp.is_some())
+    {
         rows.push(("tcp", 179, 179, Nodes, Routers, "BGP"));
     }
     rows.into_iter()
-        .map(|(protocol, first, last, from, to, purpose)| Port { protocol, first, last, from, to, purpose })
+        .map(|(protocol, first, last, from, to, purpose)| Port {
+            protocol,
+            first,
+            last,
+            from,
+            to,
+            purpose,
+        })
         .collect()
 }

@@ -1,4 +1,5 @@
-//! The form that networkd's units and NetworkManager's keyfiles share. Values are checked types, so none needs quoting.
+//! The form that networkd's units and NetworkManager's keyfiles share. Values are checked types, so
+//! none needs quoting.
 
 use std::fmt::Display;
 
@@ -24,11 +25,17 @@ impl Ini {
     }
 
     pub fn set_if(&mut self, is_wanted: bool, key: &str, value: impl Display) -> &mut Self {
-        if is_wanted { self.set(key, value) } else { self }
+        if is_wanted {
+            self.set(key, value)
+        } else {
+            self
+        }
     }
 
     /// A line for each value, and so none for `None`.
     pub fn each(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) -> &mut Self {
-        values.into_iter().fold(self, |ini, value| ini.set(key, value))
+        values
+            .into_iter()
+            .fold(self, |ini, value| ini.set(key, value))
     }
 }

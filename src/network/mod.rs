@@ -27,8 +27,14 @@ pub struct NetworkFile {
 }
 
 impl Model {
-    /// Checked for this distro. `at` is the dotted path of `netplan`, with a dot at its end unless it is empty.
-    pub fn new(netplan: &Netplan, at: &str, profile: &Profile, report: &mut Report) -> Option<Self> {
+    /// Checked for this distro. `at` is the dotted path of `netplan`, with a dot at its end unless
+    /// it is empty.
+    pub fn new(
+        netplan: &Netplan,
+        at: &str,
+        profile: &Profile,
+        report: &mut Report,
+    ) -> Option<Self> {
         let model = build::model(netplan, at, report)?;
         model.check(profile, report);
         Some(model)
@@ -37,7 +43,10 @@ impl Model {
     pub fn check(&self, profile: &Profile, report: &mut Report) {
         rules::check(self, report);
         for setting in unsupported::in_form(self, profile.network) {
-            let message = format!("{} on {} would drop {}", profile.format, profile.title, setting.what);
+            let message = format!(
+                "{} on {} would drop {}",
+                profile.format, profile.title, setting.what
+            );
             report.error(setting.at, message, setting.hint);
         }
     }
@@ -46,20 +55,30 @@ impl Model {
     pub fn network_config(&self, form: NetworkForm) -> Option<String> {
         match form {
             NetworkForm::Netplan => Some(yaml::to_string(&self.netplan())),
-            NetworkForm::V1 | NetworkForm::Wicked => Some(yaml::to_string(&version_1::document(self, form))),
+            NetworkForm::V1 | NetworkForm::Wicked => {
+                Some(yaml::to_string(&version_1::document(self, form)))
+            }
             NetworkForm::Networkd | NetworkForm::Keyfiles => None,
         }
     }
 
     /// For the other forms, which are files like any other.
     pub fn files(&self, form: NetworkForm) -> Vec<NetworkFile> {
-        let public = |(path, text)| NetworkFile { path, text, is_private: false };
+        let public = |(path, text)| NetworkFile {
+            path,
+            text,
+            is_private: false,
+        };
         let mut files: Vec<_> = networkd::renames(self).into_iter().map(public).collect();
         match form {
             NetworkForm::Networkd => files.extend(networkd::units(self).into_iter().map(public)),
             NetworkForm::Keyfiles => {
                 for (name, text) in self.keyfiles() {
-                    files.push(NetworkFile { path: format!("{}/{name}", keyfiles::FOLDER), text, is_private: true });
+                    files.push(NetworkFile {
+                        path: format!("{}/{name}", keyfiles::FOLDER),
+                        text,
+                        is_private: true,
+                    });
                 }
             }
             NetworkForm::Netplan | NetworkForm::V1 | NetworkForm::Wicked => return Vec::new(),
@@ -71,7 +90,10 @@ impl Model {
     pub fn network_data(&self) -> Result<String> {
         match unsupported::on_config_drive(self).first() {
             Some(setting) => Err(bad_input(
-                format!("a config drive cannot carry {} (at `{}`)", setting.what, setting.at),
+                format!(
+                    "a config drive cannot carry {} (at `{}`)",
+                    setting.what, setting.at
+                ),
                 setting.hint,
             )),
             None => Ok(format!("{:#}\n", version_1::network_data(self))),

@@ -71,7 +71,12 @@ pub struct Route {
 
 impl Route {
     pub fn default_via(gateway: IpAddr) -> Self {
-        Self { to: IpNet::new_assert(gateway, 0).trunc(), via: Some(gateway), metric: None, on_link: false }
+        Self {
+            to: IpNet::new_assert(gateway, 0).trunc(),
+            via: Some(gateway),
+            metric: None,
+            on_link: false,
+        }
     }
 
     pub fn is_default(&self) -> bool {
@@ -85,36 +90,57 @@ impl Route {
 
 impl Model {
     pub fn get(&self, name: &str) -> Option<&Interface> {
-        self.interfaces.iter().find(|interface| interface.name == name)
+        self.interfaces
+            .iter()
+            .find(|interface| interface.name == name)
     }
 
     /// The bond or bridge of which it is a member.
     pub fn controller_of(&self, member: &Interface) -> Option<&Interface> {
-        self.interfaces.iter().find(|interface| interface.members().contains(&member.name))
+        self.interfaces
+            .iter()
+            .find(|interface| interface.members().contains(&member.name))
     }
 
     /// Every static address, with its interface.
     pub fn addresses(&self) -> impl Iterator<Item = (&Interface, IpNet)> {
-        self.interfaces.iter().flat_map(|interface| interface.addresses.iter().map(move |net| (interface, *net)))
+        self.interfaces
+            .iter()
+            .flat_map(|interface| interface.addresses.iter().map(move |net| (interface, *net)))
     }
 }
 
 impl Interface {
     pub fn is_ethernet(&self) -> bool {
-        matches!(self.kind, Kind::Named | Kind::ByMac { .. } | Kind::ByPattern(_))
+        matches!(
+            self.kind,
+            Kind::Named | Kind::ByMac { .. } | Kind::ByPattern(_)
+        )
     }
 
     pub fn mac(&self) -> Option<&Mac> {
-        if let Kind::ByMac { mac, .. } = &self.kind { Some(mac) } else { None }
+        if let Kind::ByMac { mac, .. } = &self.kind {
+            Some(mac)
+        } else {
+            None
+        }
     }
 
     pub fn members(&self) -> &[String] {
-        if let Kind::Bond { members, .. } | Kind::Bridge { members, .. } = &self.kind { members } else { &[] }
+        if let Kind::Bond { members, .. } | Kind::Bridge { members, .. } = &self.kind {
+            members
+        } else {
+            &[]
+        }
     }
 
     /// The interfaces that it is built on.
     pub fn below(&self) -> &[String] {
-        if let Kind::Vlan { link, .. } = &self.kind { std::slice::from_ref(link) } else { self.members() }
+        if let Kind::Vlan { link, .. } = &self.kind {
+            std::slice::from_ref(link)
+        } else {
+            self.members()
+        }
     }
 
     pub fn has_dhcp(&self, ipv4: bool) -> bool {
@@ -123,6 +149,10 @@ impl Interface {
 
     /// Whether it gets an address of this family.
     pub fn speaks(&self, ipv4: bool) -> bool {
-        self.has_dhcp(ipv4) || self.addresses.iter().any(|net| net.addr().is_ipv4() == ipv4)
+        self.has_dhcp(ipv4)
+            || self
+                .addresses
+                .iter()
+                .any(|net| net.addr().is_ipv4() == ipv4)
     }
 }

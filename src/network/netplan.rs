@@ -23,15 +23,37 @@ fn of_kind(interface: &Interface) -> (&'static str, Value) {
     match &interface.kind {
         Kind::Named => ("ethernets", json!({})),
         Kind::ByMac { mac, is_renamed } => {
-            let name = if *is_renamed { Some(&interface.name) } else { None };
-            ("ethernets", json!({"match": {"macaddress": mac}, "set-name": name}))
+            let name = if *is_renamed {
+                Some(&interface.name)
+            } else {
+                None
+            };
+            (
+                "ethernets",
+                json!({"match": {"macaddress": mac}, "set-name": name}),
+            )
         }
         Kind::ByPattern(pattern) => ("ethernets", json!({"match": {"name": pattern}})),
-        Kind::Bond { members, parameters } => ("bonds", json!({"interfaces": members, "parameters": parameters})),
+        Kind::Bond {
+            members,
+            parameters,
+        } => (
+            "bonds",
+            json!({"interfaces": members, "parameters": parameters}),
+        ),
         Kind::Vlan { id, link } => ("vlans", json!({"id": id, "link": link})),
-        Kind::Bridge { members, stp, priority, forward_delay } => {
-            let parameters = json!({"stp": stp, "priority": priority, "forward-delay": forward_delay});
-            ("bridges", json!({"interfaces": members, "parameters": parameters}))
+        Kind::Bridge {
+            members,
+            stp,
+            priority,
+            forward_delay,
+        } => {
+            let parameters =
+                json!({"stp": stp, "priority": priority, "forward-delay": forward_delay});
+            (
+                "bridges",
+                json!({"interfaces": members, "parameters": parameters}),
+            )
         }
     }
 }

@@ -1,4 +1,5 @@
-//! What no system could bring up. A machine with such a network could not even be reached to mend it.
+//! What no system could bring up. A machine with such a network could not even be reached to mend
+//! it.
 
 use std::collections::{HashMap, HashSet};
 use std::net::IpAddr;
@@ -14,7 +15,11 @@ pub(super) fn check(model: &Model, report: &mut Report) {
         for claim in claims(interface) {
             if let Some(first) = owners.insert(claim.clone(), &interface.name) {
                 let message = format!("{claim} is used twice: `{first}` has it already");
-                report.error(&interface.at, message, "keep one, or give default routes different metrics");
+                report.error(
+                    &interface.at,
+                    message,
+                    "keep one, or give default routes different metrics",
+                );
             }
         }
         stacking(model, interface, report);
@@ -24,12 +29,26 @@ pub(super) fn check(model: &Model, report: &mut Report) {
 
 /// What only one interface can have.
 fn claims(interface: &Interface) -> Vec<String> {
-    let mut claims: Vec<_> = interface.members().iter().map(|name| format!("the member `{name}`")).collect();
+    let mut claims: Vec<_> = interface
+        .members()
+        .iter()
+        .map(|name| format!("the member `{name}`"))
+        .collect();
     claims.extend(interface.mac().map(|mac| format!("the MAC address {mac}")));
-    let addresses = interface.addresses.iter().map(IpNet::addr).filter(|ip| !is_link_local(*ip));
+    let addresses = interface
+        .addresses
+        .iter()
+        .map(IpNet::addr)
+        .filter(|ip| !is_link_local(*ip));
     claims.extend(addresses.map(|ip| format!("the address {ip}")));
     let defaults = interface.routes.iter().filter(|route| route.is_default());
-    claims.extend(defaults.map(|route| format!("the route to {} with metric {}", route.to, route.metric.unwrap_or(0))));
+    claims.extend(defaults.map(|route| {
+        format!(
+            "the route to {} with metric {}",
+            route.to,
+            route.metric.unwrap_or(0)
+        )
+    }));
     if let Kind::Vlan { id, link } = &interface.kind {
         claims.push(format!("VLAN {id} on `{link}`"));
     }
@@ -44,7 +63,10 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
     let Interface { name, at, .. } = interface;
     let below = || interface.below().iter().filter_map(|name| model.get(name));
     match &interface.kind {
-        Kind::Bond { members, parameters } => {
+        Kind::Bond {
+            members,
+            parameters,
+        } => {
             if members.is_empty() || !below().all(Interface::is_ethernet) {
                 report.error(
                     format!("{at}.interfaces"),
@@ -52,7 +74,11 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
                     "list them in `interfaces`",
                 );
             }
-            if parameters.primary.as_ref().is_some_and(|primary| !members.contains(primary)) {
+            if parameters
+                .primary
+                .as_ref()
+                .is_some_and(|primary| !members.contains(primary))
+            {
                 report.error(
                     format!("{at}.parameters.primary"),
                     "`primary` is not a member",
@@ -68,15 +94,28 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
             }
         }
         Kind::Bridge { .. } if below().any(|member| matches!(member.kind, Kind::Bridge { .. })) => {
-            report.error(format!("{at}.interfaces"), "a bridge cannot be a member of a bridge", "use one bridge");
+            report.error(
+                format!("{at}.interfaces"),
+                "a bridge cannot be a member of a bridge",
+                "use one bridge",
+            );
         }
-        Kind::Bridge { stp: true, forward_delay: Some(..2 | 31..), .. } => {
+        Kind::Bridge {
+            stp: true,
+            forward_delay: Some(..2 | 31..),
+            ..
+        } => {
             let at = format!("{at}.parameters.forward-delay");
-            report.error(at, "with STP the delay is from 2 to 30 seconds", "change it, or add `stp: false`");
+            report.error(
+                at,
+                "with STP the delay is from 2 to 30 seconds",
+                "change it, or add `stp: false`",
+            );
         }
         Kind::Vlan { link, .. } => {
-            let bond =
-                below().filter_map(|link| model.controller_of(link)).find(|it| matches!(it.kind, Kind::Bond { .. }));
+            let bond = below()
+                .filter_map(|link| model.controller_of(link))
+                .find(|it| matches!(it.kind, Kind::Bond { .. }));
             if let Some(bond) = bond {
                 report.error(
                     format!("{at}.link"),
@@ -95,19 +134,32 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
         _ => {}
     }
     if interface.mtu.is_some_and(|mtu| mtu < 1280) {
-        report.error(format!("{at}.mtu"), "below 1280 the kernel turns off IPv6, which Geneve needs", "use more");
+        report.error(
+            format!("{at}.mtu"),
+            "below 1280 the kernel turns off IPv6, which Geneve needs",
+            "use more",
+        );
     }
     if let Some(controller) = model.controller_of(interface)
         && (interface.speaks(true) || interface.speaks(false))
     {
-        let message = format!("`{name}` is a member of `{}`, so it cannot have addresses", controller.name);
-        report.error(at, message, format!("move them, or `dhcp4`, to `{}`", controller.name));
+        let message = format!(
+            "`{name}` is a member of `{}`, so it cannot have addresses",
+            controller.name
+        );
+        report.error(
+            at,
+            message,
+            format!("move them, or `dhcp4`, to `{}`", controller.name),
+        );
     }
 }
 
 /// Its own, or else the one that it gets from the kernel.
 pub(super) fn mtu_of(model: &Model, interface: &Interface) -> u16 {
-    interface.mtu.unwrap_or_else(|| inherited_mtu(model, interface))
+    interface
+        .mtu
+        .unwrap_or_else(|| inherited_mtu(model, interface))
 }
 
 pub(super) fn inherited_mtu(model: &Model, interface: &Interface) -> u16 {
@@ -116,14 +168,18 @@ pub(super) fn inherited_mtu(model: &Model, interface: &Interface) -> u16 {
         return ETHERNET_MTU;
     }
     let below = interface.below().iter().filter_map(|name| model.get(name));
-    below.map(|lower| mtu_of(model, lower)).min().unwrap_or(ETHERNET_MTU)
+    below
+        .map(|lower| mtu_of(model, lower))
+        .min()
+        .unwrap_or(ETHERNET_MTU)
 }
 
 fn addressing(interface: &Interface, report: &mut Report) {
     let Interface { name, at, .. } = interface;
     for (index, net) in interface.addresses.iter().enumerate() {
-        let is_edge =
-            net.addr().is_ipv4() && net.prefix_len() < 31 && [net.network(), net.broadcast()].contains(&net.addr());
+        let is_edge = net.addr().is_ipv4()
+            && net.prefix_len() < 31
+            && [net.network(), net.broadcast()].contains(&net.addr());
         if is_edge || net.addr().is_multicast() || net.prefix_len() == 0 {
             report.error(
                 format!("{at}.addresses.{index}"),
@@ -134,9 +190,15 @@ fn addressing(interface: &Interface, report: &mut Report) {
     }
     if matches!(interface.kind, Kind::ByPattern(_)) && !interface.addresses.is_empty() {
         let hint = "match one interface, by `macaddress` or its whole name";
-        report.warn(format!("{at}.match"), "every interface that fits this pattern would get these addresses", hint);
+        report.warn(
+            format!("{at}.match"),
+            "every interface that fits this pattern would get these addresses",
+            hint,
+        );
     }
-    if !(interface.speaks(true) || interface.speaks(false) || (interface.dns.is_empty() && interface.search.is_empty()))
+    if !(interface.speaks(true)
+        || interface.speaks(false)
+        || (interface.dns.is_empty() && interface.search.is_empty()))
     {
         report.error(
             format!("{at}.nameservers"),
@@ -149,14 +211,24 @@ fn addressing(interface: &Interface, report: &mut Report) {
         let at = format!("{at}.routes.{index}");
         match route.via {
             _ if !interface.speaks(route.is_ipv4()) => {
-                report.error(at, format!("`{name}` has no address from which to reach {}", route.to), "give it one");
+                report.error(
+                    at,
+                    format!("`{name}` has no address from which to reach {}", route.to),
+                    "give it one",
+                );
             }
-            Some(via) if own.contains(&via) => {
-                report.error(at, format!("the gateway {via} is the machine itself"), "name the router")
-            }
+            Some(via) if own.contains(&via) => report.error(
+                at,
+                format!("the gateway {via} is the machine itself"),
+                "name the router",
+            ),
             Some(via) if !reaches(interface, route, via) => {
                 let message = format!("the gateway {via} is in no network of `{name}`");
-                report.error(at, message, "check the prefix length, or give the node's own route `on-link: true`");
+                report.error(
+                    at,
+                    message,
+                    "check the prefix length, or give the node's own route `on-link: true`",
+                );
             }
             _ => {}
         }
@@ -164,7 +236,15 @@ fn addressing(interface: &Interface, report: &mut Report) {
 }
 
 fn reaches(interface: &Interface, route: &Route, gateway: IpAddr) -> bool {
-    let direct = interface.routes.iter().filter(|route| route.via.is_none()).map(|route| &route.to);
-    let is_near = interface.addresses.iter().chain(direct).any(|net| net.contains(&gateway));
+    let direct = interface
+        .routes
+        .iter()
+        .filter(|route| route.via.is_none())
+        .map(|route| &route.to);
+    let is_near = interface
+        .addresses
+        .iter()
+        .chain(direct)
+        .any(|net| net.contains(&gateway));
     is_near || route.on_link || interface.has_dhcp(route.is_ipv4()) || is_link_local(gateway)
 }

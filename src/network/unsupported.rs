@@ -16,8 +16,15 @@ type Rule = (&'static str, bool, &'static str, &'static str);
 
 fn found(model: &Model, rules: impl Fn(&Interface) -> Vec<Rule>) -> Vec<Unsupported> {
     let of_one = |interface: &Interface| -> Vec<_> {
-        let lost = rules(interface).into_iter().filter(|(_, is_lost, ..)| *is_lost);
-        lost.map(|(key, _, what, hint)| Unsupported { at: format!("{}.{key}", interface.at), what, hint }).collect()
+        let lost = rules(interface)
+            .into_iter()
+            .filter(|(_, is_lost, ..)| *is_lost);
+        lost.map(|(key, _, what, hint)| Unsupported {
+            at: format!("{}.{key}", interface.at),
+            what,
+            hint,
+        })
+        .collect()
     };
     model.interfaces.iter().flat_map(of_one).collect()
 }
@@ -34,14 +41,26 @@ pub(super) fn in_form(model: &Model, form: NetworkForm) -> Vec<Unsupported> {
 pub(super) fn on_config_drive(model: &Model) -> Vec<Unsupported> {
     found(model, |interface| {
         let hint = "use the NoCloud layout";
-        let asks_by_arp =
-            matches!(&interface.kind, Kind::Bond { parameters, .. } if !parameters.arp_ip_targets.is_empty());
-        let has_dhcp_routes = interface.routes.iter().any(|route| interface.has_dhcp(route.is_ipv4()));
+        let asks_by_arp = matches!(&interface.kind, Kind::Bond { parameters, .. } if !parameters.arp_ip_targets.is_empty());
+        let has_dhcp_routes = interface
+            .routes
+            .iter()
+            .any(|route| interface.has_dhcp(route.is_ipv4()));
         let own = vec![
-            ("interfaces", matches!(interface.kind, Kind::Bridge { .. }), "a bridge", hint),
+            (
+                "interfaces",
+                matches!(interface.kind, Kind::Bridge { .. }),
+                "a bridge",
+                hint,
+            ),
             ("parameters", asks_by_arp, "`arp-ip-targets`", hint),
             ("routes", has_dhcp_routes, "routes beside DHCP", hint),
-            ("nameservers", interface.dns.is_empty() && !interface.search.is_empty(), "`search` without servers", hint),
+            (
+                "nameservers",
+                interface.dns.is_empty() && !interface.search.is_empty(),
+                "`search` without servers",
+                hint,
+            ),
         ];
         [version_1(model, interface), own].concat()
     })
@@ -49,25 +68,82 @@ pub(super) fn on_config_drive(model: &Model) -> Vec<Unsupported> {
 
 /// NetworkManager keeps name servers with the addresses of their family.
 fn dns_family(interface: &Interface) -> Rule {
-    let is_lost = interface.dns.iter().any(|server| !interface.speaks(server.is_ipv4()));
-    ("nameservers", is_lost, "a name server of a family in which the interface has no address", "remove that server")
+    let is_lost = interface
+        .dns
+        .iter()
+        .any(|server| !interface.speaks(server.is_ipv4()));
+    (
+        "nameservers",
+        is_lost,
+        "a name server of a family in which the interface has no address",
+        "remove that server",
+    )
 }
 
 /// What either of cloud-init's renderers for NetworkManager and sysconfig drops.
 fn version_1(model: &Model, interface: &Interface) -> Vec<Rule> {
     let (kind, routes) = (&interface.kind, &interface.routes);
     let has_own_mtu = matches!(kind, Kind::Vlan { .. } | Kind::Bridge { .. })
-        && interface.mtu.is_some_and(|mtu| mtu != inherited_mtu(model, interface));
-    let has_delay = matches!(kind, Kind::Bridge { stp: true, forward_delay: Some(_), .. });
+        && interface
+            .mtu
+            .is_some_and(|mtu| mtu != inherited_mtu(model, interface));
+    let has_delay = matches!(
+        kind,
+        Kind::Bridge {
+            stp: true,
+            forward_delay: Some(_),
+            ..
+        }
+    );
     vec![
-        ("match", matches!(kind, Kind::ByPattern(_)), "a name pattern", "match by `macaddress`, or use the name"),
-        ("routes", routes.iter().any(|route| route.on_link), "`on-link`", "use a prefix that holds the gateway"),
-        ("routes", routes.iter().any(|route| route.via.is_none()), "a route without `via`", "give it a gateway"),
-        ("mtu", has_own_mtu, "an MTU that differs from the one below it", "set the same `mtu` on the interfaces below"),
-        ("macaddress", interface.new_mac.is_some(), "`macaddress`", "remove it; to find an ethernet, use `match`"),
-        ("accept-ra", interface.accept_ra.is_some(), "`accept-ra`", "remove it"),
-        ("link-local", interface.no_link_local, "`link-local`", "remove it"),
-        ("parameters.forward-delay", has_delay, "`forward-delay`", "remove it"),
+        (
+            "match",
+            matches!(kind, Kind::ByPattern(_)),
+            "a name pattern",
+            "match by `macaddress`, or use the name",
+        ),
+        (
+            "routes",
+            routes.iter().any(|route| route.on_link),
+            "`on-link`",
+            "use a prefix that holds the gateway",
+        ),
+        (
+            "routes",
+            routes.iter().any(|route| route.via.is_none()),
+            "a route without `via`",
+            "give it a gateway",
+        ),
+        (
+            "mtu",
+            has_own_mtu,
+            "an MTU that differs from the one below it",
+            "set the same `mtu` on the interfaces below",
+        ),
+        (
+            "macaddress",
+            interface.new_mac.is_some(),
+            "`macaddress`",
+            "remove it; to find an ethernet, use `match`",
+        ),
+        (
+            "accept-ra",
+            interface.accept_ra.is_some(),
+            "`accept-ra`",
+            "remove it",
+        ),
+        (
+            "link-local",
+            interface.no_link_local,
+            "`link-local`",
+            "remove it",
+        ),
+        (
+            "parameters.forward-delay",
+            has_delay,
+            "`forward-delay`",
+            "remove it",
+        ),
         dns_family(interface),
     ]
 }
@@ -77,20 +153,48 @@ fn wicked(interface: &Interface) -> Vec<Rule> {
     let is_misnamed = matches!(&interface.kind, Kind::Vlan { link, .. }
         if interface.name.rsplit_once('.').is_none_or(|(start, _)| start != link));
     vec![
-        ("link", is_misnamed, "a VLAN that is not named after its link", "name it LINK.ID, like bond0.100"),
-        ("interfaces", matches!(interface.kind, Kind::Bridge { .. }), "a bridge", "put the address on its member"),
+        (
+            "link",
+            is_misnamed,
+            "a VLAN that is not named after its link",
+            "name it LINK.ID, like bond0.100",
+        ),
+        (
+            "interfaces",
+            matches!(interface.kind, Kind::Bridge { .. }),
+            "a bridge",
+            "put the address on its member",
+        ),
     ]
 }
 
 fn keyfiles(model: &Model, interface: &Interface) -> Vec<Rule> {
     let has_no_name = |name: &str| {
-        model.get(name).is_some_and(|it| matches!(it.kind, Kind::ByMac { is_renamed: false, .. } | Kind::ByPattern(_)))
+        model.get(name).is_some_and(|it| {
+            matches!(
+                it.kind,
+                Kind::ByMac {
+                    is_renamed: false,
+                    ..
+                } | Kind::ByPattern(_)
+            )
+        })
     };
     let is_unknown = matches!(&interface.kind, Kind::Bond { parameters, .. }
         if parameters.primary.as_ref().is_some_and(|name| has_no_name(name)));
     vec![
-        ("parameters.primary", is_unknown, "a `primary` whose name is not known", "give that ethernet a `set-name`"),
-        ("link-local", interface.no_link_local && interface.speaks(false), "`link-local: []` beside IPv6", "remove it"),
+        (
+            "parameters.primary",
+            is_unknown,
+            "a `primary` whose name is not known",
+            "give that ethernet a `set-name`",
+        ),
+        (
+            "link-local",
+            interface.no_link_local && interface.speaks(false),
+            "`link-local: []` beside IPv6",
+            "remove it",
+        ),
         dns_family(interface),
     ]
 }

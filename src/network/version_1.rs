@@ -16,14 +16,25 @@ struct Subnet {
 }
 
 fn subnets(interface: &Interface) -> Vec<Subnet> {
-    let dynamic = [true, false].into_iter().filter(|ipv4| interface.has_dhcp(*ipv4)).map(|ipv4| (None, ipv4));
+    let dynamic = [true, false]
+        .into_iter()
+        .filter(|ipv4| interface.has_dhcp(*ipv4))
+        .map(|ipv4| (None, ipv4));
     let mut routes = interface.routes.clone();
     let subnet = |(address, is_ipv4)| Subnet {
         address,
         is_ipv4,
-        routes: routes.extract_if(.., |route| route.is_ipv4() == is_ipv4).collect(),
+        routes: routes
+            .extract_if(.., |route| route.is_ipv4() == is_ipv4)
+            .collect(),
     };
-    interface.addresses.iter().map(|net| (Some(*net), net.addr().is_ipv4())).chain(dynamic).map(subnet).collect()
+    interface
+        .addresses
+        .iter()
+        .map(|net| (Some(*net), net.addr().is_ipv4()))
+        .chain(dynamic)
+        .map(subnet)
+        .collect()
 }
 
 fn routes(routes: &[Route]) -> Vec<Map> {
@@ -38,12 +49,17 @@ fn routes(routes: &[Route]) -> Vec<Map> {
     routes.iter().map(route).map(yaml::map).collect()
 }
 
-/// In both spellings: from cloud-init 24.3 to 26.2 NetworkManager's renderer reads only `xmit_hash_policy`, and
-/// sysconfig's only `xmit-hash-policy`. Which of them runs is up to the image.
+/// In both spellings: from cloud-init 24.3 to 26.2 NetworkManager's renderer reads only
+/// `xmit_hash_policy`, and sysconfig's only `xmit-hash-policy`. Which of them runs is up to the
+/// image.
 fn bond_options(parameters: &Parameters, prefix: &str) -> Map {
     let spell = |setting: Setting| {
         // cloud-init's schema wants text for this one number.
-        let value = if setting.kernel == "updelay" { setting.text().into() } else { setting.value };
+        let value = if setting.kernel == "updelay" {
+            setting.text().into()
+        } else {
+            setting.value
+        };
         [setting.kernel.to_owned(), setting.kernel.replace('_', "-")]
             .map(|name| (format!("{prefix}{name}"), value.clone()))
     };
@@ -58,7 +74,11 @@ pub(super) fn document(model: &Model, form: NetworkForm) -> Value {
         .iter()
         .filter(|it| form == NetworkForm::Wicked && !(it.dns.is_empty() && it.search.is_empty()));
     for Interface { dns, search, .. } in with_dns {
-        entries.extend(json!({"type": "nameserver", "address": dns, "search": search}).as_object().cloned());
+        entries.extend(
+            json!({"type": "nameserver", "address": dns, "search": search})
+                .as_object()
+                .cloned(),
+        );
     }
     json!({"version": 1, "config": entries})
 }
@@ -66,10 +86,18 @@ pub(super) fn document(model: &Model, form: NetworkForm) -> Value {
 fn entry(interface: &Interface) -> Map {
     let Interface { name, mtu, .. } = interface;
     let mut entry = yaml::map(match &interface.kind {
-        Kind::Bond { members, parameters } => {
+        Kind::Bond {
+            members,
+            parameters,
+        } => {
             let mut options = bond_options(parameters, "bond-");
             // The only spelling that NetworkManager's renderer reads in cloud-init 22.4.
-            options.extend(options.get("bond-miimon").cloned().map(|value| ("bond_miimon".into(), value)));
+            options.extend(
+                options
+                    .get("bond-miimon")
+                    .cloned()
+                    .map(|value| ("bond_miimon".into(), value)),
+            );
             json!({
                 "type": "bond",
                 "name": name,
@@ -116,8 +144,14 @@ fn subnet(mut subnet: Subnet) -> Map {
         (None, false) => "dhcp6",
     };
     // `gateway` is the form that every renderer knows.
-    let is_plain = |route: &mut Route| subnet.address.is_some() && route.is_default() && route.metric.is_none();
-    let gateway = subnet.routes.extract_if(.., is_plain).next().and_then(|route| route.via);
+    let is_plain = |route: &mut Route| {
+        subnet.address.is_some() && route.is_default() && route.metric.is_none()
+    };
+    let gateway = subnet
+        .routes
+        .extract_if(.., is_plain)
+        .next()
+        .and_then(|route| route.via);
     yaml::map(json!({
         "type": kind,
         "address": subnet.address,
@@ -129,8 +163,17 @@ fn subnet(mut subnet: Subnet) -> Map {
 pub(super) fn network_data(model: &Model) -> Value {
     let mut networks = Vec::new();
     for interface in &model.interfaces {
-        for Subnet { address, is_ipv4, routes: own } in subnets(interface) {
-            let kind = format!("ipv{}{}", if is_ipv4 { 4 } else { 6 }, if address.is_some() { "" } else { "_dhcp" });
+        for Subnet {
+            address,
+            is_ipv4,
+            routes: own,
+        } in subnets(interface)
+        {
+            let kind = format!(
+                "ipv{}{}",
+                if is_ipv4 { 4 } else { 6 },
+                if address.is_some() { "" } else { "_dhcp" }
+            );
             networks.push(yaml::map(json!({
                 "id": format!("network{}", networks.len()),
                 "link": interface.name,
@@ -157,16 +200,24 @@ fn link(interface: &Interface) -> Map {
         "mtu": interface.mtu,
     }));
     match &interface.kind {
-        Kind::Bond { members, parameters } => {
+        Kind::Bond {
+            members,
+            parameters,
+        } => {
             link.extend(yaml::map(json!({"type": "bond", "bond_links": members})));
             link.extend(bond_options(parameters, "bond_"));
         }
         Kind::Vlan { id, link: below } => {
-            link.extend(yaml::map(json!({"type": "vlan", "vlan_id": id, "vlan_link": below})));
-            // cloud-init fails without the key. With no value, the VLAN keeps the address of its link.
+            link.extend(yaml::map(
+                json!({"type": "vlan", "vlan_id": id, "vlan_link": below}),
+            ));
+            // cloud-init fails without the key. With no value, the VLAN keeps the address of its
+            // link.
             link.insert("vlan_mac_address".into(), Value::Null);
         }
-        _ => link.extend(yaml::map(json!({"type": "phy", "ethernet_mac_address": interface.mac()}))),
+        _ => link.extend(yaml::map(
+            json!({"type": "phy", "ethernet_mac_address": interface.mac()}),
+        )),
     }
     link
 }

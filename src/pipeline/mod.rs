@@ -1,4 +1,5 @@
-//! The one way through the program, which every command takes: load a [`Project`], then ask for [`node_files`].
+//! The one way through the program, which every command takes: load a [`Project`], then ask for
+//! [`node_files`].
 
 mod node_files;
 pub mod seed_files;
@@ -47,6 +48,10 @@ impl Project {
         let inputs = Inputs::read(&cluster, &mut report);
         features::check(&cluster, &mut report);
         let warnings = report.findings.into_result()?;
-        Ok(Self { cluster, inputs, warnings })
+        Ok(Self {
+            cluster,
+            inputs,
+            warnings,
+        })
     }
 }

@@ -12,7 +12,8 @@ use crate::features::payload::Source;
 use crate::render::payload::{self, Payload};
 use crate::render::{self, Form, Written, too_large};
 
-/// Left free in the module's user-data: the real URL is longer than its placeholder, and Terraform's gzip is weaker.
+/// Left free in the module's user-data: the real URL is longer than its placeholder, and
+/// Terraform's gzip is weaker.
 const MODULE_RESERVE: usize = 1024;
 
 const PLACEHOLDER_FOLDER: &str = "https://bucket.invalid";
@@ -46,7 +47,9 @@ impl NodeFiles {
 }
 
 pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<NodeFiles> {
-    let Project { cluster, inputs, .. } = project;
+    let Project {
+        cluster, inputs, ..
+    } = project;
     let mut plan = features::plan(cluster, inputs, machine)?;
     let mut payload = None;
     if let Some(folder) = payload_folder(cluster, route) {
@@ -85,7 +88,13 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
         Format::Ignition => "config.ign",
     };
 
-    Ok(NodeFiles { main: (name, bytes), seed_files: seed_files::of(cluster, machine), payload, form, size })
+    Ok(NodeFiles {
+        main: (name, bytes),
+        seed_files: seed_files::of(cluster, machine),
+        payload,
+        form,
+        size,
+    })
 }
 
 /// Nothing, where the machine's one file carries the whole plan.
@@ -110,7 +119,9 @@ fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static s
              or list fewer keys and CAs"
         }
         (true, Format::Ignition) => "list fewer `host.ca_certificates`",
-        _ if cluster.secrets.is_none() => "give fewer keys, or run `cozybake init` and set `payload.url` in its file",
+        _ if cluster.secrets.is_none() => {
+            "give fewer keys, or run `cozybake init` and set `payload.url` in its file"
+        }
         (false, Format::Ignition) if machine.static_network.is_some() => {
             "boot it from `cozybake iso`, which has no limit"
         }
@@ -118,6 +129,8 @@ fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static s
             "launch with `cozybake terraform`, and set `payload: {bucket: true}`, which a new folder has anyway; or set \
              `payload: {url: ...}` to a web server of yours; see docs/payloads.md"
         }
-        _ => "set `payload: {url: ...}` to a web server of yours, which lifts the limit; see docs/payloads.md",
+        _ => {
+            "set `payload: {url: ...}` to a web server of yours, which lifts the limit; see docs/payloads.md"
+        }
     }
 }

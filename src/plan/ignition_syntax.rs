@@ -22,8 +22,19 @@ pub const ESCAPED: &AsciiSet = &CONTROLS
     .add(b'|')
     .add(b'}');
 
-const UNIT_KINDS: [&str; 11] =
-    ["service", "socket", "device", "mount", "automount", "swap", "target", "path", "timer", "slice", "scope"];
+const UNIT_KINDS: [&str; 11] = [
+    "service",
+    "socket",
+    "device",
+    "mount",
+    "automount",
+    "swap",
+    "target",
+    "path",
+    "timer",
+    "slice",
+    "scope",
+];
 
 /// On one line, and without the nulls that the crate writes for unset fields.
 pub fn to_json(config: &impl Serialize) -> Vec<u8> {
@@ -43,7 +54,10 @@ pub fn to_json(config: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn is_unit_name(name: &str) -> bool {
-    !name.contains('/') && name.rsplit_once('.').is_some_and(|(_, kind)| UNIT_KINDS.contains(&kind))
+    !name.contains('/')
+        && name
+            .rsplit_once('.')
+            .is_some_and(|(_, kind)| UNIT_KINDS.contains(&kind))
 }
 
 /// The bytes of a data URL, if Ignition would accept it.
@@ -52,8 +66,13 @@ pub fn read_data_url(url: &str) -> Option<Vec<u8>> {
     if header.ends_with(";base64") {
         return BASE64_STANDARD.decode(data).ok();
     }
-    let is_escaped = |part: &str| percent_encode(part.as_bytes(), ESCAPED).all(|piece| !piece.starts_with('%'));
+    let is_escaped =
+        |part: &str| percent_encode(part.as_bytes(), ESCAPED).all(|piece| !piece.starts_with('%'));
     let starts_in_hex = |part: &str| part.get(..2).is_some_and(|pair| hex::decode(pair).is_ok());
     let is_valid = data.split('%').all(is_escaped) && data.split('%').skip(1).all(starts_in_hex);
-    if is_valid { Some(percent_decode_str(data).collect()) } else { None }
+    if is_valid {
+        Some(percent_decode_str(data).collect())
+    } else {
+        None
+    }
 }

@@ -1,4 +1,5 @@
-//! What one machine gets at first boot. Only the user's own configs, which travel with it, are in a format's terms.
+//! What one machine gets at first boot. Only the user's own configs, which travel with it, are in a
+//! format's terms.
 
 pub mod ignition_syntax;
 pub mod user_ignition;
@@ -68,29 +69,54 @@ pub struct Content {
 
 impl Content {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Arc<Self> {
-        Arc::new(Self { bytes: bytes.into(), shorter: None, gzipped: OnceLock::new() })
+        Arc::new(Self {
+            bytes: bytes.into(),
+            shorter: None,
+            gzipped: OnceLock::new(),
+        })
     }
 
     pub fn with_shorter(bytes: impl Into<Vec<u8>>, shorter: Arc<Self>) -> Arc<Self> {
-        Arc::new(Self { bytes: bytes.into(), shorter: Some(shorter), gzipped: OnceLock::new() })
+        Arc::new(Self {
+            bytes: bytes.into(),
+            shorter: Some(shorter),
+            gzipped: OnceLock::new(),
+        })
     }
 
     pub fn gzipped(&self) -> &[u8] {
-        self.gzipped.get_or_init(|| if self.shorter.is_some() { gzip_quickly(&self.bytes) } else { gzip(&self.bytes) })
+        self.gzipped.get_or_init(|| {
+            if self.shorter.is_some() {
+                gzip_quickly(&self.bytes)
+            } else {
+                gzip(&self.bytes)
+            }
+        })
     }
 }
 
 impl File {
     pub fn public(content: impl Into<Vec<u8>>) -> Self {
-        Self { content: Content::new(content), mode: 0o644, compresses_alone: false }
+        Self {
+            content: Content::new(content),
+            mode: 0o644,
+            compresses_alone: false,
+        }
     }
 
     pub fn program(content: Arc<Content>) -> Self {
-        Self { content, mode: 0o755, compresses_alone: true }
+        Self {
+            content,
+            mode: 0o755,
+            compresses_alone: true,
+        }
     }
 
     pub fn private(content: impl Into<Vec<u8>>) -> Self {
-        Self { mode: 0o600, ..Self::public(content) }
+        Self {
+            mode: 0o600,
+            ..Self::public(content)
+        }
     }
 }
 
@@ -124,14 +150,25 @@ impl Plan {
 
     /// No plain form is smaller than this.
     pub fn content_size(&self) -> usize {
-        self.files.values().map(|file| file.content.bytes.len()).sum()
+        self.files
+            .values()
+            .map(|file| file.content.bytes.len())
+            .sum()
     }
 
     pub fn add_file(&mut self, path: impl Into<String>, file: File) -> Result<(), Findings> {
         let path = path.into();
         let folder = format!("{}/", path.trim_end_matches('/'));
-        let inside = self.files.range(folder.clone()..).next().filter(|(other, _)| other.starts_with(&folder));
-        let above = || folder.match_indices('/').find_map(|(end, _)| self.files.get_key_value(&folder[..end]));
+        let inside = self
+            .files
+            .range(folder.clone()..)
+            .next()
+            .filter(|(other, _)| other.starts_with(&folder));
+        let above = || {
+            folder
+                .match_indices('/')
+                .find_map(|(end, _)| self.files.get_key_value(&folder[..end]))
+        };
         if let Some((other, _)) = inside.or_else(above) {
             let message = if *other == path {
                 format!("{path} would be written twice")

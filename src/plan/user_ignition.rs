@@ -1,5 +1,6 @@
-//! The user's own Ignition configs. Ignition merges them at boot, where a mistake ends in an emergency shell, and
-//! the crate knows only their types. So the rules that people break are checked here.
+//! The user's own Ignition configs. Ignition merges them at boot, where a mistake ends in an
+//! emergency shell, and the crate knows only their types. So the rules that people break are
+//! checked here.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -48,25 +49,39 @@ impl UserConfig {
             );
         }
         report.findings.into_result()?;
-        Ok(Self { document, json, claims })
+        Ok(Self {
+            document,
+            json,
+            claims,
+        })
     }
 
     /// Whether it mounts a filesystem that holds `path`.
     pub fn mounts(&self, path: &str) -> bool {
-        let mut folders =
-            list(&self.document.root, "storage", "filesystems").filter_map(|(_, entry)| text(entry, "path"));
+        let mut folders = list(&self.document.root, "storage", "filesystems")
+            .filter_map(|(_, entry)| text(entry, "path"));
         folders.any(|folder| folder != "/" && Path::new(path).starts_with(folder))
     }
 }
 
 fn typed(document: &Document) -> Result<Vec<u8>, Findings> {
-    fn decoded<Config: DeserializeOwned + Serialize>(document: &Document) -> Result<Vec<u8>, Findings> {
+    fn decoded<Config: DeserializeOwned + Serialize>(
+        document: &Document,
+    ) -> Result<Vec<u8>, Findings> {
         document.decode::<Config>().map(|config| to_json(&config))
     }
     if document.root.get("variant").is_some() {
-        return Err(document.refuse("variant", "this is a Butane file", "name what `butane --strict` makes of it"));
+        return Err(document.refuse(
+            "variant",
+            "this is a Butane file",
+            "name what `butane --strict` makes of it",
+        ));
     }
-    match document.root.get("ignition").and_then(|section| text(section, "version")) {
+    match document
+        .root
+        .get("ignition")
+        .and_then(|section| text(section, "version"))
+    {
         Some("3.0.0") => decoded::<v3_0::Config>(document),
         Some("3.1.0") => decoded::<v3_1::Config>(document),
         Some("3.2.0") => decoded::<v3_2::Config>(document),
@@ -86,12 +101,28 @@ fn text<'a>(entry: &'a Node, key: &str) -> Option<&'a str> {
     entry.get(key)?.text_unless_null()
 }
 
-fn items<'a>(parent: Option<&'a Node>, at: &str, key: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
-    let (at, items) = (format!("{at}.{key}"), parent.and_then(|parent| parent.get(key)).map_or(&[][..], Node::items));
-    items.iter().enumerate().map(move |(index, item)| (format!("{at}.{index}"), item))
+fn items<'a>(
+    parent: Option<&'a Node>,
+    at: &str,
+    key: &str,
+) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
+    let (at, items) = (
+        format!("{at}.{key}"),
+        parent
+            .and_then(|parent| parent.get(key))
+            .map_or(&[][..], Node::items),
+    );
+    items
+        .iter()
+        .enumerate()
+        .map(move |(index, item)| (format!("{at}.{index}"), item))
 }
 
-fn list<'a>(root: &'a Node, section: &str, key: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
+fn list<'a>(
+    root: &'a Node,
+    section: &str,
+    key: &str,
+) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
     items(root.get(section), section, key)
 }
 
@@ -106,7 +137,9 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
                 continue;
             }
             check_mode(entry, &at, report);
-            let source = entry.get("contents").and_then(|contents| text(contents, "source"));
+            let source = entry
+                .get("contents")
+                .and_then(|contents| text(contents, "source"));
             if kind == "files" && source.is_none() && text(entry, "overwrite") == Some("true") {
                 report.error(
                     format!("{at}.overwrite"),
@@ -117,8 +150,13 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
             if kind == "links" && text(entry, "target").is_none() {
                 report.error(&at, "this link has no `target`", "add one");
             }
-            let contents = entry.get("contents").map(|contents| (format!("{at}.contents"), contents));
-            for (at, resource) in contents.into_iter().chain(items(Some(entry), &at, "append")) {
+            let contents = entry
+                .get("contents")
+                .map(|contents| (format!("{at}.contents"), contents));
+            for (at, resource) in contents
+                .into_iter()
+                .chain(items(Some(entry), &at, "append"))
+            {
                 check_source(resource, &at, report);
             }
             let only_appends = source.is_none()
@@ -137,24 +175,36 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
 }
 
 fn check_mode(entry: &Node, at: &str, report: &mut Report) {
-    let Some(written) = text(entry, "mode") else { return };
+    let Some(written) = text(entry, "mode") else {
+        return;
+    };
     let mode: i64 = written.parse().unwrap_or(-1);
-    // Read as decimal, these have the sticky bit, or let the group write what the owner may only read.
-    let looks_octal = matches!(mode, 400 | 440 | 444 | 500 | 512..=777) || (mode > 0 && written.starts_with('0'));
+    // Read as decimal, these have the sticky bit, or let the group write what the owner may only
+    // read.
+    let looks_octal =
+        matches!(mode, 400 | 440 | 444 | 500 | 512..=777) || (mode > 0 && written.starts_with('0'));
     let at = format!("{at}.mode");
     match u32::from_str_radix(written, 8) {
         Ok(meant) if looks_octal => {
-            report.error(at, format!("Ignition reads the mode {written} as decimal"), format!("write {meant}"));
+            report.error(
+                at,
+                format!("Ignition reads the mode {written} as decimal"),
+                format!("write {meant}"),
+            );
         }
-        _ if !(0..=0o7777).contains(&mode) => {
-            report.error(at, format!("{written} is not a mode"), "0644 is written 420")
-        }
+        _ if !(0..=0o7777).contains(&mode) => report.error(
+            at,
+            format!("{written} is not a mode"),
+            "0644 is written 420",
+        ),
         _ => {}
     }
 }
 
 fn check_source(resource: &Node, at: &str, report: &mut Report) {
-    let Some(source) = text(resource, "source").filter(|source| !source.is_empty()) else { return };
+    let Some(source) = text(resource, "source").filter(|source| !source.is_empty()) else {
+        return;
+    };
     let is_valid = match source.split_once(':') {
         Some(("data", _)) => read_data_url(source).is_some(),
         Some(("http" | "https" | "tftp" | "s3" | "gs" | "arn", _)) => true,
@@ -162,7 +212,11 @@ fn check_source(resource: &Node, at: &str, report: &mut Report) {
     };
     if !is_valid {
         let hint = "use a URL such as https://example.com/file, or data:,percent%20encoded";
-        report.error(format!("{at}.source"), "Ignition cannot read this source", hint);
+        report.error(
+            format!("{at}.source"),
+            "Ignition cannot read this source",
+            hint,
+        );
     }
 }
 
@@ -178,10 +232,15 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
             );
             continue;
         } else if !names.insert(name) {
-            report.error(name_at, format!("the unit {} is listed twice", unless_secret(name)), "join the two entries");
+            report.error(
+                name_at,
+                format!("the unit {} is listed twice", unless_secret(name)),
+                "join the two entries",
+            );
             continue;
         }
-        let turns_off = text(unit, "mask") == Some("true") || text(unit, "enabled") == Some("false");
+        let turns_off =
+            text(unit, "mask") == Some("true") || text(unit, "enabled") == Some("false");
         if text(unit, "contents").is_some() || turns_off {
             claims.push(Claim {
                 path: format!("{UNIT_FOLDER}/{name}"),
@@ -191,9 +250,16 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
             });
         }
         for (at, drop_in) in items(Some(unit), &at, "dropins") {
-            let (file, at) = (text(drop_in, "name").unwrap_or_default(), format!("{at}.name"));
+            let (file, at) = (
+                text(drop_in, "name").unwrap_or_default(),
+                format!("{at}.name"),
+            );
             if !file.ends_with(".conf") {
-                report.error(&at, format!("{} is not a drop-in's name", unless_secret(file)), "end it with .conf");
+                report.error(
+                    &at,
+                    format!("{} is not a drop-in's name", unless_secret(file)),
+                    "end it with .conf",
+                );
             }
             claims.push(Claim {
                 path: format!("{UNIT_FOLDER}/{name}.d/{file}"),

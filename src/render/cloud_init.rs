@@ -1,4 +1,5 @@
-//! A plan as cloud-config. It only writes files and starts units, with keys that cloud-init 22.4 knows.
+//! A plan as cloud-config. It only writes files and starts units, with keys that cloud-init 22.4
+//! knows.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -9,15 +10,23 @@ use crate::base::findings::bad_input;
 use crate::base::yaml::{self, Map};
 use crate::plan::{File, Plan};
 
-/// cloud-init takes a text for a MIME message if it finds `mime-version:` in this many bytes at its start.
+/// cloud-init takes a text for a MIME message if it finds `mime-version:` in this many bytes at its
+/// start.
 const SNIFFED: usize = 4096;
 
 pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
     let document = yaml::to_string(&document(plan, form)?);
     let start = &document.as_bytes()[..document.len().min(SNIFFED)];
     let mut padding = String::new();
-    if start.to_ascii_lowercase().windows(13).any(|word| word == b"mime-version:") {
-        padding = format!("{:-<SNIFFED$}\n", "# This line keeps cloud-init from taking the file for MIME ");
+    if start
+        .to_ascii_lowercase()
+        .windows(13)
+        .any(|word| word == b"mime-version:")
+    {
+        padding = format!(
+            "{:-<SNIFFED$}\n",
+            "# This line keeps cloud-init from taking the file for MIME "
+        );
     }
     Ok(format!("#cloud-config\n{padding}{document}").into_bytes())
 }
@@ -32,8 +41,12 @@ pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {
 }
 
 fn document(plan: &Plan, form: Form) -> Result<Map> {
-    // Starting without waiting keeps cloud-init from hanging on a unit. `sync` is for a power cut: cloud-init runs only once.
-    let start = format!("systemctl enable --now --no-block {}", plan.enabled_units.join(" "));
+    // Starting without waiting keeps cloud-init from hanging on a unit. `sync` is for a power cut:
+    // cloud-init runs only once.
+    let start = format!(
+        "systemctl enable --now --no-block {}",
+        plan.enabled_units.join(" ")
+    );
     let ours = yaml::map(json!({
         "hostname": plan.hostname,
         // Otherwise the RHEL family takes the cloud's name.
@@ -44,14 +57,22 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
     }));
     let mut document = plan.cloud_config.clone();
     let commands = match document.shift_remove("runcmd") {
-        // cloud-init makes one script of them all. Ours follow theirs however those end, even in a syntax error.
-        Some(Value::Array(theirs)) => {
-            [vec![format!("trap '{start}; sync' EXIT").into(), "( :".into()], theirs, vec![")".into()]].concat().into()
-        }
+        // cloud-init makes one script of them all. Ours follow theirs however those end, even in a
+        // syntax error.
+        Some(Value::Array(theirs)) => [
+            vec![format!("trap '{start}; sync' EXIT").into(), "( :".into()],
+            theirs,
+            vec![")".into()],
+        ]
+        .concat()
+        .into(),
         _ => json!([start, "sync"]),
     };
     if let Some(clash) = yaml::merge(&mut document, &ours).first() {
-        return Err(bad_input(format!("your cloud-config sets `{clash}`, and so does cozybake"), "remove it there"));
+        return Err(bad_input(
+            format!("your cloud-config sets `{clash}`, and so does cozybake"),
+            "remove it there",
+        ));
     }
     // Ours come first, as cloud-init writes no more files after one that fails.
     if let Some(Value::Array(files)) = document.get_mut("write_files") {
@@ -64,12 +85,20 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
 fn entry(path: &str, file: &File, form: Form) -> Value {
     let bytes = &file.content.bytes;
     let (encoding, content) = match str::from_utf8(bytes) {
-        _ if file.compresses_alone && form == Form::ProgramCompressed => {
-            (Some("gz+b64"), BASE64_STANDARD.encode(file.content.gzipped()))
-        }
+        _ if file.compresses_alone && form == Form::ProgramCompressed => (
+            Some("gz+b64"),
+            BASE64_STANDARD.encode(file.content.gzipped()),
+        ),
         Ok(text) => (None, text.to_owned()),
         Err(_) => (Some("b64"), BASE64_STANDARD.encode(bytes)),
     };
-    let permissions = if file.mode == 0o644 { None } else { Some(format!("{:04o}", file.mode)) };
-    yaml::map(json!({"path": path, "permissions": permissions, "encoding": encoding, "content": content})).into()
+    let permissions = if file.mode == 0o644 {
+        None
+    } else {
+        Some(format!("{:04o}", file.mode))
+    };
+    yaml::map(
+        json!({"path": path, "permissions": permissions, "encoding": encoding, "content": content}),
+    )
+    .into()
 }

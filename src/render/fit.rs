@@ -29,7 +29,11 @@ pub struct Written {
 
 impl Written {
     pub fn new(form: Form, bytes: Vec<u8>) -> Self {
-        Self { form, size: bytes.len(), bytes }
+        Self {
+            form,
+            size: bytes.len(),
+            bytes,
+        }
     }
 }
 
@@ -44,7 +48,8 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
     }
 }
 
-/// The first form that fits, or else the smallest. Within a form, the program is as readable as there is room for.
+/// The first form that fits, or else the smallest. Within a form, the program is as readable as
+/// there is room for.
 pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |written: &Written| written.bytes.len() <= limit.bytes;
     let uncommented = plan.shortened();
@@ -63,7 +68,11 @@ pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
         }
     }
     // Ignition does not read raw gzip.
-    let last = if limit.takes_gzip && plan.format == Format::CloudInit { Form::Gzip } else { Form::Wrapped };
+    let last = if limit.takes_gzip && plan.format == Format::CloudInit {
+        Form::Gzip
+    } else {
+        Form::Wrapped
+    };
     for form in [Form::ProgramCompressed, Form::Wrapped, last] {
         // The middle one first, as its size rules out one of the others.
         let written = uncommented.write(form)?;
@@ -79,8 +88,8 @@ pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     shortest.write(last)
 }
 
-/// As `fit`, for a file in which Terraform still has to replace a word. In the form `Gzip` the bytes are plain, and
-/// Terraform compresses them.
+/// As `fit`, for a file in which Terraform still has to replace a word. In the form `Gzip` the
+/// bytes are plain, and Terraform compresses them.
 pub fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
     let written = fit(plan, limit)?;
     if matches!(written.form, Form::Plain | Form::ProgramCompressed) {
@@ -88,7 +97,11 @@ pub fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
     }
     let bytes = plain(&plan.shortest())?;
     Ok(match plan.format {
-        Format::CloudInit => Written { form: Form::Gzip, size: gzip(&bytes).len(), bytes },
+        Format::CloudInit => Written {
+            form: Form::Gzip,
+            size: gzip(&bytes).len(),
+            bytes,
+        },
         Format::Ignition => Written::new(Form::Plain, bytes),
     })
 }
@@ -103,7 +116,11 @@ struct Spelling<'a> {
 
 impl<'a> Spelling<'a> {
     fn new(plan: &'a Plan, compress: fn(&[u8]) -> Vec<u8>) -> Self {
-        Self { plan, compress, gzipped: None }
+        Self {
+            plan,
+            compress,
+            gzipped: None,
+        }
     }
 
     fn write(&mut self, form: Form) -> Result<Written> {

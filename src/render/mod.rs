@@ -1,4 +1,5 @@
-//! From a plan to bytes, in the plainest form that fits. Nothing here knows of clusters or features.
+//! From a plan to bytes, in the plainest form that fits. Nothing here knows of clusters or
+//! features.
 
 mod cloud_init;
 mod fit;

@@ -1,5 +1,5 @@
-//! A plan as the file that a machine fetches. The loader's format is text that bash reads by itself, as some images
-//! have no tar before their packages are installed.
+//! A plan as the file that a machine fetches. The loader's format is text that bash reads by
+//! itself, as some images have no tar before their packages are installed.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -21,11 +21,15 @@ pub fn write(plan: &Plan, has_secret_name: bool) -> Result<Payload> {
         Format::CloudInit => for_loader(plan).into_bytes(),
         Format::Ignition => super::plain(plan)?,
     };
-    // A folder's committed lists hold the digests of the same bytes, from a bucket or a plain Ignition config.
+    // A folder's committed lists hold the digests of the same bytes, from a bucket or a plain
+    // Ignition config.
     if has_secret_name {
         bytes.push(b'\n');
     }
-    Ok(Payload { sha256: Sha256::of(&bytes), bytes })
+    Ok(Payload {
+        sha256: Sha256::of(&bytes),
+        bytes,
+    })
 }
 
 fn for_loader(plan: &Plan) -> String {

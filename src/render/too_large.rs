@@ -11,7 +11,12 @@ use crate::plan::Plan;
 const MAX_ROWS: usize = 6;
 
 pub fn error(name: &str, size: usize, limit: Limit, plan: &Plan, hint: &str) -> anyhow::Error {
-    let Limit { provider, bytes, rule, .. } = limit;
+    let Limit {
+        provider,
+        bytes,
+        rule,
+        ..
+    } = limit;
     let message = format!(
         "the file for `{name}` is {size} bytes at its smallest, and provider `{provider}` has room for {bytes} ({rule})\n{}",
         table(&plan.shortest())
@@ -26,15 +31,26 @@ fn table(plan: &Plan) -> String {
         parts.push((file.content.gzipped().len(), path.as_str()));
     }
     if !plan.ssh_keys.is_empty() {
-        parts.push((gzip(plan.ssh_keys.concat().as_bytes()).len(), "the SSH keys"));
+        parts.push((
+            gzip(plan.ssh_keys.concat().as_bytes()).len(),
+            "the SSH keys",
+        ));
     }
     if !plan.cloud_config.is_empty() {
-        parts.push((gzip(yaml::to_string(&plan.cloud_config).as_bytes()).len(), "your cloud-config"));
+        parts.push((
+            gzip(yaml::to_string(&plan.cloud_config).as_bytes()).len(),
+            "your cloud-config",
+        ));
     }
     for config in &plan.ignition.merged {
         parts.push((config.gzipped().len(), "your Ignition config"));
     }
-    for certificate in plan.ignition.replacement.iter().flat_map(|replacement| &replacement.certificates) {
+    for certificate in plan
+        .ignition
+        .replacement
+        .iter()
+        .flat_map(|replacement| &replacement.certificates)
+    {
         parts.push((certificate.gzipped().len(), "a CA certificate"));
     }
     parts.sort_by_key(|(size, _)| Reverse(*size));

@@ -1,4 +1,5 @@
-//! What helps before and after delivery: starting a cluster file, reading output back, and watching a cluster.
+//! What helps before and after delivery: starting a cluster file, reading output back, and watching
+//! a cluster.
 
 pub mod import;
 pub mod inspect;

@@ -11,9 +11,15 @@ use crate::config::secrets::{self, Secrets};
 use crate::config::{new_file, schema};
 use crate::pipeline::{self, Project, Route};
 
-/// Writes the cluster file, its secrets and its schema. Overwrites neither of the first two, and writes nothing that
-/// would fail `check`, except for its size, whose remedy is a setting in the file.
-pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[PathBuf]) -> Result<()> {
+/// Writes the cluster file, its secrets and its schema. Overwrites neither of the first two, and
+/// writes nothing that would fail `check`, except for its size, whose remedy is a setting in the
+/// file.
+pub fn create(
+    file: &Path,
+    settings: Map,
+    secrets: Secrets,
+    own_profiles: &[PathBuf],
+) -> Result<()> {
     let (text, secrets_file) = (new_file::text(settings), secrets::path_beside(file));
     output::refuse_existing(file)?;
     output::refuse_existing(&secrets_file)?;
@@ -22,9 +28,15 @@ pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[Path
     pipeline::node_files(&project, project.founder(), Route::Medium)?;
     say!("{}", project.warnings);
     output::create_folder(output::folder_of(file))?;
-    project.secrets.iter().try_for_each(|secrets| secrets.save(&secrets_file))?;
+    project
+        .secrets
+        .iter()
+        .try_for_each(|secrets| secrets.save(&secrets_file))?;
     output::create(file, text.as_bytes())?;
-    output::replace(&file.with_file_name(schema::FILE_NAME), schema::text().as_bytes())?;
+    output::replace(
+        &file.with_file_name(schema::FILE_NAME),
+        schema::text().as_bytes(),
+    )?;
     say_line!(
         "wrote {} and {}; back up the secrets, and keep them out of version control",
         file.display(),
@@ -41,8 +53,11 @@ pub fn create(file: &Path, settings: Map, secrets: Secrets, own_profiles: &[Path
 /// What a valid cluster file may lack, and nearly every user wants.
 pub fn left_to_set_up(cluster: &Cluster) -> String {
     let (config, platform) = (&cluster.config, cluster.config.cozystack.creates_package());
-    let has_storage =
-        config.storage.nfs.is_some() || cluster.machines.iter().any(|machine| !machine.data_disks.is_empty());
+    let has_storage = config.storage.nfs.is_some()
+        || cluster
+            .machines
+            .iter()
+            .any(|machine| !machine.data_disks.is_empty());
     let has_own_login = !config.cloud_config.is_empty() || !config.ignition.is_empty();
     let lacks = [
         (
@@ -53,13 +68,23 @@ pub fn left_to_set_up(cluster: &Cluster) -> String {
             platform && config.cozystack.root_host.is_none(),
             "a domain: `cozystack.root_host`, or services are published under example.org",
         ),
-        (platform && !has_storage, "storage: `data_disks` on the nodes, or tenants get no volumes"),
+        (
+            platform && !has_storage,
+            "storage: `data_disks` on the nodes, or tenants get no volumes",
+        ),
         (
             platform && !config.cozystack.ingress,
             "the dashboard: `cozystack.ingress`, with `load_balancer` or `cozystack.external_ips`",
         ),
     ];
-    let lines: String =
-        lacks.iter().filter(|(is_lacking, _)| *is_lacking).map(|(_, what)| format!("  - {what}\n")).collect();
-    if lines.is_empty() { lines } else { format!("Not set up in the cluster file:\n{lines}") }
+    let lines: String = lacks
+        .iter()
+        .filter(|(is_lacking, _)| *is_lacking)
+        .map(|(_, what)| format!("  - {what}\n"))
+        .collect();
+    if lines.is_empty() {
+        lines
+    } else {
+        format!("Not set up in the cluster file:\n{lines}")
+    }
 }

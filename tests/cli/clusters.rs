@@ -50,12 +50,20 @@ host: {{ntp_servers: [ntp1.example.com, ntp2.example.com], ca_certificates: [ca.
     let file = format!(r#"{{"path": "/etc/company", "contents": {{"source": "data:,{text}"}}}}"#);
     project
         .write("ca.pem", SITE_CA)
-        .write("company.yaml", format!("#cloud-config\nwrite_files: [{{path: /etc/company, content: x{text}}}]\n"))
-        .write("company.ign", format!(r#"{{"ignition": {{"version": "3.3.0"}}, "storage": {{"files": [{file}]}}}}"#));
+        .write(
+            "company.yaml",
+            format!("#cloud-config\nwrite_files: [{{path: /etc/company, content: x{text}}}]\n"),
+        )
+        .write(
+            "company.ign",
+            format!(r#"{{"ignition": {{"version": "3.3.0"}}, "storage": {{"files": [{file}]}}}}"#),
+        );
     project
 }
 
 /// Hex digits, which compress only by half.
 pub fn noise(length: usize) -> String {
-    (0..length / 64).map(|index| Sha256::of(index.to_string()).0).collect()
+    (0..length / 64)
+        .map(|index| Sha256::of(index.to_string()).0)
+        .collect()
 }

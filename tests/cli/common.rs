@@ -31,13 +31,17 @@ impl Project {
     /// With this cluster file and the fixed secrets.
     pub fn new(cluster_file: &str) -> Self {
         let project = Self::empty();
-        project.write("cozybake.yaml", cluster_file).write("cozybake.secrets.yaml", SECRETS);
+        project
+            .write("cozybake.yaml", cluster_file)
+            .write("cozybake.secrets.yaml", SECRETS);
         project
     }
 
     /// Three servers and an agent on Rocky 10, with more settings and no size limit.
     pub fn four_nodes(more: &str) -> Self {
-        Self::new(&format!("distro: rocky10\nprovider: metal\n{FOUR_NODES}{more}"))
+        Self::new(&format!(
+            "distro: rocky10\nprovider: metal\n{FOUR_NODES}{more}"
+        ))
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -61,7 +65,9 @@ impl Project {
     /// `args` are split as a shell would.
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cozybake"));
-        command.current_dir(self.0.path()).args(shlex::split(args).unwrap());
+        command
+            .current_dir(self.0.path())
+            .args(shlex::split(args).unwrap());
         command
     }
 
@@ -73,7 +79,11 @@ impl Project {
     #[track_caller]
     pub fn bytes(&self, args: &str) -> Vec<u8> {
         let output = self.run(args);
-        assert!(output.status.success(), "`{args}` failed: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "`{args}` failed: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         output.stdout
     }
 
@@ -107,7 +117,10 @@ impl Project {
     pub fn tree(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let (mut tree, mut folders) = (BTreeMap::new(), vec![self.0.path().to_owned()]);
         while let Some(folder) = folders.pop() {
-            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            for path in fs::read_dir(folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+            {
                 folders.extend(path.is_dir().then(|| path.clone()));
                 tree.insert(path.clone(), fs::read(path).unwrap_or_default());
             }
@@ -142,7 +155,11 @@ impl Machine {
     /// Every document of a YAML file.
     #[track_caller]
     pub fn objects(&self, path: &str) -> Vec<Value> {
-        Document::parse_all(None, self.file(path)).unwrap().iter().map(|document| document.decode().unwrap()).collect()
+        Document::parse_all(None, self.file(path))
+            .unwrap()
+            .iter()
+            .map(|document| document.decode().unwrap())
+            .collect()
     }
 
     pub fn k3s(&self) -> Value {
@@ -150,7 +167,9 @@ impl Machine {
     }
 
     pub fn package_values(&self) -> Value {
-        self.objects("/etc/cozybake/platform/20-package.yaml")[0]["spec"]["components"]["platform"]["values"].take()
+        self.objects("/etc/cozybake/platform/20-package.yaml")[0]["spec"]["components"]["platform"]
+            ["values"]
+            .take()
     }
 
     /// A setting of the node program, as bash reads it.
@@ -161,27 +180,53 @@ impl Machine {
         );
         let output = Command::new("bash").args(["-c", &script]).output().unwrap();
         assert!(output.status.success() && output.stderr.is_empty());
-        String::from_utf8(output.stdout).unwrap().split_terminator('\0').map(String::from).collect()
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .split_terminator('\0')
+            .map(String::from)
+            .collect()
     }
 
     /// One column of the artifact table, for each architecture's row of this name.
     pub fn artifact(&self, name: &str, column: &str) -> Vec<String> {
-        let columns = ["kind", "architecture", "name", "version", "url", "sha256", "checksums_url"];
+        let columns = [
+            "kind",
+            "architecture",
+            "name",
+            "version",
+            "url",
+            "sha256",
+            "checksums_url",
+        ];
         let index = columns.iter().position(|known| *known == column).unwrap();
         let rows = self.env("ARTIFACTS");
-        let named = rows.iter().filter(|row| row.split(' ').nth(2) == Some(name));
-        named.map(|row| row.split(' ').nth(index).unwrap_or("-").to_owned()).collect()
+        let named = rows
+            .iter()
+            .filter(|row| row.split(' ').nth(2) == Some(name));
+        named
+            .map(|row| row.split(' ').nth(index).unwrap_or("-").to_owned())
+            .collect()
     }
 
     /// All of its files' text but the node program's, whose spelling depends on the room.
     pub fn all_but_the_program(&self) -> String {
-        let others = self.0.files.iter().filter(|file| !file.path.ends_with("/cozybake-node"));
-        others.map(|file| String::from_utf8_lossy(&file.bytes)).collect()
+        let others = self
+            .0
+            .files
+            .iter()
+            .filter(|file| !file.path.ends_with("/cozybake-node"));
+        others
+            .map(|file| String::from_utf8_lossy(&file.bytes))
+            .collect()
     }
 
     /// All of its files' text.
     pub fn everything(&self) -> String {
-        self.0.files.iter().map(|file| String::from_utf8_lossy(&file.bytes)).collect()
+        self.0
+            .files
+            .iter()
+            .map(|file| String::from_utf8_lossy(&file.bytes))
+            .collect()
     }
 }
 
@@ -192,7 +237,10 @@ pub fn iso_of(volume: &Volume) -> Vec<u8> {
 }
 
 pub fn distros(format: Format) -> Vec<String> {
-    profile::built_in_names().into_iter().filter(|name| Profile::built_in(name).unwrap().format == format).collect()
+    profile::built_in_names()
+        .into_iter()
+        .filter(|name| Profile::built_in(name).unwrap().format == format)
+        .collect()
 }
 
 #[track_caller]

@@ -1,4 +1,5 @@
-//! The manual agrees with the program. `UPDATE_DOCS=1 cargo test docs::` rewrites what is generated.
+//! The manual agrees with the program. `UPDATE_DOCS=1 cargo test docs::` rewrites what is
+//! generated.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -22,12 +23,19 @@ fn assert_page_ends_with(page: &str, generated: &str) {
     if std::env::var_os("UPDATE_DOCS").is_some() {
         fs::write(root().join(page), expected).unwrap();
     } else {
-        assert!(text == expected, "{page} is out of date: run `UPDATE_DOCS=1 cargo test docs::`");
+        assert!(
+            text == expected,
+            "{page} is out of date: run `UPDATE_DOCS=1 cargo test docs::`"
+        );
     }
 }
 
 fn row(cells: &[&str]) -> String {
-    cells.iter().map(|cell| format!("| {} ", cell.replace('|', "\\|").replace('\n', " "))).collect::<String>() + "|\n"
+    cells
+        .iter()
+        .map(|cell| format!("| {} ", cell.replace('|', "\\|").replace('\n', " ")))
+        .collect::<String>()
+        + "|\n"
 }
 
 /// Each map with fixed keys gets one table, under the first path that leads to it.
@@ -40,7 +48,10 @@ struct Reference<'a> {
 
 impl<'a> Reference<'a> {
     fn kind(&mut self, schema: &'a Value, path: &str) -> String {
-        if let Some(name) = schema["$ref"].as_str().and_then(|target| target.rsplit('/').next()) {
+        if let Some(name) = schema["$ref"]
+            .as_str()
+            .and_then(|target| target.rsplit('/').next())
+        {
             let target = &self.definitions[name];
             return match target["description"].as_str() {
                 Some(format)
@@ -53,12 +64,20 @@ impl<'a> Reference<'a> {
                 _ => self.kind(target, path),
             };
         }
-        if let Some(choices) = ["anyOf", "oneOf", "allOf"].iter().find_map(|key| schema[key].as_array()) {
-            let kinds = choices.iter().filter(|choice| choice["type"] != "null").map(|choice| self.kind(choice, path));
+        if let Some(choices) = ["anyOf", "oneOf", "allOf"]
+            .iter()
+            .find_map(|key| schema[key].as_array())
+        {
+            let kinds = choices
+                .iter()
+                .filter(|choice| choice["type"] != "null")
+                .map(|choice| self.kind(choice, path));
             return kinds.collect::<Vec<_>>().join(" or ");
         }
-        if let Some(words) =
-            schema["enum"].as_array().map(Vec::as_slice).or(schema.get("const").map(std::slice::from_ref))
+        if let Some(words) = schema["enum"]
+            .as_array()
+            .map(Vec::as_slice)
+            .or(schema.get("const").map(std::slice::from_ref))
         {
             let words = words
                 .iter()
@@ -67,10 +86,16 @@ impl<'a> Reference<'a> {
             return words.collect::<Vec<_>>().join(", ");
         }
         match schema["type"].as_str().or(schema["type"][0].as_str()) {
-            Some("array") => format!("list of {}", self.kind(&schema["items"], &format!("{path}[]"))),
+            Some("array") => format!(
+                "list of {}",
+                self.kind(&schema["items"], &format!("{path}[]"))
+            ),
             Some("object") if schema["properties"].is_object() => self.link(schema, path),
             Some("object") if schema["additionalProperties"].is_object() => {
-                format!("map to {}", self.kind(&schema["additionalProperties"], &format!("{path}.NAME")))
+                format!(
+                    "map to {}",
+                    self.kind(&schema["additionalProperties"], &format!("{path}.NAME"))
+                )
             }
             Some("object") => "map".into(),
             Some("string") => "text".into(),
@@ -79,12 +104,19 @@ impl<'a> Reference<'a> {
     }
 
     fn link(&mut self, schema: &'a Value, path: &str) -> String {
-        let index = self.tables.iter().position(|(_, known)| *known == schema).unwrap_or_else(|| {
-            self.tables.push((path.into(), schema));
-            self.tables.len() - 1
-        });
+        let index = self
+            .tables
+            .iter()
+            .position(|(_, known)| *known == schema)
+            .unwrap_or_else(|| {
+                self.tables.push((path.into(), schema));
+                self.tables.len() - 1
+            });
         let title = &self.tables[index].0;
-        format!("[{title}](#{})", title.replace(['.', '[', ']'], "").to_lowercase())
+        format!(
+            "[{title}](#{})",
+            title.replace(['.', '[', ']'], "").to_lowercase()
+        )
     }
 }
 
@@ -92,38 +124,80 @@ impl<'a> Reference<'a> {
 fn the_reference_is_the_schema() {
     let schema: Value = serde_json::from_str(&Project::empty().ok("schema")).unwrap();
     let tables = vec![(String::new(), &schema)];
-    let mut reference = Reference { definitions: &schema["definitions"], tables, formats: BTreeMap::new() };
+    let mut reference = Reference {
+        definitions: &schema["definitions"],
+        tables,
+        formats: BTreeMap::new(),
+    };
     let (mut page, mut done) = (String::new(), 0);
     while let Some((path, table)) = reference.tables.get(done).cloned() {
-        let title = if path.is_empty() { "Top level".into() } else { format!("`{path}`") };
+        let title = if path.is_empty() {
+            "Top level".into()
+        } else {
+            format!("`{path}`")
+        };
         page += &format!("\n## {title}\n\n| Key | Type | Description |\n|---|---|---|\n");
         for (key, property) in table["properties"].as_object().unwrap() {
             let kind = reference.kind(property, format!("{path}.{key}").trim_start_matches('.'));
-            page += &row(&[&format!("`{key}`"), &kind, property["description"].as_str().unwrap_or_default()]);
+            page += &row(&[
+                &format!("`{key}`"),
+                &kind,
+                property["description"].as_str().unwrap_or_default(),
+            ]);
         }
         done += 1;
     }
     page += "\n## Values\n\n| Type | Description |\n|---|---|\n";
-    page.extend(reference.formats.iter().map(|(name, format)| row(&[name, format])));
+    page.extend(
+        reference
+            .formats
+            .iter()
+            .map(|(name, format)| row(&[name, format])),
+    );
     assert_page_ends_with("docs/cluster-file.md", &page);
 }
 
 #[test]
 fn the_table_of_distros_is_the_profiles() {
-    let mut page = "\n| Name | System | Format | ZFS | Tested | Known limits |\n|---|---|---|---|---|---|\n".to_owned();
+    let mut page =
+        "\n| Name | System | Format | ZFS | Tested | Known limits |\n|---|---|---|---|---|---|\n"
+            .to_owned();
     for name in profile::built_in_names() {
-        let Profile { title, format, zfs, tested, limits, .. } = Profile::built_in(&name).unwrap();
-        let zfs = zfs.map_or("none", |zfs| if zfs.auto { "by default" } else { "on request" });
+        let Profile {
+            title,
+            format,
+            zfs,
+            tested,
+            limits,
+            ..
+        } = Profile::built_in(&name).unwrap();
+        let zfs = zfs.map_or(
+            "none",
+            |zfs| if zfs.auto { "by default" } else { "on request" },
+        );
         let tested = format!("**{}**. {}", tested.level, tested.detail);
-        page += &row(&[&format!("`{name}`"), &title, &format.to_string(), zfs, &tested, &limits.join("<br>")]);
+        page += &row(&[
+            &format!("`{name}`"),
+            &title,
+            &format.to_string(),
+            zfs,
+            &tested,
+            &limits.join("<br>"),
+        ]);
     }
     assert_page_ends_with("docs/distros.md", &page);
 }
 
 fn files_under(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
-        Ok(entries) => entries.flat_map(|entry| files_under(&entry.unwrap().path())).collect(),
-        Err(_) => path.is_file().then(|| path.to_owned()).into_iter().collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| files_under(&entry.unwrap().path()))
+            .collect(),
+        Err(_) => path
+            .is_file()
+            .then(|| path.to_owned())
+            .into_iter()
+            .collect(),
     }
 }
 
@@ -137,11 +211,20 @@ fn every_cluster_file_passes_check() {
     let (project, examples) = (Project::empty(), root().join("examples"));
     let mut texts = Vec::new();
     for path in files_under(&examples) {
-        let (name, bytes) = (path.strip_prefix(&examples).unwrap().to_str().unwrap(), fs::read(&path).unwrap());
+        let (name, bytes) = (
+            path.strip_prefix(&examples).unwrap().to_str().unwrap(),
+            fs::read(&path).unwrap(),
+        );
         project.write(name, &bytes);
-        texts.extend(name.ends_with(".yaml").then(|| (name.to_owned(), String::from_utf8(bytes).unwrap())));
+        texts.extend(
+            name.ends_with(".yaml")
+                .then(|| (name.to_owned(), String::from_utf8(bytes).unwrap())),
+        );
     }
-    for page in ["README.md", "docs"].iter().flat_map(|name| files_under(&root().join(name))) {
+    for page in ["README.md", "docs"]
+        .iter()
+        .flat_map(|name| files_under(&root().join(name)))
+    {
         let text = String::from_utf8_lossy(&fs::read(&page).unwrap()).into_owned();
         for (block, number) in text.split("```yaml\n").skip(1).zip(1..) {
             let name = format!("{}-block-{number}", page.file_name().unwrap().display());
@@ -150,19 +233,31 @@ fn every_cluster_file_passes_check() {
                 continue;
             }
             // A part of a cluster file gets the one key that is required.
-            texts.push((name, if has_distro(block) { block.into() } else { format!("distro: debian12\n{block}") }));
+            texts.push((
+                name,
+                if has_distro(block) {
+                    block.into()
+                } else {
+                    format!("distro: debian12\n{block}")
+                },
+            ));
         }
     }
     texts.retain(|(_, text)| has_distro(text));
     assert!(!texts.is_empty());
     for (name, text) in texts {
-        project
-            .write(&name, text)
-            .write(Path::new(&name).with_file_name("cozybake.secrets.yaml").to_str().unwrap(), SECRETS);
+        project.write(&name, text).write(
+            Path::new(&name)
+                .with_file_name("cozybake.secrets.yaml")
+                .to_str()
+                .unwrap(),
+            SECRETS,
+        );
         let said = String::from_utf8(project.run(&format!("check -c {name}")).stderr).unwrap();
         // Making a lock takes the network.
-        let mut errors =
-            said.lines().filter(|line| line.contains("error:") && !line.ends_with("the lock, and there is none"));
+        let mut errors = said.lines().filter(|line| {
+            line.contains("error:") && !line.ends_with("the lock, and there is none")
+        });
         assert_eq!(errors.next(), None, "{name}");
     }
 }

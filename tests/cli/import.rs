@@ -1,4 +1,5 @@
-//! Reading inventories: hosts, groups, roles and addresses. The lab compares this with Ansible's own reading.
+//! Reading inventories: hosts, groups, roles and addresses. The lab compares this with Ansible's
+//! own reading.
 
 use crate::common::{Project, assert_has};
 use cozybake::for_tests::Document;
@@ -19,15 +20,30 @@ fn import(project: &Project, call: &str) -> (Value, String) {
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{said}");
     project.ok("check");
-    (Document::read(&project.path("cozybake.yaml")).unwrap().decode().unwrap(), said)
+    (
+        Document::read(&project.path("cozybake.yaml"))
+            .unwrap()
+            .decode()
+            .unwrap(),
+        said,
+    )
 }
 
 /// Each as `NAME ROLE IP PUBLIC_IP`.
 fn nodes(file: &Value) -> Vec<String> {
     let words = |node: &Value| {
-        ["name", "role", "ip", "public_ip"].iter().filter_map(|key| node[key].as_str()).collect::<Vec<_>>().join(" ")
+        ["name", "role", "ip", "public_ip"]
+            .iter()
+            .filter_map(|key| node[key].as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
-    file["nodes"].as_array().unwrap().iter().map(words).collect()
+    file["nodes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(words)
+        .collect()
 }
 
 #[test]
@@ -66,7 +82,10 @@ fn each_convention_gives_the_roles() {
         let text = format!("lone\n[{agents}]\nb\na\n[{servers}]\na ip=10.0.0.5\n[etcd]\na\ndb\n");
         let (file, said) = import(&with_inventory(text), IMPORT);
         assert_eq!(nodes(&file), ["a server 10.0.0.5", "b agent"]);
-        assert_has(&said, &["host db\n    only in `etcd`", "host lone\n    neither"]);
+        assert_has(
+            &said,
+            &["host db\n    only in `etcd`", "host lone\n    neither"],
+        );
     }
 }
 
@@ -74,14 +93,30 @@ fn each_convention_gives_the_roles() {
 fn other_groups_are_asked_for() {
     let project = with_inventory("[control]\n10.0.0.5\n[web]\n10.0.0.6\n[db]\n10.0.0.7\n");
     assert_has(&project.refused(IMPORT), &["--server-group", "`control`"]);
-    assert_has(&project.refused(&format!("{IMPORT} --server-group contrl")), &["did you mean `control`"]);
-    let (file, _) = import(&project, &format!("{IMPORT} --server-group control --agent-group db,web"));
-    assert_eq!(nodes(&file), ["server-1 server 10.0.0.5", "agent-1 agent 10.0.0.7", "agent-2 agent 10.0.0.6"]);
+    assert_has(
+        &project.refused(&format!("{IMPORT} --server-group contrl")),
+        &["did you mean `control`"],
+    );
+    let (file, _) = import(
+        &project,
+        &format!("{IMPORT} --server-group control --agent-group db,web"),
+    );
+    assert_eq!(
+        nodes(&file),
+        [
+            "server-1 server 10.0.0.5",
+            "agent-1 agent 10.0.0.7",
+            "agent-2 agent 10.0.0.6"
+        ]
+    );
 
     let two = with_inventory("[server]\n10.0.0.5\n[master]\n10.0.0.6\n");
     assert_has(&two.refused(IMPORT), &["both `server` and `master`"]);
     let named = with_inventory("[control]\n10.0.0.5\n[all:vars]\nserver_group=control\n");
-    assert_eq!(nodes(&import(&named, IMPORT).0), ["server-1 server 10.0.0.5"]);
+    assert_eq!(
+        nodes(&import(&named, IMPORT).0),
+        ["server-1 server 10.0.0.5"]
+    );
 }
 
 #[test]
@@ -106,20 +141,53 @@ fn the_address_is_ip_then_the_key_then_ansible_host() {
 #[test]
 fn faults_name_the_host_and_the_line() {
     for (text, parts) in [
-        ("[server]\nweb ansible_host=10.0.0.010\n", ["hosts:2:1", "`web`", "leading zeros"]),
-        ("[server]\n10.0.0.[08:09]\n", ["hosts:2:1", "`10.0.0.09`", "leading zeros"]),
-        ("server:\n  hosts:\n    a:\n      ip: 010.0.0.1\n", ["hosts:4:7", "`a`", "leading zeros"]),
-        ("[server]\n10.0.0.5\n[agent]\nb ansible_host=10.0.0.5\n", ["hosts:4:1", "`b`", "so has `10.0.0.5`"]),
-        ("[server]\nweb_1 ip=10.0.0.5\n[agent]\nWeb-1\n", ["`Web-1`", "`web_1`", "node name"]),
+        (
+            "[server]\nweb ansible_host=10.0.0.010\n",
+            ["hosts:2:1", "`web`", "leading zeros"],
+        ),
+        (
+            "[server]\n10.0.0.[08:09]\n",
+            ["hosts:2:1", "`10.0.0.09`", "leading zeros"],
+        ),
+        (
+            "server:\n  hosts:\n    a:\n      ip: 010.0.0.1\n",
+            ["hosts:4:7", "`a`", "leading zeros"],
+        ),
+        (
+            "[server]\n10.0.0.5\n[agent]\nb ansible_host=10.0.0.5\n",
+            ["hosts:4:1", "`b`", "so has `10.0.0.5`"],
+        ),
+        (
+            "[server]\nweb_1 ip=10.0.0.5\n[agent]\nWeb-1\n",
+            ["`Web-1`", "`web_1`", "node name"],
+        ),
         ("[server]\na\n[agent]\nb\n", ["hosts:2:1", "`a`", "`ip`"]),
         ("[server]\nfd00::10\n", ["hosts:2:1", "`fd00::10`", "IPv6"]),
-        ("[server]\nn[0:4000000000]\n", ["hosts:2:1", "too many", "200,000"]),
+        (
+            "[server]\nn[0:4000000000]\n",
+            ["hosts:2:1", "too many", "200,000"],
+        ),
         ("[server]\na token\n", ["hosts:2:1", "name=value", "quote"]),
-        ("[server]\na\n[sevrer:vars]\nx=1\n", ["hosts:3:1", "`sevrer`", "no section"]),
-        ("[server:children]\na\n[a:children]\nserver\n", ["`server`", "inside itself", "children"]),
-        ("server:\n  hosts:\n    - a\n", ["hosts:3:5", "a map", "`- `"]),
-        ("server:\n  host:\n    a:\n", ["hosts:2:3", "`host`", "`hosts`"]),
-        ("#!/bin/sh\ntouch ran\n", ["script", "ansible-inventory", "--yaml"]),
+        (
+            "[server]\na\n[sevrer:vars]\nx=1\n",
+            ["hosts:3:1", "`sevrer`", "no section"],
+        ),
+        (
+            "[server:children]\na\n[a:children]\nserver\n",
+            ["`server`", "inside itself", "children"],
+        ),
+        (
+            "server:\n  hosts:\n    - a\n",
+            ["hosts:3:5", "a map", "`- `"],
+        ),
+        (
+            "server:\n  host:\n    a:\n",
+            ["hosts:2:3", "`host`", "`hosts`"],
+        ),
+        (
+            "#!/bin/sh\ntouch ran\n",
+            ["script", "ansible-inventory", "--yaml"],
+        ),
         ("", ["no hosts", "right", "file"]),
     ] {
         assert_has(&with_inventory(text).refused(IMPORT), &parts);
@@ -152,7 +220,12 @@ fn variables_have_ansibles_precedence_in_files_and_folders() {
         .write("site/group_vars/gpu.json", r#"{"node_labels": {"from": "child"}}"#)
         .write("site/host_vars/d/main.yml", label("'{{ inventory_hostname }}'"));
     let (file, said) = import(&project, "import site --distro debian12");
-    let labels: Vec<_> = file["nodes"].as_array().unwrap().iter().map(|node| node["labels"]["from"].clone()).collect();
+    let labels: Vec<_> = file["nodes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|node| node["labels"]["from"].clone())
+        .collect();
     assert_eq!(labels, ["all", "parent", "child", "line", "d"]);
     assert_has(&said, &["group_vars/all/vault\n    this file is encrypted"]);
 }
@@ -164,6 +237,12 @@ fn five_thousand_hosts_make_one_line_each() {
     );
     project.ok(IMPORT);
     let text = project.read("cozybake.yaml");
-    assert_eq!((text.matches("role: agent").count(), text.matches("debug").count()), (5000, 1));
+    assert_eq!(
+        (
+            text.matches("role: agent").count(),
+            text.matches("debug").count()
+        ),
+        (5000, 1)
+    );
     assert!(text.lines().count() < 5050);
 }

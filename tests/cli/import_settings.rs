@@ -10,13 +10,21 @@ const HOSTS: &str = "[server]\n10.0.0.10 ansible_host=203.0.113.10\n[agent]\n10.
 #[track_caller]
 fn import(hosts: &str, vars: &str) -> (Project, Value, String) {
     let project = Project::empty();
-    project.write("site/hosts", hosts).write("site/group_vars/all.yml", vars);
-    project.write("site/extra.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: extra}}");
+    project
+        .write("site/hosts", hosts)
+        .write("site/group_vars/all.yml", vars);
+    project.write(
+        "site/extra.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: extra}}",
+    );
     let output = project.run("import site/hosts --distro ubuntu2404 --provider oci");
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{said}");
     project.ok("check");
-    let file = Document::read(&project.path("cozybake.yaml")).unwrap().decode().unwrap();
+    let file = Document::read(&project.path("cozybake.yaml"))
+        .unwrap()
+        .decode()
+        .unwrap();
     (project, file, said)
 }
 
@@ -31,16 +39,25 @@ fn cozystacks_variables_are_carried_and_defaults_stay_unsaid() {
           cozystack_k3s_extra_args: '--tls-san=203.0.113.10,api.example.com', extra_manifests: [extra.yaml],
           cozystack_helm_binary: /opt/helm, ansible_user: ubuntu, token: hunter2hunter2}",
     );
-    assert_eq!((&file["name"], &file["k3s"]), (&json!("prod"), &json!({"version": "v1.30.4+k3s1"})));
+    assert_eq!(
+        (&file["name"], &file["k3s"]),
+        (&json!("prod"), &json!({"version": "v1.30.4+k3s1"}))
+    );
     assert_eq!(
         file["cozystack"],
         json!({"version": "1.3.2", "root_host": "cozy.example.com", "external_ips": ["10.0.0.10"], "ingress": true})
     );
-    assert_eq!(file["network"], json!({"pod_cidr": "10.43.0.0/16", "service_cidr": "10.42.0.0/16"}));
+    assert_eq!(
+        file["network"],
+        json!({"pod_cidr": "10.43.0.0/16", "service_cidr": "10.42.0.0/16"})
+    );
     assert_eq!(file["host"], json!({"zfs": false, "firewall": "open"}));
     assert_eq!(
         (&file["api"], &file["manifests"]),
-        (&json!({"tls_sans": ["api.example.com"]}), &json!(["site/extra.yaml"]))
+        (
+            &json!({"tls_sans": ["api.example.com"]}),
+            &json!(["site/extra.yaml"])
+        )
     );
     assert_has(&said, &["cozystack_helm_binary", "ansible_user", "token\n"]);
     assert!(!said.contains("hunter2"));
@@ -67,19 +84,41 @@ server_config_yaml: |
     let eviction = json!(["eviction-hard=memory.available<1Gi"]);
     let servers = json!({"etcd-snapshot-retention": 9, "kubelet-arg": eviction, "disable": ["coredns"], "write-kubeconfig-mode": "0640"});
     assert_eq!(file["k3s"]["server_config"], servers);
-    assert_eq!(file["k3s"]["agent_config"], json!({"kubelet-arg": eviction}));
-    assert_eq!(project.node("server-1").k3s()["cluster-cidr"], "10.50.0.0/16");
+    assert_eq!(
+        file["k3s"]["agent_config"],
+        json!({"kubelet-arg": eviction})
+    );
+    assert_eq!(
+        project.node("server-1").k3s()["cluster-cidr"],
+        "10.50.0.0/16"
+    );
     let (plain, gpu) = (project.node("agent-1").k3s(), project.node("gpu").k3s());
     assert_eq!(
-        (&plain["node-label"], &plain["debug"], &plain["kubelet-arg"][0]),
+        (
+            &plain["node-label"],
+            &plain["debug"],
+            &plain["kubelet-arg"][0]
+        ),
         (&json!(["tier=batch"]), &Value::Null, &json!("max-pods=150"))
     );
-    assert_eq!((&gpu["node-taint"], &gpu["debug"]), (&json!(["gpu=yes:NoSchedule"]), &json!(true)));
+    assert_eq!(
+        (&gpu["node-taint"], &gpu["debug"]),
+        (&json!(["gpu=yes:NoSchedule"]), &json!(true))
+    );
     assert_has(
         &said,
-        &["(flannel-iface)", "(data-dir)\n    cozybake owns", "(etcd-s3-secret-key)", "(log)", "(resolv-conf)"],
+        &[
+            "(flannel-iface)",
+            "(data-dir)\n    cozybake owns",
+            "(etcd-s3-secret-key)",
+            "(log)",
+            "(resolv-conf)",
+        ],
     );
-    assert!(!said.contains("hunter2") && !said.contains("node-ip"), "{said}");
+    assert!(
+        !said.contains("hunter2") && !said.contains("node-ip"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -104,7 +143,10 @@ registries_config_yaml: |
             file["registries"],
             json!({"mirrors": {"docker.io": ["https://cache.lan:5000"]}, "auth": {"cache.lan:5000": {"username": "pull"}}})
         );
-        assert_has(&project.node("agent-1").everything(), &["me:p%40ss%2D1@proxy.lan:3128", "pull-2"]);
+        assert_has(
+            &project.node("agent-1").everything(),
+            &["me:p%40ss%2D1@proxy.lan:3128", "pull-2"],
+        );
         assert_has(&said, &["always verified"]);
         assert!(!said.contains("ss-1") && !said.contains("pull-2"));
     }
@@ -118,10 +160,19 @@ fn balancers_of_other_installers_are_carried() {
           metal_lb_bgp_peer_asn: 64512, metal_lb_bgp_peer_address: 10.0.0.1, loadbalancer_apiserver: {address: 10.0.0.6, port: 8383},
           ntp_enabled: true, ntp_servers: [time.lan iburst], additional_sysctl: [{name: vm.swappiness, value: 1}]}",
     );
-    assert_eq!(file["api"], json!({"vip": "10.0.0.5", "endpoint": "10.0.0.6:8383"}));
+    assert_eq!(
+        file["api"],
+        json!({"vip": "10.0.0.5", "endpoint": "10.0.0.6:8383"})
+    );
     let bgp = json!({"asn": 64513, "peers": [{"address": "10.0.0.1", "asn": 64512}]});
-    assert_eq!(file["load_balancer"], json!({"addresses": ["10.0.0.80-10.0.0.90"], "bgp": bgp}));
-    assert_eq!(file["host"], json!({"ntp_servers": ["time.lan"], "sysctls": {"vm.swappiness": 1}}));
+    assert_eq!(
+        file["load_balancer"],
+        json!({"addresses": ["10.0.0.80-10.0.0.90"], "bgp": bgp})
+    );
+    assert_eq!(
+        file["host"],
+        json!({"ntp_servers": ["time.lan"], "sysctls": {"vm.swappiness": 1}})
+    );
 }
 
 #[test]
@@ -143,7 +194,11 @@ fn jinja_vault_values_and_placeholders_never_become_values() {
              containerd_registry_auth: [{{registry: ghcr.io, username: me, password: {value}}}]\n"
         );
         let (project, _, said) = import(HOSTS, &vars);
-        assert_eq!(project.read("cozybake.yaml"), plain.read("cozybake.yaml"), "{value}");
+        assert_eq!(
+            project.read("cozybake.yaml"),
+            plain.read("cozybake.yaml"),
+            "{value}"
+        );
         assert!(!project.read("cozybake.secrets.yaml").contains("password"));
         assert_has(
             &said,
@@ -167,7 +222,10 @@ fn what_check_would_refuse_is_listed_with_its_reason() {
           node_labels: {node-role.kubernetes.io/worker: '', zone: a}, extra_manifests: [missing.yaml]}",
     );
     assert_eq!(
-        (&file["cozystack"]["external_ips"], &file["cozystack"]["root_host"]),
+        (
+            &file["cozystack"]["external_ips"],
+            &file["cozystack"]["root_host"]
+        ),
         (&json!(["10.0.0.10"]), &json!("cozy.lan"))
     );
     assert_eq!(file["nodes"][2]["labels"], json!({"zone": "a"}));
@@ -191,11 +249,23 @@ fn odd_shapes_and_credentials_inside_flags_are_listed() {
           extra_server_args: '--etcd-s3-proxy http://u:hunter2@p:1 --kube-apiserver-arg oidc-client-secret=hunter2
             --kube-apiserver-arg token-auth-file=/etc/tokens'}",
     );
-    assert_has(&said, &["node_labels", "not a map", "neither true nor false", "etcd-s3-proxy", "credentials stay out"]);
+    assert_has(
+        &said,
+        &[
+            "node_labels",
+            "not a map",
+            "neither true nor false",
+            "etcd-s3-proxy",
+            "credentials stay out",
+        ],
+    );
     assert!(!(project.read("cozybake.yaml") + &said).contains("hunter2"));
     assert_eq!(
         file["k3s"]["agent_config"]["kubelet-arg"],
         json!(["eviction-hard=a.b<1Gi,c.d<10%", "oom-score-adj=-9"])
     );
-    assert_eq!(file["k3s"]["server_config"]["kube-apiserver-arg"], json!(["token-auth-file=/etc/tokens"]));
+    assert_eq!(
+        file["k3s"]["server_config"]["kube-apiserver-arg"],
+        json!(["token-auth-file=/etc/tokens"])
+    );
 }

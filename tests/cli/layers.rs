@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 /// Each may use only those before it.
 const LAYERS: [&str; 14] = [
-    "base", "catalog", "config", "network", "cluster", "plan", "engine", "features", "render", "pipeline", "download",
-    "deliver", "tools", "cli",
+    "base", "catalog", "config", "network", "cluster", "plan", "engine", "features", "render",
+    "pipeline", "download", "deliver", "tools", "cli",
 ];
 /// A renderer sees a plan, and nothing of clusters.
 const FOR_RENDER: [&str; 4] = ["base", "catalog", "plan", "render"];
@@ -26,7 +26,10 @@ fn sources() -> Vec<(PathBuf, String)> {
             if path.is_dir() {
                 folders.push(path);
             } else if path.extension().is_some_and(|ending| ending == "rs") {
-                files.push((path.strip_prefix(&src).unwrap().into(), fs::read_to_string(path).unwrap()));
+                files.push((
+                    path.strip_prefix(&src).unwrap().into(),
+                    fs::read_to_string(path).unwrap(),
+                ));
             }
         }
     }
@@ -35,7 +38,11 @@ fn sources() -> Vec<(PathBuf, String)> {
 
 /// The first name of each path that starts with `prefix`, inside braces too.
 fn names_after<'a>(prefix: &str, text: &'a str) -> Vec<&'a str> {
-    let first_name = |path: &'a str| path.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next();
+    let first_name = |path: &'a str| {
+        path.trim_start()
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+    };
     let mut names = Vec::new();
     for rest in text.split(prefix).skip(1) {
         names.extend(first_name(rest));
@@ -69,18 +76,32 @@ fn every_file_is_in_a_layer_and_imports_only_from_those_below() {
     for (path, text) in sources() {
         let folder = path.iter().next().unwrap().to_str().unwrap();
         let Some(rank) = LAYERS.iter().position(|layer| *layer == folder) else {
-            assert!(["lib.rs", "main.rs"].contains(&folder), "{} is in no layer", path.display());
+            assert!(
+                ["lib.rs", "main.rs"].contains(&folder),
+                "{} is in no layer",
+                path.display()
+            );
             continue;
         };
-        let allowed = if folder == "render" { &FOR_RENDER[..] } else { &LAYERS[..=rank] };
-        for name in names_after("crate::", &text).into_iter().filter(|name| !allowed.contains(name)) {
+        let allowed = if folder == "render" {
+            &FOR_RENDER[..]
+        } else {
+            &LAYERS[..=rank]
+        };
+        for name in names_after("crate::", &text)
+            .into_iter()
+            .filter(|name| !allowed.contains(name))
+        {
             faults.push(format!("{} imports {name}", path.display()));
         }
         // `super` would be a way around the search for `crate`.
         let is_top = path == Path::new(folder).join("mod.rs");
         let above = names_after("super::", &text);
         if above.contains(&"super") || (is_top && above.iter().any(|name| LAYERS.contains(name))) {
-            faults.push(format!("{} climbs with `super` where it should say `crate`", path.display()));
+            faults.push(format!(
+                "{} climbs with `super` where it should say `crate`",
+                path.display()
+            ));
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
@@ -90,7 +111,10 @@ fn every_file_is_in_a_layer_and_imports_only_from_those_below() {
 fn only_the_engine_the_settings_and_the_importer_name_k3s() {
     let mut faults = Vec::new();
     for (path, text) in sources() {
-        if MAY_NAME_THE_ENGINE.iter().any(|folder| path.starts_with(folder)) {
+        if MAY_NAME_THE_ENGINE
+            .iter()
+            .any(|folder| path.starts_with(folder))
+        {
             continue;
         }
         for (line, number) in text.to_lowercase().lines().zip(1..) {

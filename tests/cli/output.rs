@@ -1,38 +1,56 @@
-//! Output never takes the place of something that the user needs, and nobody has to read the messages.
+//! Output never takes the place of something that the user needs, and nobody has to read the
+//! messages.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 
 use crate::common::{ED25519_KEY, Project, SECRETS, assert_has};
 
-const STATIC_AND_DYNAMIC: &str = "distro: debian12\nprovider: metal\nnetwork: {prefix: 24, gateway: 10.0.0.1}
+const STATIC_AND_DYNAMIC: &str =
+    "distro: debian12\nprovider: metal\nnetwork: {prefix: 24, gateway: 10.0.0.1}
 nodes: [{name: s, role: server, ip: 10.0.0.10, mac: '52:54:00:00:00:01'}, {name: a, role: agent}]";
 
 #[test]
 fn a_seed_folder_mixes_neither_two_nodes_nor_a_node_and_the_users_files() {
     let project = Project::new(STATIC_AND_DYNAMIC);
-    project.write("own/meta-data", "instance-id: mine").ok("render --node a -o own/user-data");
-    assert_has(&project.refused("render --node s -o own/user-data"), &["own/meta-data", "did not write"]);
+    project
+        .write("own/meta-data", "instance-id: mine")
+        .ok("render --node a -o own/user-data");
+    assert_has(
+        &project.refused("render --node s -o own/user-data"),
+        &["own/meta-data", "did not write"],
+    );
     for _ in 0..2 {
         project.ok("render --node s -o user-data");
     }
-    assert_has(&project.refused("render --node a -o user-data"), &["meta-data is left from"]);
+    assert_has(
+        &project.refused("render --node a -o user-data"),
+        &["meta-data is left from"],
+    );
 }
 
 #[test]
 fn no_input_and_no_other_clusters_file_is_replaced() {
     let project = Project::new("distro: debian12");
     project.write("other/cozybake.secrets.yaml", SECRETS);
-    assert_has(&project.refused("render -o other/cozybake.secrets.yaml"), &["would replace"]);
+    assert_has(
+        &project.refused("render -o other/cozybake.secrets.yaml"),
+        &["would replace"],
+    );
 
     project.ok("render --all -o .");
     project.write("server-1/user-data", "timezone: UTC");
-    project.write("cozybake.yaml", "distro: debian12\ncloud_config: server-1/user-data");
+    project.write(
+        "cozybake.yaml",
+        "distro: debian12\ncloud_config: server-1/user-data",
+    );
     assert_has(&project.refused("render --all -o ."), &["would replace"]);
 
     let project = Project::empty();
     assert_has(
-        &project.write("key", ED25519_KEY).refused("render --distro debian12 --ssh-key key -o key"),
+        &project
+            .write("key", ED25519_KEY)
+            .refused("render --distro debian12 --ssh-key key -o key"),
         &["would replace"],
     );
 }
@@ -43,28 +61,55 @@ fn a_kubeconfig_replaces_only_this_clusters_own() {
     for _ in 0..2 {
         project.ok("kubeconfig -o config");
     }
-    project.write("other/cozybake.yaml", project.read("cozybake.yaml")).ok("secrets new -c other/cozybake.yaml");
-    assert_has(&project.refused("kubeconfig -c other/cozybake.yaml -o config"), &["something other"]);
-    project.write("config", project.read("config").replace("contexts:", "  - {name: mine}\ncontexts:"));
-    assert_has(&project.refused("kubeconfig -o config"), &["something other"]);
+    project
+        .write("other/cozybake.yaml", project.read("cozybake.yaml"))
+        .ok("secrets new -c other/cozybake.yaml");
+    assert_has(
+        &project.refused("kubeconfig -c other/cozybake.yaml -o config"),
+        &["something other"],
+    );
+    project.write(
+        "config",
+        project
+            .read("config")
+            .replace("contexts:", "  - {name: mine}\ncontexts:"),
+    );
+    assert_has(
+        &project.refused("kubeconfig -o config"),
+        &["something other"],
+    );
 }
 
 #[test]
 fn a_module_stays_with_its_provider() {
-    let on =
-        |provider| format!("distro: rocky10\nprovider: {provider}\nnodes: [{{name: s, role: server, ip: 10.0.0.10}}]");
+    let on = |provider| {
+        format!(
+            "distro: rocky10\nprovider: {provider}\nnodes: [{{name: s, role: server, ip: 10.0.0.10}}]"
+        )
+    };
     let project = Project::new(&on("aws"));
     project.ok("terraform -o infra");
-    assert_has(&project.write("cozybake.yaml", on("oci")).refused("terraform -o infra"), &["another provider"]);
+    assert_has(
+        &project
+            .write("cozybake.yaml", on("oci"))
+            .refused("terraform -o infra"),
+        &["another provider"],
+    );
 }
 
 #[test]
 fn the_medium_of_a_node_that_is_gone_is_named() {
     let project = Project::new(STATIC_AND_DYNAMIC);
     project.ok("iso --all -o seeds");
-    project.write("cozybake.yaml", STATIC_AND_DYNAMIC.replace("name: a", "name: b"));
+    project.write(
+        "cozybake.yaml",
+        STATIC_AND_DYNAMIC.replace("name: a", "name: b"),
+    );
     let said = String::from_utf8(project.run("iso --all -o seeds").stderr).unwrap();
-    assert!(said.contains("kept seeds/a.iso") && said.matches("kept").count() == 1, "{said}");
+    assert!(
+        said.contains("kept seeds/a.iso") && said.matches("kept").count() == 1,
+        "{said}"
+    );
 }
 
 #[test]
@@ -76,22 +121,55 @@ fn a_path_of_the_wrong_kind_is_refused() {
     for call in ["render --all -o -", "iso --all -o -"] {
         assert_has(&project.refused(call), &["- is not a folder"]);
     }
-    assert_has(&Project::empty().refused("init --distro debian12 -c prod/"), &["is a folder"]);
+    assert_has(
+        &Project::empty().refused("init --distro debian12 -c prod/"),
+        &["is a folder"],
+    );
 }
 
 #[test]
 fn stdout_by_name_appends_where_the_shell_does() {
     let project = Project::new("distro: debian12");
-    let log = File::options().append(true).open(project.write("log", "first\n").path("log")).unwrap();
-    assert!(project.command("render -o /dev/stdout").stdout(log).output().unwrap().status.success());
-    assert_eq!(project.read("log"), format!("first\n{}", project.ok("render")));
+    let log = File::options()
+        .append(true)
+        .open(project.write("log", "first\n").path("log"))
+        .unwrap();
+    assert!(
+        project
+            .command("render -o /dev/stdout")
+            .stdout(log)
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(
+        project.read("log"),
+        format!("first\n{}", project.ok("render"))
+    );
 }
 
 #[test]
 fn messages_that_nobody_reads_change_no_outcome() {
     let project = Project::empty();
-    let code = |call| project.command(call).stderr(std::io::pipe().unwrap().1).output().unwrap().status.code();
-    assert_eq!(["init --distro debian12", "render --all -o out", "render --node no"].map(code), [0, 0, 2].map(Some));
+    let code = |call| {
+        project
+            .command(call)
+            .stderr(std::io::pipe().unwrap().1)
+            .output()
+            .unwrap()
+            .status
+            .code()
+    };
+    assert_eq!(
+        [
+            "init --distro debian12",
+            "render --all -o out",
+            "render --node no"
+        ]
+        .map(code),
+        [0, 0, 2].map(Some)
+    );
     assert!(fs::exists(project.path("out/server-1/user-data")).unwrap());
 }
 
@@ -100,18 +178,42 @@ fn a_link_to_a_file_that_is_not_there_yet_stays_a_link() {
     let project = Project::new("distro: debian12");
     project.write("safe/other", "");
     for (command, name) in [("render", "user-data"), ("iso", "seed.iso")] {
-        symlink(format!("../safe/{name}"), project.write("links/other", "").path(&format!("links/{name}"))).unwrap();
+        symlink(
+            format!("../safe/{name}"),
+            project
+                .write("links/other", "")
+                .path(&format!("links/{name}")),
+        )
+        .unwrap();
         project.ok(&format!("{command} -o links/{name}"));
-        assert!(fs::read(project.path(&format!("safe/{name}"))).unwrap() == project.bytes(command), "{command}");
+        assert!(
+            fs::read(project.path(&format!("safe/{name}"))).unwrap() == project.bytes(command),
+            "{command}"
+        );
     }
     symlink("loop", project.path("loop")).unwrap();
-    assert_has(&String::from_utf8(project.run("render -o loop").stderr).unwrap(), &["writing loop"]);
+    assert_has(
+        &String::from_utf8(project.run("render -o loop").stderr).unwrap(),
+        &["writing loop"],
+    );
 }
 
 #[test]
 fn a_descriptor_of_a_deleted_file_leaves_no_stray_copy() {
     let project = Project::new("distro: debian12");
-    let (before, nameless) = (project.tree(), tempfile::tempfile_in(project.path("")).unwrap());
-    assert_eq!(project.command("render -o /proc/self/fd/1").stdout(nameless).output().unwrap().status.code(), Some(1));
+    let (before, nameless) = (
+        project.tree(),
+        tempfile::tempfile_in(project.path("")).unwrap(),
+    );
+    assert_eq!(
+        project
+            .command("render -o /proc/self/fd/1")
+            .stdout(nameless)
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(1)
+    );
     assert!(project.tree() == before);
 }

@@ -1,5 +1,6 @@
-//! Exact output from fixed secrets. A snapshot shows a file's own text without the node program, which is read in
-//! `scripts/node/`. The snapshots named `*-digests` hold the SHA-256 of each whole file, so no byte changes unseen.
+//! Exact output from fixed secrets. A snapshot shows a file's own text without the node program,
+//! which is read in `scripts/node/`. The snapshots named `*-digests` hold the SHA-256 of each whole
+//! file, so no byte changes unseen.
 
 use std::fmt::Write;
 
@@ -22,11 +23,17 @@ impl Digests {
     fn render(&mut self, project: &Project, cluster: &str, node: &str) -> String {
         let text = project.ok(&format!("render --node {node}"));
         writeln!(self.0, "{}  {cluster} {node}", Sha256::of(&text)).unwrap();
-        if text.starts_with('{') { readable_ignition(&text) } else { readable_cloud_config(&text) }
+        if text.starts_with('{') {
+            readable_ignition(&text)
+        } else {
+            readable_cloud_config(&text)
+        }
     }
 
     fn render_roles(&mut self, distro: &str) -> [String; 4] {
-        let file = format!("distro: {distro}\nprovider: metal\n{FOUR_NODES}agent_groups: [{{name: workers}}]");
+        let file = format!(
+            "distro: {distro}\nprovider: metal\n{FOUR_NODES}agent_groups: [{{name: workers}}]"
+        );
         let project = Project::new(&file);
         ROLES.map(|role| self.render(&project, distro, role))
     }
@@ -35,8 +42,12 @@ impl Digests {
 fn readable_cloud_config(text: &str) -> String {
     let start = text.find("#!/bin/bash").unwrap();
     // The program is a block, which ends at the first line that is not indented.
-    let is_unindented = |(index, _): &(usize, &str)| !text[start + index + 1..].starts_with([' ', '\n']);
-    let (length, _) = text[start..].match_indices('\n').find(is_unindented).unwrap();
+    let is_unindented =
+        |(index, _): &(usize, &str)| !text[start + index + 1..].starts_with([' ', '\n']);
+    let (length, _) = text[start..]
+        .match_indices('\n')
+        .find(is_unindented)
+        .unwrap();
     format!("{}{LEFT_OUT}{}", &text[..start], &text[start + length..])
 }
 
@@ -45,7 +56,9 @@ fn readable_ignition(text: &str) -> String {
     let start = text.find("%23!/bin/bash").unwrap();
     let length = text[start..].find('"').unwrap();
     let text = format!("{}{LEFT_OUT}{}", &text[..start], &text[start + length..]);
-    text.replace("%0A", "%0A\n").replace("\\n", "\\n\n").replace("{\"contents\"", "\n{\"contents\"")
+    text.replace("%0A", "%0A\n")
+        .replace("\\n", "\\n\n")
+        .replace("{\"contents\"", "\n{\"contents\"")
 }
 
 /// One distro whole, and every other of its format as the difference from that.
@@ -59,7 +72,12 @@ fn every_distro_and_role(format: Format, reference: &str) {
         let mut changes = String::new();
         for ((role, before), after) in ROLES.iter().zip(&whole).zip(digests.render_roles(distro)) {
             let difference = TextDiff::from_lines(before.as_str(), after.as_str());
-            write!(changes, "# {role}\n{}", difference.unified_diff().context_radius(0)).unwrap();
+            write!(
+                changes,
+                "# {role}\n{}",
+                difference.unified_diff().context_radius(0)
+            )
+            .unwrap();
         }
         insta::assert_snapshot!(distro.as_str(), changes);
     }
@@ -83,7 +101,10 @@ fn a_full_cluster() {
     let full = |distro| clusters::full(distro, "metal", "agent_groups: [{name: workers}]");
     let (ubuntu, fcos) = (full("ubuntu2404"), full("fcos"));
     for node in ["server-1", "workers"] {
-        insta::assert_snapshot!(format!("full-{node}"), digests.render(&ubuntu, "ubuntu2404", node));
+        insta::assert_snapshot!(
+            format!("full-{node}"),
+            digests.render(&ubuntu, "ubuntu2404", node)
+        );
     }
     digests.render(&ubuntu, "ubuntu2404", "server-2");
     for node in ["server-1", "server-2", "workers"] {

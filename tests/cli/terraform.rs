@@ -8,7 +8,9 @@ use serde_json::{Value, json};
 const WRITE: &str = "terraform -o infra";
 
 fn on(provider: &str, more: &str) -> Project {
-    Project::new(&format!("distro: rocky10\nprovider: {provider}\n{FOUR_NODES}{more}"))
+    Project::new(&format!(
+        "distro: rocky10\nprovider: {provider}\n{FOUR_NODES}{more}"
+    ))
 }
 
 fn data(project: &Project) -> Value {
@@ -18,15 +20,21 @@ fn data(project: &Project) -> Value {
 #[test]
 fn the_module_holds_what_render_writes_and_the_ports_that_check_prints() {
     for cloud in ["aws", "oci", "openstack"] {
-        let project = on(cloud, "payload: {bucket: false}\napi: {port: 7443}\nregistries: {embedded: true}\n");
+        let project = on(
+            cloud,
+            "payload: {bucket: false}\napi: {port: 7443}\nregistries: {embedded: true}\n",
+        );
         project.ok(WRITE);
         assert_eq!(
             fs::read(project.path("infra/nodes/server-1/user-data")).unwrap(),
             project.bytes("render --node server-1")
         );
         let check = project.ok("check");
-        let printed =
-            check.lines().skip_while(|line| *line != "Ports to open").skip(1).take_while(|line| !line.is_empty());
+        let printed = check
+            .lines()
+            .skip_while(|line| *line != "Ports to open")
+            .skip(1)
+            .take_while(|line| !line.is_empty());
         let printed: Vec<_> = printed
             .map(|line| line.split_whitespace().collect::<Vec<_>>())
             .map(|row| json!([format!("{} to {}", row[0], row[4]), row[2]]))
@@ -50,11 +58,20 @@ fn the_module_holds_what_render_writes_and_the_ports_that_check_prints() {
 
 #[test]
 fn servers_may_hold_the_vip_and_all_nodes_the_balancers_addresses() {
-    let project = on("openstack", "api: {vip: 10.0.0.5}\nload_balancer: {addresses: [10.0.0.63-10.0.0.67]}\n");
+    let project = on(
+        "openstack",
+        "api: {vip: 10.0.0.5}\nload_balancer: {addresses: [10.0.0.63-10.0.0.67]}\n",
+    );
     assert!(!project.messages(WRITE).contains("warning"));
     let nodes = &data(&project)["nodes"];
-    assert_eq!(nodes["server-2"]["floating"], json!(["10.0.0.5", "10.0.0.63", "10.0.0.64/30"]));
-    assert_eq!(nodes["agent-1"]["floating"], json!(["10.0.0.63", "10.0.0.64/30"]));
+    assert_eq!(
+        nodes["server-2"]["floating"],
+        json!(["10.0.0.5", "10.0.0.63", "10.0.0.64/30"])
+    );
+    assert_eq!(
+        nodes["agent-1"]["floating"],
+        json!(["10.0.0.63", "10.0.0.64/30"])
+    );
 }
 
 #[test]
@@ -63,10 +80,21 @@ fn what_a_cloud_will_not_do_is_said() {
     let project = on("aws", more);
     assert_has(
         &project.messages(WRITE),
-        &["keeps 10.0.0.3", "by ARP", "you must hold it on `aws`", "cannot make the subnet 172.16.0.0/12"],
+        &[
+            "keeps 10.0.0.3",
+            "by ARP",
+            "you must hold it on `aws`",
+            "cannot make the subnet 172.16.0.0/12",
+        ],
     );
-    assert_eq!(data(&project)["subnets"], json!(["10.0.0.0/24", "172.16.0.0/12"]));
-    assert_has(&on("gcp", "").refused(WRITE), &["cozybake.yaml:2", "aws, oci or openstack"]);
+    assert_eq!(
+        data(&project)["subnets"],
+        json!(["10.0.0.0/24", "172.16.0.0/12"])
+    );
+    assert_has(
+        &on("gcp", "").refused(WRITE),
+        &["cozybake.yaml:2", "aws, oci or openstack"],
+    );
 }
 
 #[test]
@@ -76,10 +104,26 @@ fn writing_again_keeps_edits_variables_and_state() {
     assert_has(&project.refused(WRITE), &["did not write"]);
     fs::remove_file(project.path("infra/main.tf")).unwrap();
     project.ok(WRITE);
-    let theirs = ["infra/main.tf", "infra/terraform.tfvars", "infra/terraform.tfstate"];
-    theirs.iter().for_each(|path| _ = project.write(path, "# mine"));
-    project.write("cozybake.yaml", project.read("cozybake.yaml").replace("agent-1", "agent-2"));
-    assert_has(&project.ok(WRITE), &["unchanged server-1", "new       agent-2", "gone      agent-1"]);
+    let theirs = [
+        "infra/main.tf",
+        "infra/terraform.tfvars",
+        "infra/terraform.tfstate",
+    ];
+    theirs
+        .iter()
+        .for_each(|path| _ = project.write(path, "# mine"));
+    project.write(
+        "cozybake.yaml",
+        project.read("cozybake.yaml").replace("agent-1", "agent-2"),
+    );
+    assert_has(
+        &project.ok(WRITE),
+        &[
+            "unchanged server-1",
+            "new       agent-2",
+            "gone      agent-1",
+        ],
+    );
     assert_has(&project.messages(WRITE), &["kept infra/main.tf"]);
     assert_eq!(theirs.map(|path| project.read(path)), ["# mine"; 3]);
     assert!(data(&project)["nodes"]["agent-2"].is_object());
@@ -87,13 +131,32 @@ fn writing_again_keeps_edits_variables_and_state() {
 
 #[test]
 fn each_launch_command_is_shell_that_names_the_nodes_file() {
-    for provider in
-        ["aws", "oci", "gcp", "azure", "hetzner", "digitalocean", "openstack", "proxmox", "vmware", "kubevirt"]
-    {
+    for provider in [
+        "aws",
+        "oci",
+        "gcp",
+        "azure",
+        "hetzner",
+        "digitalocean",
+        "openstack",
+        "proxmox",
+        "vmware",
+        "kubevirt",
+    ] {
         let check = on(provider, "").ok("check");
-        let commands = check.split_once("cozybake render --all -o out\n").unwrap().1;
+        let commands = check
+            .split_once("cozybake render --all -o out\n")
+            .unwrap()
+            .1;
         assert_eq!(commands.lines().count(), 4);
         assert_has(commands.lines().last().unwrap(), &["out/agent-1/user-data"]);
-        assert!(std::process::Command::new("bash").args(["-nc", commands]).status().unwrap().success(), "{commands}");
+        assert!(
+            std::process::Command::new("bash")
+                .args(["-nc", commands])
+                .status()
+                .unwrap()
+                .success(),
+            "{commands}"
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! Whatever text a user supplies arrives as the same text. The lab repeats this with cloud-init's own YAML reader.
+//! Whatever text a user supplies arrives as the same text. The lab repeats this with cloud-init's
+//! own YAML reader.
 
 use crate::common::{ED25519_KEY, Project};
 use cozybake::for_tests::Document;
@@ -46,7 +47,13 @@ fn any_text() -> impl Strategy<Value = String> {
 
 /// JSON is YAML, once the characters that YAML forbids are escaped too.
 fn yaml(value: Value) -> String {
-    let escape = |c: char| if (' '..='~').contains(&c) { c.to_string() } else { format!("\\U{:08x}", c as u32) };
+    let escape = |c: char| {
+        if (' '..='~').contains(&c) {
+            c.to_string()
+        } else {
+            format!("\\U{:08x}", c as u32)
+        }
+    };
     value.to_string().chars().map(escape).collect()
 }
 

@@ -8,10 +8,14 @@ const FOUNDS: &str = "K3S_CLUSTER_INIT=true\n";
 const OUR_CA: &str = "our CA";
 
 fn in_cluster(name: &str, test: impl Fn(&Node)) {
-    on_node(&format!("distro: debian12\nagent_groups: [{{name: workers}}]{FOUR_NODES}"), name, |node| {
-        node.set(&format!("CA_HASH={}", sha256(OUR_CA)));
-        test(node);
-    });
+    on_node(
+        &format!("distro: debian12\nagent_groups: [{{name: workers}}]{FOUR_NODES}"),
+        name,
+        |node| {
+            node.set(&format!("CA_HASH={}", sha256(OUR_CA)));
+            test(node);
+        },
+    );
 }
 
 fn runs_server(node: &Node, address: &str, ca: &str) {
@@ -19,7 +23,10 @@ fn runs_server(node: &Node, address: &str, ca: &str) {
 }
 
 fn answers(node: &Node, address: &str, ca: &str, name_and_nonce: &str) {
-    node.write(&format!("/dev/tcp/{address}/2380"), format!("{} {name_and_nonce}\n", sha256(ca)));
+    node.write(
+        &format!("/dev/tcp/{address}/2380"),
+        format!("{} {name_and_nonce}\n", sha256(ca)),
+    );
 }
 
 fn others_are_fresh(node: &Node) {
@@ -48,7 +55,11 @@ fn silence_or_a_strangers_answer_never_lets_it_found() {
         assert_eq!(node.reason("k3s"), waits);
 
         runs_server(node, "10.0.0.12", "another CA");
-        for (ca, answer) in [("another CA", "server-3 nonce"), (OUR_CA, "server-2 nonce"), (OUR_CA, "server-3 ")] {
+        for (ca, answer) in [
+            ("another CA", "server-3 nonce"),
+            (OUR_CA, "server-2 nonce"),
+            (OUR_CA, "server-3 "),
+        ] {
             answers(node, "10.0.0.12", ca, answer);
             assert_eq!(node.stalls("k3s"), waits);
         }
@@ -60,10 +71,15 @@ fn silence_or_a_strangers_answer_never_lets_it_found() {
 #[test]
 fn a_server_that_changes_between_the_passes_holds_it_back() {
     in_cluster("server-1", |node| {
-        for (change, reason) in [("sed -i s/nonce/other/", "a server has restarted"), ("rm", "no answer from server-2")]
-        {
+        for (change, reason) in [
+            ("sed -i s/nonce/other/", "a server has restarted"),
+            ("rm", "no answer from server-2"),
+        ] {
             others_are_fresh(node);
-            node.fake("timeout", &format!("[[ $* == *10.0.0.12* ]] && {change} $ROOT/dev/tcp/10.0.0.11/2380"));
+            node.fake(
+                "timeout",
+                &format!("[[ $* == *10.0.0.12* ]] && {change} $ROOT/dev/tcp/10.0.0.11/2380"),
+            );
             assert_has(&node.stalls("k3s"), &[reason]);
             assert_eq!(node.read(DECISION), "");
         }
@@ -98,7 +114,10 @@ fn the_decision_is_made_again_before_each_start() {
 fn a_server_does_nothing_without_its_declared_address() {
     in_cluster("server-2", |node| {
         node.fake("ip", "exit");
-        assert_eq!(node.stalls("k3s"), "waiting: this machine does not have 10.0.0.11 ()");
+        assert_eq!(
+            node.stalls("k3s"),
+            "waiting: this machine does not have 10.0.0.11 ()"
+        );
         assert!(node.calls(&["systemd-run", "curl"]).is_empty());
     });
 }
@@ -107,13 +126,25 @@ fn a_server_does_nothing_without_its_declared_address() {
 fn another_server_is_fresh_until_it_has_found_one_to_join() {
     in_cluster("server-2", |node| {
         others_are_fresh(node);
-        assert_has(&node.stalls("k3s"), &["no server of this cluster runs yet: server-1=10.0.0.10 server-3="]);
-        let announced = format!("-l 10.0.0.11:2380 /bin/echo {} server-2 11111111-2222", sha256(OUR_CA));
-        assert_has(&node.calls(&["systemd-run"])[0], &["--unit cozybake-fresh", &announced]);
+        assert_has(
+            &node.stalls("k3s"),
+            &["no server of this cluster runs yet: server-1=10.0.0.10 server-3="],
+        );
+        let announced = format!(
+            "-l 10.0.0.11:2380 /bin/echo {} server-2 11111111-2222",
+            sha256(OUR_CA)
+        );
+        assert_has(
+            &node.calls(&["systemd-run"])[0],
+            &["--unit cozybake-fresh", &announced],
+        );
 
         runs_server(node, "10.0.0.10", OUR_CA);
         node.write("/units/cozybake-fresh", "");
-        assert_eq!(node.stalls("k3s"), "retrying: cannot stop cozybake-fresh ()");
+        assert_eq!(
+            node.stalls("k3s"),
+            "retrying: cannot stop cozybake-fresh ()"
+        );
         node.remove("/units/cozybake-fresh");
         node.finishes("k3s");
         assert_eq!(node.read(DECISION), "K3S_URL=https://10.0.0.10:6443\n");
@@ -130,7 +161,11 @@ fn a_server_that_has_never_been_up_looks_for_another_but_does_not_wait() {
         runs_server(node, "10.0.0.12", OUR_CA);
         node.finishes("k3s");
         assert_eq!(node.read(DECISION), "K3S_URL=https://10.0.0.12:6443\n");
-        assert_eq!(node.calls(&["systemd-run"]).len(), 1, "only the watch, as it is not fresh");
+        assert_eq!(
+            node.calls(&["systemd-run"]).len(),
+            1,
+            "only the watch, as it is not fresh"
+        );
 
         node.write("/units/k3s.service", "");
         node.finishes("k3s-watch");
@@ -142,13 +177,25 @@ fn a_server_that_has_never_been_up_looks_for_another_but_does_not_wait() {
 #[test]
 fn a_lone_server_finds_its_address_gives_the_clock_a_minute_and_founds() {
     on_node("distro: rocky10", "server-1", |node| {
-        assert_eq!(node.stalls("k3s"), "waiting: no address in the network of a default route ()");
-        node.fake("ip", "[[ $2 == route ]] && echo '192.0.2.1 via 10.0.0.1 dev eth0 src 10.0.0.7 uid 0'");
-        node.fake("timedatectl", r"printf 'CanNTP=yes\nNTP=yes\nNTPSynchronized=no\n'; exit");
+        assert_eq!(
+            node.stalls("k3s"),
+            "waiting: no address in the network of a default route ()"
+        );
+        node.fake(
+            "ip",
+            "[[ $2 == route ]] && echo '192.0.2.1 via 10.0.0.1 dev eth0 src 10.0.0.7 uid 0'",
+        );
+        node.fake(
+            "timedatectl",
+            r"printf 'CanNTP=yes\nNTP=yes\nNTPSynchronized=no\n'; exit",
+        );
         node.fake("sleep", "set -- 20");
         assert!(node.run_for("k3s", 100));
         assert_eq!(node.calls(&["sleep"]).len(), 3);
-        assert_eq!(node.status()["notes"][0], "the clock is not synchronised; set host.ntp_servers");
+        assert_eq!(
+            node.status()["notes"][0],
+            "the clock is not synchronised; set host.ntp_servers"
+        );
         assert_eq!(node.read(DECISION), FOUNDS);
         let address = node.read("/etc/rancher/k3s/config.yaml.d/50-address.yaml");
         assert_eq!(address, "node-ip: 10.0.0.7\nadvertise-address: 10.0.0.7\n");
@@ -163,14 +210,32 @@ fn an_agent_of_a_group_names_itself_and_keeps_its_server() {
         runs_server(node, "10.0.0.11", OUR_CA);
         node.finishes("k3s");
         let drop_in = |name| node.read(&format!("/etc/rancher/k3s/config.yaml.d/{name}"));
-        assert_eq!(drop_in("50-address.yaml"), "node-ip: 10.0.0.77\nnode-name: workers-10-0-0-77\n");
-        assert_eq!(drop_in("60-server.yaml"), "server: https://10.0.0.11:6443\n");
+        assert_eq!(
+            drop_in("50-address.yaml"),
+            "node-ip: 10.0.0.77\nnode-name: workers-10-0-0-77\n"
+        );
+        assert_eq!(
+            drop_in("60-server.yaml"),
+            "server: https://10.0.0.11:6443\n"
+        );
 
-        node.fake("journalctl", "echo 'level=info msg=server is not ready: Node password rejected'");
-        assert_has(&node.stalls("k3s-watch"), &["retrying: server is", "secret workers-10-0-0-77.node-password.k3s"]);
+        node.fake(
+            "journalctl",
+            "echo 'level=info msg=server is not ready: Node password rejected'",
+        );
+        assert_has(
+            &node.stalls("k3s-watch"),
+            &[
+                "retrying: server is",
+                "secret workers-10-0-0-77.node-password.k3s",
+            ],
+        );
         assert!(node.calls(&["systemctl restart"]).is_empty());
         assert!(!node.run_for("k3s-watch", 31));
-        assert_eq!(node.calls(&["systemctl restart"]), ["systemctl restart --no-block k3s-agent.service"]);
+        assert_eq!(
+            node.calls(&["systemctl restart"]),
+            ["systemctl restart --no-block k3s-agent.service"]
+        );
     });
 }
 
@@ -179,10 +244,22 @@ fn the_engines_complaint_comes_with_its_remedy() {
     in_cluster("server-2", |node| {
         for (logged, reason) in [
             ("level=info msg=CA certs", "waiting: not ready yet ()"),
-            ("level=fatal msg=failed to get CA certs", "waiting: failed to get CA certs ()"),
-            ("level=fatal msg=not authorized", "retrying: not authorized (render every node from the same"),
-            ("level=fatal msg=duplicate node name", "--overwrite node server-2 etcd.k3s.cattle.io/remove=true)"),
-            ("level=error msg=Shutdown request", "retrying: Shutdown request (see journalctl -u k3s.service)"),
+            (
+                "level=fatal msg=failed to get CA certs",
+                "waiting: failed to get CA certs ()",
+            ),
+            (
+                "level=fatal msg=not authorized",
+                "retrying: not authorized (render every node from the same",
+            ),
+            (
+                "level=fatal msg=duplicate node name",
+                "--overwrite node server-2 etcd.k3s.cattle.io/remove=true)",
+            ),
+            (
+                "level=error msg=Shutdown request",
+                "retrying: Shutdown request (see journalctl -u k3s.service)",
+            ),
         ] {
             node.fake("journalctl", &format!("echo '{logged}'"));
             assert_has(&node.stalls("k3s-watch"), &[reason]);

@@ -10,24 +10,46 @@ fn only_modules_that_load_are_kept_and_only_a_required_one_stops_the_stage() {
     on_node(CLUSTER, "server-1", |node| {
         node.set("MODULES=(geneve) OPTIONAL_MODULES=(overlay kvm)");
         node.fake("modprobe", "exit 1");
-        assert_has(&node.stalls("host"), &["kernel 6.1.0-1-amd64 cannot load geneve"]);
+        assert_has(
+            &node.stalls("host"),
+            &["kernel 6.1.0-1-amd64 cannot load geneve"],
+        );
         node.fake("modprobe", "[[ $1 == overlay ]] && exit 1");
         node.finishes("host");
-        assert_eq!(node.read("/etc/modules-load.d/cozystack.conf"), "geneve\nkvm_intel\n");
+        assert_eq!(
+            node.read("/etc/modules-load.d/cozystack.conf"),
+            "geneve\nkvm_intel\n"
+        );
         node.write("/proc/cpuinfo", "CPU implementer : 0x41\n");
         node.finishes("host");
-        assert_eq!(node.read("/etc/modules-load.d/cozystack.conf"), "geneve\nkvm\n");
+        assert_eq!(
+            node.read("/etc/modules-load.d/cozystack.conf"),
+            "geneve\nkvm\n"
+        );
     });
 }
 
 #[test]
 fn huge_pages_are_reserved_where_the_kernel_has_their_size() {
-    on_node("distro: debian12\ntuning: {hugepages_2mi: 4, hugepages_1gi: 2}", "server-1", |node| {
-        node.write("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages", "0\n");
-        node.finishes("host");
-        assert_eq!(node.read("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"), "4\n");
-        assert_has(&node.read("/run/cozybake/notes"), &["fewer than 2 huge pages of 1048576 KiB"]);
-    });
+    on_node(
+        "distro: debian12\ntuning: {hugepages_2mi: 4, hugepages_1gi: 2}",
+        "server-1",
+        |node| {
+            node.write(
+                "/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages",
+                "0\n",
+            );
+            node.finishes("host");
+            assert_eq!(
+                node.read("/sys/kernel/mm/hugepages/hugepages-2048kB/nr_hugepages"),
+                "4\n"
+            );
+            assert_has(
+                &node.read("/run/cozybake/notes"),
+                &["fewer than 2 huge pages of 1048576 KiB"],
+            );
+        },
+    );
 }
 
 #[test]
@@ -36,10 +58,16 @@ fn the_lvm_filter_spares_the_hosts_volumes_and_keeps_its_rules() {
         node.write(LVM, "devices {\n global_filter = [\n \"r|sdx|\" ]\n}\n");
         node.write("/etc/crypttab", "home /dev/sdb\n");
         node.fake("pvs", "echo '  /dev/loop99'");
-        node.fake("lvmconfig", r#"grep -q cozybake $ROOT/etc/lvm/* || { echo 'global_filter=["r|sdx|"]'; exit; }"#);
+        node.fake(
+            "lvmconfig",
+            r#"grep -q cozybake $ROOT/etc/lvm/* || { echo 'global_filter=["r|sdx|"]'; exit; }"#,
+        );
         node.finishes("host");
         let filter = r#"devices { global_filter = ["r|^/dev/drbd.*|","r|^/dev/zd.*|","r|sdx|"] } # cozybake"#;
-        assert_eq!(node.read(LVM), format!("{filter}\ndevices {{\n# global_filter = [\n# \"r|sdx|\" ]\n}}\n"));
+        assert_eq!(
+            node.read(LVM),
+            format!("{filter}\ndevices {{\n# global_filter = [\n# \"r|sdx|\" ]\n}}\n")
+        );
         node.finishes("host");
         assert!(node.calls(&["pvs"]).is_empty());
     });
@@ -48,8 +76,14 @@ fn the_lvm_filter_spares_the_hosts_volumes_and_keeps_its_rules() {
 #[test]
 fn a_filter_that_hides_a_volume_is_taken_back() {
     on_node(CLUSTER, "server-1", |node| {
-        node.fake("pvs", "grep -qs cozybake $ROOT/etc/lvm/lvmlocal.conf || echo /dev/sdx");
-        assert_has(&node.stalls("host"), &["the filter failed, or hid a volume"]);
+        node.fake(
+            "pvs",
+            "grep -qs cozybake $ROOT/etc/lvm/lvmlocal.conf || echo /dev/sdx",
+        );
+        assert_has(
+            &node.stalls("host"),
+            &["the filter failed, or hid a volume"],
+        );
         assert_eq!(node.read(LVM), "local {}\n");
     });
 }
@@ -62,18 +96,41 @@ fn the_cluster_is_admitted_by_the_firewall_that_is_on() {
             node.calls(&["iptables", "ufw", "firewall-cmd"]).join("\n")
         };
         let guard = "-I PREROUTING -d 192.0.2.9 -p tcp --dport 80 -j DROP";
-        assert_has(&rules(), &[guard, "-I INPUT -s 10.42.0.0/16 -j ACCEPT", "-I FORWARD -d 10.42.0.0/16 -j ACCEPT"]);
+        assert_has(
+            &rules(),
+            &[
+                guard,
+                "-I INPUT -s 10.42.0.0/16 -j ACCEPT",
+                "-I FORWARD -d 10.42.0.0/16 -j ACCEPT",
+            ],
+        );
 
         node.sh("install -Dm755 fake usr/sbin/ufw");
         node.write("/etc/ufw/ufw.conf", "ENABLED=yes\n");
         let by_ufw = rules();
-        assert_has(&by_ufw, &[guard, "ufw prepend allow from 10.42.0.0/16", "ufw allow 6443/tcp"]);
+        assert_has(
+            &by_ufw,
+            &[
+                guard,
+                "ufw prepend allow from 10.42.0.0/16",
+                "ufw allow 6443/tcp",
+            ],
+        );
         assert!(!by_ufw.contains("INPUT"));
 
         node.write("/units/firewalld", "");
-        node.fake("firewall-cmd", "[[ $3 == --get-zone-of-source=10.42.* ]] && exit 1");
+        node.fake(
+            "firewall-cmd",
+            "[[ $3 == --get-zone-of-source=10.42.* ]] && exit 1",
+        );
         let by_firewalld = rules();
-        assert_has(&by_firewalld, &["raw PREROUTING 0 -d 192.0.2.9", "--zone=trusted --add-source=10.42.0.0/16"]);
+        assert_has(
+            &by_firewalld,
+            &[
+                "raw PREROUTING 0 -d 192.0.2.9",
+                "--zone=trusted --add-source=10.42.0.0/16",
+            ],
+        );
         assert!(by_firewalld.ends_with("--reload") && !by_firewalld.contains("--add-source=10.43"));
         assert!(node.calls(&["iptables", "ufw"]).is_empty());
 

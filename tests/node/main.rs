@@ -1,6 +1,8 @@
-//! The logic of the node program, run by bash in a folder that stands in for a machine. They need no root.
+//! The logic of the node program, run by bash in a folder that stands in for a machine. They need
+//! no root.
 //!
-//! The machine's commands are fakes, so these tests show what the program decides. The lab shows that it works.
+//! The machine's commands are fakes, so these tests show what the program decides. The lab shows
+//! that it works.
 
 mod downloads;
 mod founding;

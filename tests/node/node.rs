@@ -34,11 +34,19 @@ pub struct Node {
 /// Runs a test on a new machine with the program as written, and on another with the shortened one.
 pub fn on_node(cluster: &str, name: &str, test: impl Fn(&Node)) {
     let rendered = render(cluster, name);
-    for (spelling, program) in [("readable", &rendered.readable), ("shortened", &rendered.shortened)] {
+    for (spelling, program) in [
+        ("readable", &rendered.readable),
+        ("shortened", &rendered.shortened),
+    ] {
         eprintln!("with the {spelling} program");
-        let node = Node { folder: tempfile::tempdir().unwrap() };
+        let node = Node {
+            folder: tempfile::tempdir().unwrap(),
+        };
         node.write("/fake.sh", include_str!("fake.sh"));
-        let set_up = Command::new("bash").args(["-c", include_str!("set-up.sh")]).env("ROOT", node.root()).status();
+        let set_up = Command::new("bash")
+            .args(["-c", include_str!("set-up.sh")])
+            .env("ROOT", node.root())
+            .status();
         assert!(set_up.unwrap().success());
         for file in &rendered.files {
             node.write(&file.path, &file.bytes);
@@ -66,7 +74,8 @@ impl Node {
     pub fn moved(&self, text: &str) -> String {
         let mut moved = String::new();
         for (index, character) in text.char_indices() {
-            let starts_path = character == '/' && moved.ends_with([' ', '=', '"', '\'', '<', '>', '(', '#']);
+            let starts_path =
+                character == '/' && moved.ends_with([' ', '=', '"', '\'', '<', '>', '(', '#']);
             if starts_path && MOVED.iter().any(|prefix| text[index..].starts_with(prefix)) {
                 moved += self.root();
             }
@@ -98,13 +107,21 @@ impl Node {
     }
 
     fn settings_file(&self) -> &'static str {
-        if self.has("/etc/cozybake/payload.env") { "/etc/cozybake/payload.env" } else { "/etc/cozybake/node.env" }
+        if self.has("/etc/cozybake/payload.env") {
+            "/etc/cozybake/payload.env"
+        } else {
+            "/etc/cozybake/node.env"
+        }
     }
 
     /// A plain value of the program's settings, or nothing.
     pub fn setting(&self, name: &str) -> String {
         let settings = self.read(self.settings_file());
-        settings.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('=')).unwrap_or_default().into()
+        settings
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix('='))
+            .unwrap_or_default()
+            .into()
     }
 
     pub fn set(&self, assignments: &str) {
@@ -120,18 +137,41 @@ impl Node {
     /// Runs shell in the folder, with the program's PATH.
     pub fn sh(&self, script: &str) {
         let output = self.bash(&["-ec", script], 0);
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
     }
 
     fn bash(&self, arguments: &[&str], seconds: u32) -> Output {
-        let now: u32 = self.read("/proc/uptime").split('.').next().unwrap().parse().unwrap();
+        let now: u32 = self
+            .read("/proc/uptime")
+            .split('.')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap();
         let mut command = Command::new(self.path("/path/bash"));
-        command.args(arguments).current_dir(self.root()).process_group(0).env_clear();
-        command.env("ROOT", self.root()).env("PATH", self.path("/path")).env("STOP_AT", (now + seconds).to_string());
+        command
+            .args(arguments)
+            .current_dir(self.root())
+            .process_group(0)
+            .env_clear();
+        command
+            .env("ROOT", self.root())
+            .env("PATH", self.path("/path"))
+            .env("STOP_AT", (now + seconds).to_string());
         // Should a path escape the move, it is not root who writes there.
         if [0, NOBODY].contains(&fs::metadata(self.root()).unwrap().uid()) {
             let owner = format!("{NOBODY}:{NOBODY}");
-            assert!(Command::new("chown").args(["-Rh", &owner, self.root()]).status().unwrap().success());
+            assert!(
+                Command::new("chown")
+                    .args(["-Rh", &owner, self.root()])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
             command.uid(NOBODY).gid(NOBODY);
         }
         command.output().unwrap()
@@ -140,7 +180,10 @@ impl Node {
     /// The exit code and the output of `cozybake-node ARGUMENTS`.
     pub fn call(&self, arguments: &[&str]) -> (i32, String) {
         let output = self.bash(&[&["program"], arguments].concat(), 0);
-        (output.status.code().unwrap(), self.as_on_a_machine(&[output.stdout, output.stderr].concat()))
+        (
+            output.status.code().unwrap(),
+            self.as_on_a_machine(&[output.stdout, output.stderr].concat()),
+        )
     }
 
     /// Runs a stage until it ends, or has slept for this long. Returns whether it ended.
@@ -149,7 +192,11 @@ impl Node {
         let output = self.bash(&["program", stage], seconds);
         assert_eq!(self.as_on_a_machine(&output.stderr), "");
         self.write("/journal", &output.stdout);
-        assert!(matches!(output.status.code(), None | Some(0)), "{stage} ended with {}", output.status);
+        assert!(
+            matches!(output.status.code(), None | Some(0)),
+            "{stage} ended with {}",
+            output.status
+        );
         output.status.success()
     }
 
@@ -167,8 +214,14 @@ impl Node {
 
     pub fn reason(&self, stage: &str) -> String {
         let status = self.status();
-        let stage = status["stages"].as_array().unwrap().iter().find(|entry| entry["stage"] == stage).unwrap();
-        let [state, error, remedy] = ["state", "error", "remedy"].map(|key| stage[key].as_str().unwrap());
+        let stage = status["stages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["stage"] == stage)
+            .unwrap();
+        let [state, error, remedy] =
+            ["state", "error", "remedy"].map(|key| stage[key].as_str().unwrap());
         format!("{state}: {error} ({remedy})")
     }
 
@@ -182,7 +235,11 @@ impl Node {
     /// The calls of the last stage that start with one of these.
     pub fn calls(&self, starts: &[&str]) -> Vec<String> {
         let is_wanted = |line: &&str| starts.iter().any(|start| line.starts_with(start));
-        self.read("/calls").lines().filter(is_wanted).map(String::from).collect()
+        self.read("/calls")
+            .lines()
+            .filter(is_wanted)
+            .map(String::from)
+            .collect()
     }
 
     /// Gives it the data of a server that is in a cluster.

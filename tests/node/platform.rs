@@ -6,7 +6,10 @@ use crate::rendered::sha256;
 fn on_first_server(more: &str, test: impl Fn(&Node)) {
     on_node(&format!("distro: debian12\n{more}"), "server-1", |node| {
         node.write("/units/k3s.service", "");
-        node.write("/etc/rancher/k3s/config.yaml.d/50-address.yaml", "node-ip: 10.0.0.7\n");
+        node.write(
+            "/etc/rancher/k3s/config.yaml.d/50-address.yaml",
+            "node-ip: 10.0.0.7\n",
+        );
         node.write("/progress", "");
         node.write("/releases", "cilium True fine\r");
         node.fake("helm", "cat >$ROOT/values");
@@ -24,7 +27,11 @@ fn on_first_server(more: &str, test: impl Fn(&Node)) {
 }
 
 fn recorded(node: &Node) -> String {
-    node.read("/progress").lines().map(|line| line.split('"').nth(3).unwrap()).collect::<Vec<_>>().join(" ")
+    node.read("/progress")
+        .lines()
+        .map(|line| line.split('"').nth(3).unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -36,19 +43,31 @@ manifests: [{{url: 'http://files/own.yaml', sha256: '{}'}}]",
     );
     on_first_server(&more, |node| {
         node.write("/web/files/own.yaml", "forged");
-        assert_has(&node.stalls("platform"), &["wrong SHA-256 for http://files/own.yaml"]);
+        assert_has(
+            &node.stalls("platform"),
+            &["wrong SHA-256 for http://files/own.yaml"],
+        );
         assert_has(
             &node.calls(&["k3s"]).join("\n"),
-            &["set env deployment/flux", "--patch-file /etc/cozybake/platform/25"],
+            &[
+                "set env deployment/flux",
+                "--patch-file /etc/cozybake/platform/25",
+            ],
         );
         assert_has(&node.read("/values"), &["apiServerHost: \"10.0.0.7\""]);
-        assert_has(&node.read("/applied"), &["HTTP_PROXY", "https://10.0.0.7:6443"]);
+        assert_has(
+            &node.read("/applied"),
+            &["HTTP_PROXY", "https://10.0.0.7:6443"],
+        );
 
         node.write("/web/files/own.yaml", "own");
         node.finishes("platform");
         assert!(node.calls(&["helm"]).is_empty());
         let files = "15-flux.proxy 20-package.yaml 25-telemetry.patch 90-own.manifests";
-        assert_eq!(recorded(node), format!("servers chart operator {files} releases complete"));
+        assert_eq!(
+            recorded(node),
+            format!("servers chart operator {files} releases complete")
+        );
 
         node.remove("/var/lib/cozybake/platform-done");
         node.finishes("platform");
@@ -59,8 +78,14 @@ manifests: [{{url: 'http://files/own.yaml', sha256: '{}'}}]",
 #[test]
 fn it_is_not_done_while_a_release_is_late_or_the_list_moves() {
     on_first_server("", |node| {
-        node.write("/releases", "a True \rb False dependency 'c' is not ready\rc False cannot\npull\r");
-        assert_eq!(node.stalls("platform"), "waiting: 2 of 3 not ready: c False cannot pull;  ()");
+        node.write(
+            "/releases",
+            "a True \rb False dependency 'c' is not ready\rc False cannot\npull\r",
+        );
+        assert_eq!(
+            node.stalls("platform"),
+            "waiting: 2 of 3 not ready: c False cannot pull;  ()"
+        );
         node.remove("/releases");
         assert_has(&node.stalls("platform"), &["waiting: 1 of 1 not ready"]);
 
@@ -76,7 +101,10 @@ fn it_is_not_done_while_a_release_is_late_or_the_list_moves() {
 fn a_failed_chart_is_not_recorded() {
     on_first_server("", |node| {
         node.fake("helm", "cat >/dev/null; echo one; echo two >&2; exit 1");
-        assert_has(&node.stalls("platform"), &["retrying: one two (check the registry"]);
+        assert_has(
+            &node.stalls("platform"),
+            &["retrying: one two (check the registry"],
+        );
         assert_eq!(recorded(node), "servers");
     });
 }

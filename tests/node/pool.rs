@@ -2,16 +2,27 @@
 
 use crate::node::{Node, assert_has, on_node};
 
-const WRITERS: [&str; 6] = ["pvcreate", "vgcreate", "vgextend", "lvcreate", "zpool create", "zpool add"];
+const WRITERS: [&str; 6] = [
+    "pvcreate",
+    "vgcreate",
+    "vgextend",
+    "lvcreate",
+    "zpool create",
+    "zpool add",
+];
 
 fn with_two_disks(backend: &str, test: impl Fn(&Node)) {
     let nodes = "nodes: [{name: one, role: server, ip: 10.0.0.10, data_disks: [/dev/disk/by-id/a, /dev/disk/by-id/b]}]";
-    on_node(&format!("distro: ubuntu2404\nstorage: {{backend: {backend}}}\n{nodes}"), "one", |node| {
-        node.set("POOL=pool");
-        node.write("/dev/disk/by-id/a", "");
-        node.write("/dev/disk/by-id/b", "");
-        test(node);
-    });
+    on_node(
+        &format!("distro: ubuntu2404\nstorage: {{backend: {backend}}}\n{nodes}"),
+        "one",
+        |node| {
+            node.set("POOL=pool");
+            node.write("/dev/disk/by-id/a", "");
+            node.write("/dev/disk/by-id/b", "");
+            test(node);
+        },
+    );
 }
 
 #[test]
@@ -19,10 +30,22 @@ fn no_disk_is_written_while_one_is_used_missing_or_unreadable() {
     for backend in ["lvm", "zfs"] {
         with_two_disks(backend, |node| {
             for (command, script, reason) in [
-                ("wipefs", "echo ext4", "/dev/disk/by-id/b is not blank (ext4), and was left untouched"),
+                (
+                    "wipefs",
+                    "echo ext4",
+                    "/dev/disk/by-id/b is not blank (ext4), and was left untouched",
+                ),
                 ("wipefs", "echo cannot read; exit 1", "exit status 1"),
-                ("lsblk", r"[[ $1$2 == -nroNAME ]] && printf 'b\nb1\nb2\n'", "is not blank (b1 b2)"),
-                ("lsblk", "[[ $2 == MOUNTPOINT ]] && echo /home", "is not blank (/home)"),
+                (
+                    "lsblk",
+                    r"[[ $1$2 == -nroNAME ]] && printf 'b\nb1\nb2\n'",
+                    "is not blank (b1 b2)",
+                ),
+                (
+                    "lsblk",
+                    "[[ $2 == MOUNTPOINT ]] && echo /home",
+                    "is not blank (/home)",
+                ),
                 ("lsblk", "exit 1", "exit status 1"),
             ] {
                 node.fake(command, &format!("if [[ $* == */b ]]; then {script}; fi"));
@@ -31,7 +54,10 @@ fn no_disk_is_written_while_one_is_used_missing_or_unreadable() {
                 node.remove(&format!("/fakes/{command}"));
             }
             node.remove("/dev/disk/by-id/b");
-            assert_has(&node.stalls("host"), &["there is no disk /dev/disk/by-id/b"]);
+            assert_has(
+                &node.stalls("host"),
+                &["there is no disk /dev/disk/by-id/b"],
+            );
             assert!(node.calls(&WRITERS).is_empty());
         });
     }
@@ -54,7 +80,10 @@ fn an_interrupted_lvm_pool_is_completed_and_then_only_opened() {
         node.fake("vgchange", "exit 5");
         node.finishes("host");
         assert!(node.calls(&WRITERS).is_empty());
-        assert_has(&node.read("/run/cozybake/notes"), &["the pool pool does not open"]);
+        assert_has(
+            &node.read("/run/cozybake/notes"),
+            &["the pool pool does not open"],
+        );
     });
 }
 
@@ -63,13 +92,27 @@ fn a_zfs_pool_is_made_only_if_no_disk_has_it() {
     with_two_disks("zfs", |node| {
         node.fake("lsblk", "[[ $1 == -nrpo ]] && echo $3");
         for (owned, done) in [
-            ("none", &["zpool create -f -m none -o failmode=continue pool /dev/disk/by-id/a /dev/disk/by-id/b"][..]),
-            ("a", &["zpool import -f pool", "zpool add -f pool /dev/disk/by-id/b"]),
+            (
+                "none",
+                &[
+                    "zpool create -f -m none -o failmode=continue pool /dev/disk/by-id/a /dev/disk/by-id/b",
+                ][..],
+            ),
+            (
+                "a",
+                &[
+                    "zpool import -f pool",
+                    "zpool add -f pool /dev/disk/by-id/b",
+                ],
+            ),
             ("[ab]", &["zpool import -f pool"]),
         ] {
             node.fake("blkid", &format!("[[ $* == */{owned} ]] && echo pool"));
             node.finishes("host");
-            assert_eq!(node.calls(&["zpool create", "zpool add", "zpool import"]), done);
+            assert_eq!(
+                node.calls(&["zpool create", "zpool add", "zpool import"]),
+                done
+            );
             node.remove("/var/lib/cozybake/pool-made");
         }
     });

@@ -35,11 +35,17 @@ const NODES: [(&str, &str, &str); 8] = [
 ];
 
 fn functions(program: &str) -> impl Iterator<Item = &str> {
-    program.lines().filter_map(|line| line.split_once("() {")).map(|(name, _)| name)
+    program
+        .lines()
+        .filter_map(|line| line.split_once("() {"))
+        .map(|(name, _)| name)
 }
 
 fn functions_of_parts(folder: &Path, found: &mut BTreeSet<String>) {
-    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+    for path in fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         if path.is_dir() {
             functions_of_parts(&path, found);
         } else if !path.ends_with("bake.sh") {
@@ -54,15 +60,33 @@ fn every_program_parses_and_no_function_is_dead() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
     fs::create_dir_all(&folder).unwrap();
     let mut uncalled = BTreeSet::new();
-    functions_of_parts(&Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/node"), &mut uncalled);
+    functions_of_parts(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/node"),
+        &mut uncalled,
+    );
     for (distro, settings, name) in NODES {
         let rendered = render(&format!("distro: {distro}{settings}"), name);
-        for (spelling, program) in [("readable", &rendered.readable), ("shortened", &rendered.shortened)] {
+        for (spelling, program) in [
+            ("readable", &rendered.readable),
+            ("shortened", &rendered.shortened),
+        ] {
             let path = folder.join(format!("{distro}.{spelling}"));
             fs::write(&path, program).unwrap();
-            assert!(Command::new("bash").arg("-n").arg(&path).status().unwrap().success(), "{}", path.display());
+            assert!(
+                Command::new("bash")
+                    .arg("-n")
+                    .arg(&path)
+                    .status()
+                    .unwrap()
+                    .success(),
+                "{}",
+                path.display()
+            );
         }
-        assert_eq!(functions(&rendered.readable).count(), functions(&rendered.shortened).count());
+        assert_eq!(
+            functions(&rendered.readable).count(),
+            functions(&rendered.shortened).count()
+        );
         for function in functions(&rendered.readable) {
             uncalled.remove(function);
         }
@@ -73,7 +97,15 @@ fn every_program_parses_and_no_function_is_dead() {
 #[test]
 fn a_node_gets_no_function_that_it_never_calls() {
     let program = &render(&format!("distro: flatcar{FOUR_NODES}"), "agent-1").readable;
-    for function in ["engine_kubectl", "engine_save_address", "reboot_once", "add_repositories"] {
-        assert!(!functions(program).any(|name| name == function), "{function}");
+    for function in [
+        "engine_kubectl",
+        "engine_save_address",
+        "reboot_once",
+        "add_repositories",
+    ] {
+        assert!(
+            !functions(program).any(|name| name == function),
+            "{function}"
+        );
     }
 }

@@ -29,42 +29,72 @@ pub fn sha256(text: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(text))
 }
 
-/// The cluster file may name `site-ca.pem`. With `bundle`, it gets a lock that pins the texts `k3s`, `images`,
-/// `helm` and `chart`.
+/// The cluster file may name `site-ca.pem`. With `bundle`, it gets a lock that pins the texts
+/// `k3s`, `images`, `helm` and `chart`.
 pub fn render(cluster: &str, name: &str) -> &'static Rendered {
     static MADE: Mutex<BTreeMap<String, &OnceLock<Rendered>>> = Mutex::new(BTreeMap::new());
     let key = format!("{name} of {cluster}");
-    let slot = *MADE.lock().unwrap().entry(key).or_insert_with(|| Box::leak(Box::default()));
+    let slot = *MADE
+        .lock()
+        .unwrap()
+        .entry(key)
+        .or_insert_with(|| Box::leak(Box::default()));
     slot.get_or_init(|| render_anew(cluster, name))
 }
 
 fn render_anew(cluster: &str, name: &str) -> Rendered {
     let project = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(project.path().join(name), text).unwrap();
-    write("cozybake.secrets.yaml", include_str!("../fixtures/secrets-v1.yaml"));
+    write(
+        "cozybake.secrets.yaml",
+        include_str!("../fixtures/secrets-v1.yaml"),
+    );
     write("site-ca.pem", include_str!("../fixtures/site-ca.pem"));
     if cluster.contains("bundle:") {
         let lock = include_str!("../fixtures/format-1.lock");
         let pins = [("a", "k3s"), ("c", "images"), ("d", "helm"), ("f", "chart")];
-        let pin = |lock: String, (digit, text): (&str, &str)| lock.replace(&digit.repeat(64), &sha256(text));
+        let pin = |lock: String, (digit, text): (&str, &str)| {
+            lock.replace(&digit.repeat(64), &sha256(text))
+        };
         write("cozybake.lock", &pins.into_iter().fold(lock.into(), pin));
     }
     // Only AWS has `s3://`. Elsewhere a first server needs the room that OCI has.
-    let (roomy, tight, room) =
-        if cluster.contains("s3://") { ("aws", "aws", 16_384) } else { ("metal", "oci", 23_232) };
+    let (roomy, tight, room) = if cluster.contains("s3://") {
+        ("aws", "aws", 16_384)
+    } else {
+        ("metal", "oci", 23_232)
+    };
     write("cozybake.yaml", &format!("provider: {roomy}\n{cluster}"));
-    let files = inspect::read(&user_data(project.path(), name)).unwrap().files;
+    let files = inspect::read(&user_data(project.path(), name))
+        .unwrap()
+        .files;
     let mut readable = program_in(&files);
 
-    // A program is shortened only for want of room, so a file of the user's takes up what is left until it is.
-    let is_ignition = ["fcos", "flatcar", "microos"].iter().any(|distro| cluster.contains(distro));
-    let own = if is_ignition { "ignition: [own.ign]" } else { "cloud_config: [own.yaml]" };
-    write("cozybake.yaml", &format!("provider: {tight}\n{own}\n{cluster}"));
+    // A program is shortened only for want of room, so a file of the user's takes up what is left
+    // until it is.
+    let is_ignition = ["fcos", "flatcar", "microos"]
+        .iter()
+        .any(|distro| cluster.contains(distro));
+    let own = if is_ignition {
+        "ignition: [own.ign]"
+    } else {
+        "cloud_config: [own.yaml]"
+    };
+    write(
+        "cozybake.yaml",
+        &format!("provider: {tight}\n{own}\n{cluster}"),
+    );
     let mut filler = String::new();
     loop {
         let file = json!({"path": "/etc/own", "contents": {"source": format!("data:,x{filler}")}});
-        write("own.ign", &json!({"ignition": {"version": "3.3.0"}, "storage": {"files": [file]}}).to_string());
-        write("own.yaml", &format!("#cloud-config\nwrite_files: [{{path: /etc/own, content: x{filler}}}]"));
+        write(
+            "own.ign",
+            &json!({"ignition": {"version": "3.3.0"}, "storage": {"files": [file]}}).to_string(),
+        );
+        write(
+            "own.yaml",
+            &format!("#cloud-config\nwrite_files: [{{path: /etc/own, content: x{filler}}}]"),
+        );
         let user_data = user_data(project.path(), name);
         let program = program_in(&inspect::read(&user_data).unwrap().files);
         // On AWS the loader has its comments only once it is compressed.
@@ -72,7 +102,11 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
             readable = program;
         } else if !program.contains("begin_stage") {
             assert!(has_comments(&readable));
-            return Rendered { files, readable, shortened: program };
+            return Rendered {
+                files,
+                readable,
+                shortened: program,
+            };
         }
         for _ in 0..=(room - user_data.len()) / 64 {
             filler += &sha256(&filler);
@@ -82,13 +116,24 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
 
 fn user_data(project: &Path, name: &str) -> Vec<u8> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cozybake"));
-    let output = command.current_dir(project).args(["render", "--node", name]).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .current_dir(project)
+        .args(["render", "--node", name])
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     output.stdout
 }
 
 fn program_in(files: &[Entry]) -> String {
-    let program = files.iter().find(|file| file.path.contains("/bin/cozybake-")).unwrap();
+    let program = files
+        .iter()
+        .find(|file| file.path.contains("/bin/cozybake-"))
+        .unwrap();
     String::from_utf8(program.bytes.clone()).unwrap()
 }
 

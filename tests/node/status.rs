@@ -9,7 +9,10 @@ use crate::rendered::FOUR_NODES;
 fn an_error_shows_in_each_format() {
     on_node("distro: debian12", "server-1", |node| {
         node.write("/run/cozybake/install", "done\n10\n52\n\n\n\n\n");
-        node.write("/run/cozybake/host", "retrying\n60\n98\nfirewall\nno \"a\\b\"\tc\n8\ntry this\n");
+        node.write(
+            "/run/cozybake/host",
+            "retrying\n60\n98\nfirewall\nno \"a\\b\"\tc\n8\ntry this\n",
+        );
         node.write("/run/cozybake/notes", "little memory\n");
         let text = "\
 install  done        42s
@@ -23,7 +26,10 @@ warning: little memory
         let brief = "cozybake: host retrying: firewall: no \"a\\b\"\tc; see cozybake-node status\n";
         assert_eq!(node.call(&["status", "--brief"]), (1, brief.into()));
         let status = node.status();
-        assert_eq!((&status["state"], &status["notes"]), (&json!("retrying"), &json!(["little memory"])));
+        assert_eq!(
+            (&status["state"], &status["notes"]),
+            (&json!("retrying"), &json!(["little memory"]))
+        );
         let host = json!({"stage": "host", "state": "retrying", "seconds": 40, "step": "firewall",
             "error": "no \"a\\b\" c", "retry_in": 6, "remedy": "try this"});
         assert_eq!(status["stages"][1], host);
@@ -32,30 +38,58 @@ warning: little memory
 
 #[test]
 fn done_needs_the_units_to_run_and_a_user_who_cannot_read_the_settings_sees_it() {
-    on_node(&format!("distro: debian12{FOUR_NODES}"), "agent-1", |node| {
-        node.remove("/etc/cozybake/node.env");
-        let brief = || node.call(&["status", "--brief"]);
-        assert_eq!(brief(), (3, "cozybake: install pending; see cozybake-node status\n".into()));
-        for stage in ["install", "host", "k3s"] {
-            node.write(&format!("/run/cozybake/{stage}"), "done\n1\n2\n\n\n\n\n");
-        }
-        assert_eq!(brief(), (0, "cozybake: done\n".into()));
+    on_node(
+        &format!("distro: debian12{FOUR_NODES}"),
+        "agent-1",
+        |node| {
+            node.remove("/etc/cozybake/node.env");
+            let brief = || node.call(&["status", "--brief"]);
+            assert_eq!(
+                brief(),
+                (
+                    3,
+                    "cozybake: install pending; see cozybake-node status\n".into()
+                )
+            );
+            for stage in ["install", "host", "k3s"] {
+                node.write(&format!("/run/cozybake/{stage}"), "done\n1\n2\n\n\n\n\n");
+            }
+            assert_eq!(brief(), (0, "cozybake: done\n".into()));
 
-        node.fake("systemctl", "[[ $2 == k3s-agent.service ]] && echo activating && exit");
-        assert_eq!(brief().1, "cozybake: k3s running: k3s-agent.service is activating; see cozybake-node status\n");
-        node.fake("systemctl", "[[ $2 == cozybake@host ]] && echo failed && exit");
-        assert_eq!(node.reason("host"), "failed: cozybake@host is not running (systemctl start cozybake@host)");
-        assert_eq!(brief().0, 1);
-        node.fake("systemctl", "[[ $2 ]] && echo inactive || echo stopping; exit");
-        assert_eq!(brief().0, 3);
-    });
+            node.fake(
+                "systemctl",
+                "[[ $2 == k3s-agent.service ]] && echo activating && exit",
+            );
+            assert_eq!(
+                brief().1,
+                "cozybake: k3s running: k3s-agent.service is activating; see cozybake-node status\n"
+            );
+            node.fake(
+                "systemctl",
+                "[[ $2 == cozybake@host ]] && echo failed && exit",
+            );
+            assert_eq!(
+                node.reason("host"),
+                "failed: cozybake@host is not running (systemctl start cozybake@host)"
+            );
+            assert_eq!(brief().0, 1);
+            node.fake(
+                "systemctl",
+                "[[ $2 ]] && echo inactive || echo stopping; exit",
+            );
+            assert_eq!(brief().0, 3);
+        },
+    );
 }
 
 #[test]
 fn any_other_call_gets_the_usage() {
     on_node("distro: debian12", "server-1", |node| {
         for arguments in [&[][..], &["help"], &["@"], &["host-watch"]] {
-            assert_eq!(node.call(arguments), (2, "usage: cozybake-node status [--json|--brief]\n".into()));
+            assert_eq!(
+                node.call(arguments),
+                (2, "usage: cozybake-node status [--json|--brief]\n".into())
+            );
         }
     });
 }

@@ -23,7 +23,8 @@ pub fn is_word(text: &str, max_length: usize, punctuation: &str) -> bool {
 
 /// A word that also starts and ends with a letter or a digit.
 pub fn is_name(text: &str, max_length: usize, punctuation: &str) -> bool {
-    is_word(text, max_length, punctuation) && text.trim_matches(|c: char| !c.is_ascii_alphanumeric()) == text
+    is_word(text, max_length, punctuation)
+        && text.trim_matches(|c: char| !c.is_ascii_alphanumeric()) == text
 }
 
 pub fn is_dns_name(text: &str) -> bool {
@@ -58,7 +59,10 @@ fn parse_sha256(text: &str) -> Result<String, Refusal> {
     if is_digest {
         Ok(digest)
     } else {
-        Err(Refusal::new("this is not a SHA-256 digest", "give the 64 hex digits that `sha256sum` prints"))
+        Err(Refusal::new(
+            "this is not a SHA-256 digest",
+            "give the 64 hex digits that `sha256sum` prints",
+        ))
     }
 }
 
@@ -76,14 +80,19 @@ checked!(
 fn parse_ssh_key(text: &str) -> Result<String, Refusal> {
     let text = text.replace('\t', " ");
     let words: Vec<_> = text.split_whitespace().collect();
-    let key_at = words.windows(2).position(|pair| ssh_key::PublicKey::from_openssh(&pair.join(" ")).is_ok());
+    let key_at = words
+        .windows(2)
+        .position(|pair| ssh_key::PublicKey::from_openssh(&pair.join(" ")).is_ok());
     // The options in front of it are one word, with spaces only inside quotes.
     let options = key_at.and_then(|at| shlex::split(&words[..at].join(" ")));
     let is_one_line = !text.contains(char::is_control) && !text.starts_with('#');
     if is_one_line && options.is_some_and(|options| options.len() <= 1) {
         Ok(text)
     } else if text.contains("PRIVATE KEY") {
-        Err(Refusal::new("this is a private key", "give the `.pub` file beside it"))
+        Err(Refusal::new(
+            "this is a private key",
+            "give the `.pub` file beside it",
+        ))
     } else {
         let hint = "give one whole line of a `.pub` file, such as `ssh-ed25519 AAAA...`";
         Err(Refusal::new("this is not an OpenSSH public key", hint))
@@ -105,7 +114,8 @@ fn parse_word(text: &str) -> Result<String, Refusal> {
 
 /// Absolute, below the root, and the only way to spell it.
 pub fn is_plain_path(text: &str) -> bool {
-    text.strip_prefix('/').is_some_and(|rest| rest.split('/').all(|part| !matches!(part, "" | "." | "..")))
+    text.strip_prefix('/')
+        .is_some_and(|rest| rest.split('/').all(|part| !matches!(part, "" | "." | "..")))
 }
 
 checked!(
@@ -114,11 +124,17 @@ checked!(
 );
 
 fn parse_machine_path(text: &str) -> Result<String, Refusal> {
-    let is_path = (text == "/" || is_plain_path(text)) && text.len() < 4096 && !text.contains(char::is_control);
+    let is_path = (text == "/" || is_plain_path(text))
+        && text.len() < 4096
+        && !text.contains(char::is_control);
     if is_path {
         Ok(text.into())
     } else {
-        Err(not_a("a plain absolute path", text, "write it like /etc/motd, with no `..` and no slash at the end"))
+        Err(not_a(
+            "a plain absolute path",
+            text,
+            "write it like /etc/motd, with no `..` and no slash at the end",
+        ))
     }
 }
 

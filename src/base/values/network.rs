@@ -8,7 +8,10 @@ use super::{is_dns_name, not_a};
 use crate::base::findings::Refusal;
 
 fn ipv6_refusal() -> Refusal {
-    Refusal::new("IPv6 is not possible here: Cozystack's cluster network is IPv4", "give an IPv4 address")
+    Refusal::new(
+        "IPv6 is not possible here: Cozystack's cluster network is IPv4",
+        "give an IPv4 address",
+    )
 }
 
 checked!(
@@ -19,14 +22,25 @@ checked!(
 
 fn parse_address(text: &str) -> Result<Ipv4Addr, Refusal> {
     match text.parse::<Ipv4Addr>() {
-        Ok(ip) if ip.is_loopback() || ip.is_unspecified() || ip.is_multicast() || ip.is_broadcast() => {
-            Err(not_a("an address that other machines can reach", text, "give the address of a network interface"))
+        Ok(ip)
+            if ip.is_loopback()
+                || ip.is_unspecified()
+                || ip.is_multicast()
+                || ip.is_broadcast() =>
+        {
+            Err(not_a(
+                "an address that other machines can reach",
+                text,
+                "give the address of a network interface",
+            ))
         }
         Ok(ip) => Ok(ip),
         Err(_) if text.parse::<Ipv6Addr>().is_ok() => Err(ipv6_refusal()),
-        Err(_) => {
-            Err(not_a("an IPv4 address", text, "write it like 10.0.0.10, with no prefix length and no leading zeros"))
-        }
+        Err(_) => Err(not_a(
+            "an IPv4 address",
+            text,
+            "write it like 10.0.0.10, with no prefix length and no leading zeros",
+        )),
     }
 }
 
@@ -46,8 +60,18 @@ checked!(
 fn parse_cidr(text: &str) -> Result<Ipv4Net, Refusal> {
     match text.parse::<Ipv4Net>() {
         Ok(net) if net.to_string() == text && net == net.trunc() => Ok(net),
-        Ok(net) => Err(not_a("the start of a network", text, format!("did you mean `{}`?", net.trunc()))),
-        Err(_) if text.split(',').any(|part| part.trim().parse::<Ipv6Net>().is_ok()) => Err(ipv6_refusal()),
+        Ok(net) => Err(not_a(
+            "the start of a network",
+            text,
+            format!("did you mean `{}`?", net.trunc()),
+        )),
+        Err(_)
+            if text
+                .split(',')
+                .any(|part| part.trim().parse::<Ipv6Net>().is_ok()) =>
+        {
+            Err(ipv6_refusal())
+        }
         Err(_) => Err(not_a("an IPv4 network", text, "write it like 10.0.0.0/16")),
     }
 }
@@ -65,8 +89,19 @@ checked!(
 
 fn parse_mac(text: &str) -> Result<String, Refusal> {
     let mac = text.to_lowercase().replace('-', ":");
-    let is_mac = mac.len() == 17 && mac.split(':').all(|pair| pair.len() == 2 && hex::decode(pair).is_ok());
-    if is_mac { Ok(mac) } else { Err(not_a("a MAC address", text, "write it like 52:54:00:12:34:56")) }
+    let is_mac = mac.len() == 17
+        && mac
+            .split(':')
+            .all(|pair| pair.len() == 2 && hex::decode(pair).is_ok());
+    if is_mac {
+        Ok(mac)
+    } else {
+        Err(not_a(
+            "a MAC address",
+            text,
+            "write it like 52:54:00:12:34:56",
+        ))
+    }
 }
 
 checked!(
@@ -80,7 +115,11 @@ fn parse_host_name(text: &str) -> Result<String, Refusal> {
         return name.parse::<Address>().map(|address| address.to_string());
     }
     let is_valid = is_dns_name(&name) && name != "localhost";
-    if is_valid { Ok(name) } else { Err(not_a("a host name", text, "write it like cozy.example.com")) }
+    if is_valid {
+        Ok(name)
+    } else {
+        Err(not_a("a host name", text, "write it like cozy.example.com"))
+    }
 }
 
 checked!(
@@ -89,12 +128,19 @@ checked!(
 );
 
 fn parse_endpoint(text: &str) -> Result<String, Refusal> {
-    let text = text.strip_prefix("https://").unwrap_or(text).trim_end_matches('/');
+    let text = text
+        .strip_prefix("https://")
+        .unwrap_or(text)
+        .trim_end_matches('/');
     match text.rsplit_once(':') {
         _ if text.starts_with('[') || text.parse::<Ipv6Addr>().is_ok() => Err(ipv6_refusal()),
         Some((host, port)) => match port.parse::<std::num::NonZeroU16>() {
             Ok(port) => Ok(format!("{}:{port}", host.parse::<HostName>()?)),
-            Err(_) => Err(not_a("an endpoint", text, "write it like api.example.com or api.example.com:443")),
+            Err(_) => Err(not_a(
+                "an endpoint",
+                text,
+                "write it like api.example.com or api.example.com:443",
+            )),
         },
         None => Ok(text.parse::<HostName>()?.0),
     }
@@ -106,7 +152,11 @@ impl Endpoint {
     }
 
     pub fn url(&self, default_port: u16) -> String {
-        if self.contains(':') { format!("https://{self}") } else { format!("https://{self}:{default_port}") }
+        if self.contains(':') {
+            format!("https://{self}")
+        } else {
+            format!("https://{self}:{default_port}")
+        }
     }
 }
 
@@ -117,11 +167,17 @@ checked!(
 
 fn parse_url(text: &str) -> Result<String, Refusal> {
     match url::Url::parse(text) {
-        Ok(url) if !url.username().is_empty() || url.password().is_some() => {
-            Err(Refusal::new("a password in a URL would show in the node's process list", "use a URL that needs none"))
+        Ok(url) if !url.username().is_empty() || url.password().is_some() => Err(Refusal::new(
+            "a password in a URL would show in the node's process list",
+            "use a URL that needs none",
+        )),
+        Ok(url) if matches!(url.scheme(), "http" | "https") => {
+            Ok(url.as_str().trim_end_matches('/').into())
         }
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.as_str().trim_end_matches('/').into()),
-        _ => Err(Refusal::new("this is not an HTTP URL", "write it like https://mirror.example.com/path")),
+        _ => Err(Refusal::new(
+            "this is not an HTTP URL",
+            "write it like https://mirror.example.com/path",
+        )),
     }
 }
 

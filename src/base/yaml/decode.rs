@@ -9,12 +9,19 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, IntoDeser
 use super::{Document, Node, Value, scalar};
 use crate::base::findings::{Findings, Refusal, nearest};
 
-pub(super) fn leniently<T: DeserializeOwned>(document: &Document, findings: &mut Findings) -> Option<T> {
+pub(super) fn leniently<T: DeserializeOwned>(
+    document: &Document,
+    findings: &mut Findings,
+) -> Option<T> {
     let findings = RefCell::new(findings);
-    let root = Reader { document, findings: &findings, node: &document.root };
+    let root = Reader {
+        document,
+        findings: &findings,
+        node: &document.root,
+    };
     // Bounded, since a fault behind an alias is one finding however often it is rejected.
-    for _ in
-        (0..2 * Findings::MAX_EACH).take_while(|_| !document.root.is_rejected() && !findings.borrow().is_full(true))
+    for _ in (0..2 * Findings::MAX_EACH)
+        .take_while(|_| !document.root.is_rejected() && !findings.borrow().is_full(true))
     {
         if let Ok(value) = root.read(std::marker::PhantomData) {
             return Some(value);
@@ -49,7 +56,10 @@ impl de::Error for Error {
     }
 
     fn invalid_value(_: de::Unexpected, expected: &dyn de::Expected) -> Self {
-        Self::New(Refusal::new(format!("this value is out of range for {expected}"), "use a smaller one"))
+        Self::New(Refusal::new(
+            format!("this value is out of range for {expected}"),
+            "use a smaller one",
+        ))
     }
 
     fn unknown_field(key: &str, known: &'static [&'static str]) -> Self {
@@ -75,19 +85,26 @@ impl<'a, 'f> Reader<'a, 'f> {
 
     fn report(self, refusal: Refusal) {
         self.node.reject();
-        self.findings.borrow_mut().error(self.document.place_of(self.node), refusal);
+        self.findings
+            .borrow_mut()
+            .error(self.document.place_of(self.node), refusal);
     }
 
     fn read<'de, S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Error> {
         seed.deserialize(self).map_err(|error| {
-            let has_rejected =
-                || self.node.entries().iter().any(|(key, value)| key.is_rejected() || value.is_rejected());
+            let has_rejected = || {
+                self.node
+                    .entries()
+                    .iter()
+                    .any(|(key, value)| key.is_rejected() || value.is_rejected())
+            };
             match error {
                 Error::New(refusal) => self.report(refusal),
                 Error::Missing(_) if has_rejected() => self.node.reject(),
-                Error::Missing(key) => {
-                    self.report(Refusal::new(format!("`{key}` is missing"), format!("add `{key}:` here")))
-                }
+                Error::Missing(key) => self.report(Refusal::new(
+                    format!("`{key}` is missing"),
+                    format!("add `{key}:` here"),
+                )),
                 Error::Reported => {}
             }
             Error::Reported
@@ -98,18 +115,29 @@ impl<'a, 'f> Reader<'a, 'f> {
         let found = match &self.node.value {
             Value::Tagged(_) => return Error::New(super::tree::tag_refusal()),
             _ if self.node.is_null() => {
-                return Error::New(Refusal::new("the value is missing", "give one, or write `''` for empty text"));
+                return Error::New(Refusal::new(
+                    "the value is missing",
+                    "give one, or write `''` for empty text",
+                ));
             }
             Value::List(_) => "a list",
             Value::Map(_) => "a map",
             _ => "other text",
         };
-        Error::New(Refusal::new(format!("expected {what}, found {found}"), hint))
+        Error::New(Refusal::new(
+            format!("expected {what}, found {found}"),
+            hint,
+        ))
     }
 
     fn text(self) -> Result<&'a str, Error> {
         let text = self.node.text_unless_null();
-        text.ok_or_else(|| self.expected("text", "quote text that starts with a bracket or holds `: `"))
+        text.ok_or_else(|| {
+            self.expected(
+                "text",
+                "quote text that starts with a bracket or holds `: `",
+            )
+        })
     }
 
     fn visit_entries<'de, V: Visitor<'de>>(
@@ -118,10 +146,20 @@ impl<'a, 'f> Reader<'a, 'f> {
         keep: impl FnMut(&&'a (Node, Node)) -> bool,
     ) -> Result<V::Value, Error> {
         if !matches!(self.node.value, Value::Map(_)) && !self.node.is_null() {
-            return Err(self.expected("a map", "write `key: value` lines under it, with a space after each colon"));
+            return Err(self.expected(
+                "a map",
+                "write `key: value` lines under it, with a space after each colon",
+            ));
         }
-        let entries = self.node.entries().iter().filter(|(key, value)| !key.is_rejected() && !value.is_rejected());
-        visitor.visit_map(Children { value: self, rest: entries.filter(keep) })
+        let entries = self
+            .node
+            .entries()
+            .iter()
+            .filter(|(key, value)| !key.is_rejected() && !value.is_rejected());
+        visitor.visit_map(Children {
+            value: self,
+            rest: entries.filter(keep),
+        })
     }
 }
 
@@ -175,17 +213,30 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
     }
 
     fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        let value = self.node.text().and_then(|text| scalar::as_bool(&text.to_lowercase()));
-        visitor.visit_bool(value.ok_or_else(|| self.expected("true or false", "write `true` or `false`"))?)
+        let value = self
+            .node
+            .text()
+            .and_then(|text| scalar::as_bool(&text.to_lowercase()));
+        visitor.visit_bool(
+            value.ok_or_else(|| self.expected("true or false", "write `true` or `false`"))?,
+        )
     }
 
     integers!(deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64 deserialize_i32 deserialize_i64);
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.node.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.node.is_null() {
+            visitor.visit_none()
+        } else {
+            visitor.visit_some(self)
+        }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &str, visitor: V) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -197,7 +248,10 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
             _ if self.node.is_null() => &[][..],
             _ => std::slice::from_ref(self.node),
         };
-        visitor.visit_seq(Children { value: self, rest: items.iter().filter(|item| !item.is_rejected()) })
+        visitor.visit_seq(Children {
+            value: self,
+            rest: items.iter().filter(|item| !item.is_rejected()),
+        })
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
@@ -229,7 +283,10 @@ impl<'de> Deserializer<'de> for Reader<'_, '_> {
     ) -> Result<V::Value, Error> {
         let text = self.text()?.to_lowercase();
         let as_bool = scalar::as_bool(&text).map(|value| value.to_string());
-        match variants.iter().find(|name| name.eq_ignore_ascii_case(&text) || Some(**name) == as_bool.as_deref()) {
+        match variants
+            .iter()
+            .find(|name| name.eq_ignore_ascii_case(&text) || Some(**name) == as_bool.as_deref())
+        {
             Some(name) => visitor.visit_enum(name.into_deserializer()),
             None => Err(Error::New(Refusal::unknown("value", &text, variants))),
         }
@@ -246,19 +303,33 @@ struct Children<'a, 'f, I> {
 impl<'de, 'a, I: Iterator<Item = &'a Node>> de::SeqAccess<'de> for Children<'a, '_, I> {
     type Error = Error;
 
-    fn next_element_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        self.rest.next().map(|item| self.value.at(item).read(seed)).transpose()
+    fn next_element_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        self.rest
+            .next()
+            .map(|item| self.value.at(item).read(seed))
+            .transpose()
     }
 }
 
 impl<'de, 'a, I: Iterator<Item = &'a (Node, Node)>> de::MapAccess<'de> for Children<'a, '_, I> {
     type Error = Error;
 
-    fn next_key_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<Option<S::Value>, Error> {
-        let Some((key, value)) = self.rest.next() else { return Ok(None) };
+    fn next_key_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Error> {
+        let Some((key, value)) = self.rest.next() else {
+            return Ok(None);
+        };
         self.value = self.value.at(value);
         if key.is_null() {
-            self.value.at(key).report(Refusal::new("YAML reads this key as null", "put it in quotes"));
+            self.value.at(key).report(Refusal::new(
+                "YAML reads this key as null",
+                "put it in quotes",
+            ));
             return Err(Error::Reported);
         }
         self.value.at(key).read(seed).map(Some)

@@ -41,9 +41,16 @@ impl Document {
 
     pub fn parse(file: Option<&str>, text: &str) -> Result<Self, Findings> {
         let mut documents = Self::parse_all(file, text)?.into_iter();
-        let first = documents.next().unwrap_or_else(|| Self { file: file.map(Arc::from), root: Node::empty() });
+        let first = documents.next().unwrap_or_else(|| Self {
+            file: file.map(Arc::from),
+            root: Node::empty(),
+        });
         match documents.next() {
-            Some(second) => Err(second.refuse("", "a second document starts here", "keep one document in this file")),
+            Some(second) => Err(second.refuse(
+                "",
+                "a second document starts here",
+                "keep one document in this file",
+            )),
             None => Ok(first),
         }
     }
@@ -52,7 +59,13 @@ impl Document {
     pub fn parse_all(file: Option<&str>, text: &str) -> Result<Vec<Self>, Findings> {
         let file = file.map(Arc::<str>::from);
         match tree::parse(text) {
-            Ok(roots) => Ok(roots.into_iter().map(|root| Self { file: file.clone(), root }).collect()),
+            Ok(roots) => Ok(roots
+                .into_iter()
+                .map(|root| Self {
+                    file: file.clone(),
+                    root,
+                })
+                .collect()),
             Err(((line, column), refusal)) => {
                 let mut findings = Findings::default();
                 findings.error(file.map(|file| Place { file, line, column }), refusal);
@@ -75,13 +88,20 @@ impl Document {
     }
 
     pub fn place_of(&self, node: &Node) -> Option<Place> {
-        self.file.clone().map(|file| Place { file, line: node.line, column: node.column })
+        self.file.clone().map(|file| Place {
+            file,
+            line: node.line,
+            column: node.column,
+        })
     }
 
     /// One error at a dotted path.
     pub fn refuse(&self, path: &str, message: impl Display, hint: impl Display) -> Findings {
         let mut findings = Findings::default();
-        findings.error(self.place_of(self.root.find(path)), Refusal::new(message, hint));
+        findings.error(
+            self.place_of(self.root.find(path)),
+            Refusal::new(message, hint),
+        );
         findings
     }
 }
@@ -94,7 +114,10 @@ pub struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, findings: Findings::default() }
+        Self {
+            document,
+            findings: Findings::default(),
+        }
     }
 
     pub fn error(&mut self, path: impl AsRef<str>, message: impl Display, hint: impl Display) {
@@ -107,12 +130,16 @@ impl<'a> Report<'a> {
 
     /// The value, or else its refusal is reported at `path`.
     pub fn accept<T>(&mut self, path: impl AsRef<str>, result: Result<T, Refusal>) -> Option<T> {
-        result.map_err(|refusal| self.add(true, path.as_ref(), refusal)).ok()
+        result
+            .map_err(|refusal| self.add(true, path.as_ref(), refusal))
+            .ok()
     }
 
     /// The value, or else the findings, which concern another file, join these.
     pub fn include<T>(&mut self, result: Result<T, Findings>) -> Option<T> {
-        result.map_err(|findings| self.findings.extend(findings)).ok()
+        result
+            .map_err(|findings| self.findings.extend(findings))
+            .ok()
     }
 
     fn add(&mut self, is_error: bool, path: &str, refusal: Refusal) {
@@ -122,12 +149,17 @@ impl<'a> Report<'a> {
         let node = self.document.root.find(path);
         // What follows from a value that was already refused would only mislead.
         if !node.is_rejected() {
-            self.findings.add(Finding { place: self.document.place_of(node), is_error, refusal });
+            self.findings.add(Finding {
+                place: self.document.place_of(node),
+                is_error,
+                refusal,
+            });
         }
     }
 }
 
-/// Adds `extra` to `base`: maps merge and lists append. Returns the dotted paths where two values clash.
+/// Adds `extra` to `base`: maps merge and lists append. Returns the dotted paths where two values
+/// clash.
 pub fn merge(base: &mut Map, extra: &Map) -> Vec<String> {
     use serde_json::Value::{Array, Object};
     let mut clashes = Vec::new();
@@ -135,7 +167,11 @@ pub fn merge(base: &mut Map, extra: &Map) -> Vec<String> {
         match (base.get_mut(key), value) {
             (None, _) => drop(base.insert(key.clone(), value.clone())),
             (Some(Object(ours)), Object(theirs)) => {
-                clashes.extend(merge(ours, theirs).into_iter().map(|path| format!("{key}.{path}")));
+                clashes.extend(
+                    merge(ours, theirs)
+                        .into_iter()
+                        .map(|path| format!("{key}.{path}")),
+                );
             }
             (Some(Array(ours)), Array(theirs)) => ours.extend(theirs.iter().cloned()),
             (Some(Array(ours)), one) if !one.is_null() => ours.push(one.clone()),
@@ -149,11 +185,15 @@ pub fn merge(base: &mut Map, extra: &Map) -> Vec<String> {
 /// A JSON object without the entries that say nothing: null, an empty list, or a map of only those.
 pub fn map(value: serde_json::Value) -> Map {
     use serde_json::Value::{Array, Null, Object};
-    let Object(entries) = value else { return Map::new() };
+    let Object(entries) = value else {
+        return Map::new();
+    };
     let said = |(key, value)| match value {
         Null => None,
         Array(items) if items.is_empty() => None,
-        Object(_) => Some(map(value)).filter(|inner| !inner.is_empty()).map(|inner| (key, Object(inner))),
+        Object(_) => Some(map(value))
+            .filter(|inner| !inner.is_empty())
+            .map(|inner| (key, Object(inner))),
         _ => Some((key, value)),
     };
     entries.into_iter().filter_map(said).collect()

@@ -51,7 +51,12 @@ impl Clone for Node {
 
 impl Node {
     fn new((line, column): Position, value: Value) -> Self {
-        Self { line, column, value, rejected: AtomicBool::new(false) }
+        Self {
+            line,
+            column,
+            value,
+            rejected: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn empty() -> Self {
@@ -70,11 +75,19 @@ impl Node {
     }
 
     pub fn items(&self) -> &[Node] {
-        if let Value::List(items) = &self.value { items } else { &[] }
+        if let Value::List(items) = &self.value {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn entries(&self) -> &[(Node, Node)] {
-        if let Value::Map(entries) = &self.value { entries } else { &[] }
+        if let Value::Map(entries) = &self.value {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn text_unless_null(&self) -> Option<&str> {
@@ -82,19 +95,37 @@ impl Node {
     }
 
     pub fn get(&self, key: &str) -> Option<&Node> {
-        self.entries().iter().find(|(name, _)| name.text() == Some(key)).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .find(|(name, _)| name.text() == Some(key))
+            .map(|(_, value)| value)
     }
 
-    /// The node at a dotted path, or its nearest ancestor. Keys may hold dots; indexes skip rejected items.
+    /// The node at a dotted path, or its nearest ancestor. Keys may hold dots; indexes skip
+    /// rejected items.
     pub fn find(&self, path: &str) -> &Node {
         let under = |key: &Node| {
             let rest = path.strip_prefix(key.text()?)?;
-            if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+            if rest.is_empty() {
+                Some(rest)
+            } else {
+                rest.strip_prefix('.')
+            }
         };
-        let by_key = self.entries().iter().filter_map(|(key, value)| Some((value, under(key)?)));
+        let by_key = self
+            .entries()
+            .iter()
+            .filter_map(|(key, value)| Some((value, under(key)?)));
         let (index, rest) = path.split_once('.').unwrap_or((path, ""));
-        let by_index =
-            || Some((self.items().iter().filter(|item| !item.is_rejected()).nth(index.parse().ok()?)?, rest));
+        let by_index = || {
+            Some((
+                self.items()
+                    .iter()
+                    .filter(|item| !item.is_rejected())
+                    .nth(index.parse().ok()?)?,
+                rest,
+            ))
+        };
         match by_key.min_by_key(|(_, rest)| rest.len()).or_else(by_index) {
             Some((child, rest)) if !path.is_empty() && !self.is_rejected() => child.find(rest),
             _ => self,
@@ -104,18 +135,31 @@ impl Node {
     /// The node at a dotted path whose keys hold no dots.
     pub fn at(&self, path: &str) -> Option<&Node> {
         let mut names = path.split('.').filter(|name| !name.is_empty());
-        names.try_fold(self, |node, name| node.get(name).or_else(|| node.items().get(name.parse::<usize>().ok()?)))
+        names.try_fold(self, |node, name| {
+            node.get(name)
+                .or_else(|| node.items().get(name.parse::<usize>().ok()?))
+        })
     }
 
     /// These entries laid over those of `base`: maps merge, anything else replaces.
     pub fn over(&self, base: &Node) -> Node {
-        let (Value::Map(ours), Value::Map(theirs)) = (&self.value, &base.value) else { return self.clone() };
-        let merged = ours.iter().map(|(key, value)| match key.text().and_then(|key| base.get(key)) {
-            Some(inherited) => (key.clone(), value.over(inherited)),
-            None => (key.clone(), value.clone()),
-        });
-        let inherited = theirs.iter().filter(|(key, _)| key.text().and_then(|key| self.get(key)).is_none());
-        Node::new((self.line, self.column), Value::Map(merged.chain(inherited.cloned()).collect()))
+        let (Value::Map(ours), Value::Map(theirs)) = (&self.value, &base.value) else {
+            return self.clone();
+        };
+        let merged =
+            ours.iter().map(
+                |(key, value)| match key.text().and_then(|key| base.get(key)) {
+                    Some(inherited) => (key.clone(), value.over(inherited)),
+                    None => (key.clone(), value.clone()),
+                },
+            );
+        let inherited = theirs
+            .iter()
+            .filter(|(key, _)| key.text().and_then(|key| self.get(key)).is_none());
+        Node::new(
+            (self.line, self.column),
+            Value::Map(merged.chain(inherited.cloned()).collect()),
+        )
     }
 
     pub(super) fn reject(&self) {
@@ -151,7 +195,13 @@ struct Builder<'a> {
 
 pub(super) fn parse(text: &str) -> Parsed<Vec<Node>> {
     let events = Parser::new_from_str(text.trim_start_matches('\u{feff}'));
-    let mut builder = Builder { text, events, anchors: HashMap::new(), size: Size::default(), deepest: 0 };
+    let mut builder = Builder {
+        text,
+        events,
+        anchors: HashMap::new(),
+        size: Size::default(),
+        deepest: 0,
+    };
     let mut roots = builder.children(0)?;
     roots.retain(|root| !root.is_null());
     Ok(roots)
@@ -160,8 +210,12 @@ pub(super) fn parse(text: &str) -> Parsed<Vec<Node>> {
 /// The parser notices a line or two late, and the usual causes cannot be seen in an editor.
 fn syntax_error(text: &str, error: &ScanError) -> (Position, Refusal) {
     let at = position(error.marker());
-    let near =
-        |sign: fn(&str) -> bool| text.lines().take(at.0 as usize).skip((at.0 as usize).saturating_sub(3)).any(sign);
+    let near = |sign: fn(&str) -> bool| {
+        text.lines()
+            .take(at.0 as usize)
+            .skip((at.0 as usize).saturating_sub(3))
+            .any(sign)
+    };
     let hint = if near(|line| line.starts_with("```")) {
         "remove the Markdown fence, the lines of ```"
     } else if near(|line| line.contains('\u{a0}')) {
@@ -171,7 +225,10 @@ fn syntax_error(text: &str, error: &ScanError) -> (Position, Refusal) {
     } else {
         "check the indentation, close every bracket and quote, and quote text that holds `: ` or ` #`"
     };
-    (at, Refusal::new(format!("not valid YAML: {}", error.info()), hint))
+    (
+        at,
+        Refusal::new(format!("not valid YAML: {}", error.info()), hint),
+    )
 }
 
 impl<'a> Builder<'a> {
@@ -181,7 +238,9 @@ impl<'a> Builder<'a> {
         while let Some(next) = self.events.next_event() {
             let (event, span) = next.map_err(|error| syntax_error(self.text, &error))?;
             match event {
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. } => break,
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } | Event::StreamEnd { .. } => {
+                    break;
+                }
                 event if event.is_node() => nodes.push(self.node(event, span, depth)?),
                 _ => {}
             }
@@ -192,45 +251,86 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Parsed<Node> {
         let at = position(&span.start);
         let (before, outer_deepest) = (self.size, std::mem::replace(&mut self.deepest, depth));
-        let tag = event.tag().filter(|tag| tag.is_custom() || tag.suffix() == "binary").map(|tag| tag.original());
-        let is_str = event.tag().is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
-        self.grow(at, Size { values: 1, text: event.scalar().map_or(0, |(text, _)| text.len()) }, depth)?;
+        let tag = event
+            .tag()
+            .filter(|tag| tag.is_custom() || tag.suffix() == "binary")
+            .map(|tag| tag.original());
+        let is_str = event
+            .tag()
+            .is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+        self.grow(
+            at,
+            Size {
+                values: 1,
+                text: event.scalar().map_or(0, |(text, _)| text.len()),
+            },
+            depth,
+        )?;
         let value = match (&event, tag) {
             (Event::Scalar { value, .. }, _) if value.contains('\0') => {
-                return Err((at, Refusal::new("this text holds a NUL character", "remove it")));
+                return Err((
+                    at,
+                    Refusal::new("this text holds a NUL character", "remove it"),
+                ));
             }
-            (Event::Scalar { value, .. }, Some(tag)) => Value::Tagged(Arc::new((tag, value.to_string()))),
-            (Event::Scalar { value, style: ScalarStyle::Plain { .. }, .. }, None) if !is_str => {
-                Value::Plain(value.as_ref().into())
+            (Event::Scalar { value, .. }, Some(tag)) => {
+                Value::Tagged(Arc::new((tag, value.to_string())))
             }
+            (
+                Event::Scalar {
+                    value,
+                    style: ScalarStyle::Plain { .. },
+                    ..
+                },
+                None,
+            ) if !is_str => Value::Plain(value.as_ref().into()),
             (Event::Scalar { value, .. }, None) => Value::Text(value.as_ref().into()),
             (_, Some(_)) => return Err((at, tag_refusal())),
             (Event::SequenceStart { .. }, _) => Value::List(self.children(depth + 1)?.into()),
-            (Event::MappingStart { .. }, _) => Value::Map(entries(self.children(depth + 1)?)?.into()),
+            (Event::MappingStart { .. }, _) => {
+                Value::Map(entries(self.children(depth + 1)?)?.into())
+            }
             _ => {
-                let anchor = event.alias_id().and_then(|id| self.anchors.get(&id)).cloned();
-                let (value, size, height) =
-                    anchor.ok_or_else(|| (at, Refusal::new("this alias is inside its own anchor", "remove it")))?;
+                let anchor = event
+                    .alias_id()
+                    .and_then(|id| self.anchors.get(&id))
+                    .cloned();
+                let (value, size, height) = anchor.ok_or_else(|| {
+                    (
+                        at,
+                        Refusal::new("this alias is inside its own anchor", "remove it"),
+                    )
+                })?;
                 self.grow(at, size, depth + height)?;
                 value
             }
         };
         if let Some(id) = event.anchor_id() {
-            let size = Size { values: self.size.values - before.values, text: self.size.text - before.text };
-            self.anchors.insert(id, (value.clone(), size, self.deepest - depth));
+            let size = Size {
+                values: self.size.values - before.values,
+                text: self.size.text - before.text,
+            };
+            self.anchors
+                .insert(id, (value.clone(), size, self.deepest - depth));
         }
         self.deepest = self.deepest.max(outer_deepest);
         Ok(Node::new(at, value))
     }
 
     fn grow(&mut self, at: Position, by: Size, depth: usize) -> Parsed<()> {
-        self.size = Size { values: self.size.values + by.values, text: self.size.text + by.text };
+        self.size = Size {
+            values: self.size.values + by.values,
+            text: self.size.text + by.text,
+        };
         self.deepest = self.deepest.max(depth);
         if self.size.values > MAX_VALUES || self.size.text > MAX_TEXT || depth > MAX_DEPTH {
             let message = format!(
                 "with its aliases expanded, the file is over {MAX_VALUES} values, 64 MiB or {MAX_DEPTH} levels"
             );
-            return Err((at, Refusal::new(message, "look for aliases that repeat other aliases")));
+            return Err((
+                at,
+                Refusal::new(message, "look for aliases that repeat other aliases"),
+            ));
         }
         Ok(())
     }
@@ -241,7 +341,8 @@ fn entries(children: Vec<Node>) -> Parsed<Vec<(Node, Node)>> {
     let (mut entries, mut merged, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
     let mut children = children.into_iter();
     while let (Some(key), Some(value)) = (children.next(), children.next()) {
-        let refuse = |message: String, hint| Err(((key.line, key.column), Refusal::new(message, hint)));
+        let refuse =
+            |message: String, hint| Err(((key.line, key.column), Refusal::new(message, hint)));
         match (&key.value, &value.value) {
             (Value::Plain(name), Value::Map(_)) if &**name == "<<" => merged.push(value),
             (Value::Plain(name), Value::List(maps))
@@ -250,16 +351,35 @@ fn entries(children: Vec<Node>) -> Parsed<Vec<(Node, Node)>> {
                 merged.extend(maps.iter().cloned());
             }
             (Value::Plain(name), _) if &**name == "<<" => {
-                return refuse("`<<` takes a map or a list of maps".into(), "write `<<: *name`");
+                return refuse(
+                    "`<<` takes a map or a list of maps".into(),
+                    "write `<<: *name`",
+                );
             }
-            (Value::Plain(name) | Value::Text(name), _) if seen.insert(name.clone()) => entries.push((key, value)),
+            (Value::Plain(name) | Value::Text(name), _) if seen.insert(name.clone()) => {
+                entries.push((key, value))
+            }
             (Value::Plain(name) | Value::Text(name), _) => {
-                return refuse(format!("the key {} is given twice", unless_secret(name)), "keep one");
+                return refuse(
+                    format!("the key {} is given twice", unless_secret(name)),
+                    "keep one",
+                );
             }
-            _ => return refuse("a key must be text".into(), "quote a value that starts with `{{`"),
+            _ => {
+                return refuse(
+                    "a key must be text".into(),
+                    "quote a value that starts with `{{`",
+                );
+            }
         }
     }
     let is_new = |(key, _): &&(Node, Node)| key.text().is_some_and(|name| seen.insert(name.into()));
-    entries.extend(merged.iter().flat_map(Node::entries).filter(is_new).cloned());
+    entries.extend(
+        merged
+            .iter()
+            .flat_map(Node::entries)
+            .filter(is_new)
+            .cloned(),
+    );
     Ok(entries)
 }

@@ -173,7 +173,11 @@ fn parse_folder(text: &str) -> Result<String, Refusal> {
     if is_word(path, 200, "/-_.") && is_plain_path(path) {
         Ok(path.into())
     } else {
-        Err(not_a("a plain absolute path", text, "write it like /usr/local/bin"))
+        Err(not_a(
+            "a plain absolute path",
+            text,
+            "write it like /usr/local/bin",
+        ))
     }
 }
 
@@ -182,6 +186,10 @@ checked!(Script(String) = parse_script);
 fn parse_script(text: &str) -> Result<String, Refusal> {
     match NodeScripts::get(&format!("{text}.sh")) {
         Some(_) => Ok(text.into()),
-        None => Err(not_a("a part of the node program", text, "extend a built-in profile and leave `scripts` out")),
+        None => Err(not_a(
+            "a part of the node program",
+            text,
+            "extend a built-in profile and leave `scripts` out",
+        )),
     }
 }

@@ -11,7 +11,9 @@ use crate::cli::source::Source;
 
 /// Print the completion script for a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake completions bash > ~/.local/share/bash-completion/completions/cozybake")]
+#[command(
+    after_help = "Example:\n  cozybake completions bash > ~/.local/share/bash-completion/completions/cozybake"
+)]
 pub struct Args {
     /// The shell
     #[arg(required_unless_present = "man", ignore_case = true)]
@@ -23,7 +25,8 @@ pub struct Args {
 
 pub fn run(args: &Args, _: &Source) -> Result<()> {
     if let Some(folder) = &args.man {
-        let written = fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
+        let written = fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder));
         written.with_context(|| format!("writing man pages to {}", folder.display()))?;
     }
     let mut script = Vec::new();

@@ -12,7 +12,8 @@ use crate::tools::import::Import;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  cozybake import inventory.yml --distro ubuntu2404")]
 pub struct Args {
-    /// A YAML or INI inventory, or a folder of them; group_vars and host_vars are read from beside it
+    /// A YAML or INI inventory, or a folder of them; group_vars and host_vars are read from beside
+    /// it
     inventory: PathBuf,
     #[command(flatten)]
     flags: Flags,
@@ -31,5 +32,11 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let mut settings = yaml::map(json!({"name": args.name}));
     settings.extend(args.flags.settings(source)?);
     let groups = [&args.server_group[..], &args.agent_group];
-    Import { inventory: &args.inventory, groups, settings, own_profiles: &source.profiles }.write(source.file())
+    Import {
+        inventory: &args.inventory,
+        groups,
+        settings,
+        own_profiles: &source.profiles,
+    }
+    .write(source.file())
 }

@@ -10,7 +10,9 @@ use crate::tools::new_cluster;
 
 /// Write a cluster file and its secrets
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake init --distro rocky10 --servers 10.0.0.10,10.0.0.11,10.0.0.12")]
+#[command(
+    after_help = "Example:\n  cozybake init --distro rocky10 --servers 10.0.0.10,10.0.0.11,10.0.0.12"
+)]
 pub struct Args {
     #[command(flatten)]
     flags: Flags,
@@ -21,7 +23,12 @@ pub struct Args {
     #[arg(long, value_name = "IP,...", value_delimiter = ',')]
     servers: Vec<Address>,
     /// The agents' addresses
-    #[arg(long, value_name = "IP,...", value_delimiter = ',', requires = "servers")]
+    #[arg(
+        long,
+        value_name = "IP,...",
+        value_delimiter = ',',
+        requires = "servers"
+    )]
     agents: Vec<Address>,
     /// The networks that hold nodes [default: the /24 of each private server address]
     #[arg(long, value_name = "CIDR,...", value_delimiter = ',')]

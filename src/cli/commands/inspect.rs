@@ -34,20 +34,47 @@ pub fn run(args: &Args, _: &Source) -> Result<()> {
     }
     writeln!(text, "{}", inspect::masked(&contents.settings))?;
     for file in &contents.files {
-        writeln!(text, "{:04o} {:>7}  {}", file.mode, file.bytes.len(), file.path.escape_debug())?;
+        writeln!(
+            text,
+            "{:04o} {:>7}  {}",
+            file.mode,
+            file.bytes.len(),
+            file.path.escape_debug()
+        )?;
     }
-    let shown = |file: MediumFile| Some(Entry { bytes: file.bytes?, path: file.path, mode: 0o644 });
-    contents.files.extend(contents.on_medium.into_iter().filter_map(shown));
+    let shown = |file: MediumFile| {
+        Some(Entry {
+            bytes: file.bytes?,
+            path: file.path,
+            mode: 0o644,
+        })
+    };
+    contents
+        .files
+        .extend(contents.on_medium.into_iter().filter_map(shown));
     if let Some(path) = &args.path {
-        let paths: Vec<_> = contents.files.iter().map(|file| file.path.as_str()).collect();
+        let paths: Vec<_> = contents
+            .files
+            .iter()
+            .map(|file| file.path.as_str())
+            .collect();
         let found = contents.files.iter().find(|file| file.path == *path);
-        return output::print(found.ok_or_else(|| Findings::from(Refusal::unknown("file", path, &paths)))?.masked());
+        return output::print(
+            found
+                .ok_or_else(|| Findings::from(Refusal::unknown("file", path, &paths)))?
+                .masked(),
+        );
     }
     if args.list {
         return output::print(text);
     }
     for file in &contents.files {
-        write!(text, "\n==> {} <==\n{}", file.path.escape_debug(), file.masked())?;
+        write!(
+            text,
+            "\n==> {} <==\n{}",
+            file.path.escape_debug(),
+            file.masked()
+        )?;
     }
     output::print(text)
 }

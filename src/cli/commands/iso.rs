@@ -18,7 +18,9 @@ use crate::pipeline::Project;
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cozybake iso --distro debian12 -o seed.iso\n  cozybake iso --all -o seeds")]
+#[command(
+    after_help = "Examples:\n  cozybake iso --distro debian12 -o seed.iso\n  cozybake iso --all -o seeds"
+)]
 pub struct Args {
     /// The node or agent group, if there are several
     #[arg(long, value_name = "NAME")]
@@ -71,8 +73,13 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     };
     match args.output.as_deref() {
         Some(folder) if args.all => {
-            let target =
-                |machine: &Machine| folder.join(format!("{}.{}", machine.name, if args.fat { "img" } else { "iso" }));
+            let target = |machine: &Machine| {
+                folder.join(format!(
+                    "{}.{}",
+                    machine.name,
+                    if args.fat { "img" } else { "iso" }
+                ))
+            };
             output::require_folder_name(folder)?;
             let machines = project.machines.par_iter();
             // Prepared twice rather than held in memory: nothing is written unless all can be.
@@ -82,19 +89,30 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
                 // A virtual machine's disk is often NAME.img too.
                 ownership::claim(&project.sources, &path, Output::Medium)
             };
-            machines.clone().find_map_first(|machine| check(machine).err()).map_or(Ok(()), Err)?;
+            machines
+                .clone()
+                .find_map_first(|machine| check(machine).err())
+                .map_or(Ok(()), Err)?;
             output::create_folder(folder)?;
             machines.try_for_each(|machine| {
-                args.medium(&project, machine, &bundle, live.as_ref())?.write(Some(&target(machine)))
+                args.medium(&project, machine, &bundle, live.as_ref())?
+                    .write(Some(&target(machine)))
             })?;
-            say_line!("wrote {} images to {}", project.machines.len(), folder.display());
+            say_line!(
+                "wrote {} images to {}",
+                project.machines.len(),
+                folder.display()
+            );
             say_what_is_stale(&project, folder)?;
         }
         file => prepare(project.machine(args.node.as_deref())?, file)?.write(file)?,
     }
     if args.installer {
-        let profiles =
-            if args.all { project.profiles() } else { vec![&*project.machine(args.node.as_deref())?.profile] };
+        let profiles = if args.all {
+            project.profiles()
+        } else {
+            vec![&*project.machine(args.node.as_deref())?.profile]
+        };
         installer::say_how_to_boot(&project, &profiles)?;
     }
     source::say_what_is_left(&project);
@@ -103,12 +121,21 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 
 /// The medium of a node that is gone still holds a token. It may also be the user's, so it stays.
 fn say_what_is_stale(cluster: &Cluster, folder: &Path) -> Result<()> {
-    let names: HashSet<_> = cluster.machines.iter().map(|machine| OsStr::new(machine.name.as_str())).collect();
+    let names: HashSet<_> = cluster
+        .machines
+        .iter()
+        .map(|machine| OsStr::new(machine.name.as_str()))
+        .collect();
     for entry in folder.read_dir()? {
         let path = entry?.path();
-        let is_medium = path.extension().is_some_and(|ending| ending == "iso" || ending == "img");
+        let is_medium = path
+            .extension()
+            .is_some_and(|ending| ending == "iso" || ending == "img");
         if is_medium && path.file_stem().is_some_and(|stem| !names.contains(stem)) {
-            say_line!("kept {}, which belongs to no node of this cluster", path.display());
+            say_line!(
+                "kept {}, which belongs to no node of this cluster",
+                path.display()
+            );
         }
     }
     Ok(())
@@ -122,10 +149,16 @@ impl Args {
         bundle: &bundle::Files,
         live: Option<&'a LiveIso>,
     ) -> Result<Medium<'a>> {
-        let filesystem = if self.fat { Filesystem::Fat } else { Filesystem::Iso };
+        let filesystem = if self.fat {
+            Filesystem::Fat
+        } else {
+            Filesystem::Iso
+        };
         if self.installer {
             return Ok(match live {
-                Some(iso) => Medium::Live(iso, iso.area_with(&installer::embedded(project, machine)?)?),
+                Some(iso) => {
+                    Medium::Live(iso, iso.area_with(&installer::embedded(project, machine)?)?)
+                }
                 None => Medium::Volume(installer::volume(project, machine)?, filesystem),
             });
         }
@@ -136,7 +169,10 @@ impl Args {
                     "serve it over HTTP, and set `bundle.url`",
                 ));
             }
-            return Ok(Medium::Live(iso, iso.area_with(&media::embedded(project, machine)?)?));
+            return Ok(Medium::Live(
+                iso,
+                iso.area_with(&media::embedded(project, machine)?)?,
+            ));
         }
         let mut volume = media::seed(project, machine, Layout::choose(machine, self.layout)?)?;
         for (name, path) in bundle.iter() {

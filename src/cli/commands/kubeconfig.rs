@@ -25,18 +25,33 @@ pub struct Args {
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project()?;
-    let secrets = project.secrets.as_ref().context("a cluster file has secrets")?;
-    let (name, server) = (project.name(), watch::urls(&project, args.server.as_ref())?.swap_remove(0));
+    let secrets = project
+        .secrets
+        .as_ref()
+        .context("a cluster file has secrets")?;
+    let (name, server) = (
+        project.name(),
+        watch::urls(&project, args.server.as_ref())?.swap_remove(0),
+    );
 
     let header = format!("# Admin access to {name}, written by cozybake.\n");
     let encode = |pem: &str| BASE64_STANDARD.encode(pem);
     let authority = encode(&secrets.server_ca.cert);
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
-        && ownership::owner(path, Output::Kubeconfig { header: &header, authority: &authority }) == Owner::User
+        && ownership::owner(
+            path,
+            Output::Kubeconfig {
+                header: &header,
+                authority: &authority,
+            },
+        ) == Owner::User
     {
         return Err(bad_input(
-            format!("{} holds something other than this cluster's kubeconfig", path.display()),
+            format!(
+                "{} holds something other than this cluster's kubeconfig",
+                path.display()
+            ),
             "give `-o` another name",
         ));
     }
@@ -60,5 +75,8 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
         "current-context": name,
     });
-    output::write(args.output.as_deref(), (header + &yaml::to_string(&kubeconfig)).as_bytes())
+    output::write(
+        args.output.as_deref(),
+        (header + &yaml::to_string(&kubeconfig)).as_bytes(),
+    )
 }

@@ -22,6 +22,8 @@ pub(super) fn write(lock: &Lock, source: &Source) -> Result<()> {
     let path = lock::path_beside(source.file());
     output::replace(&path, lock.text().as_bytes())?;
     say_line!("pinned in {}:", path.display());
-    lock.entries().iter().for_each(|(name, version, _)| say_line!("  {name} {version}"));
+    lock.entries()
+        .iter()
+        .for_each(|(name, version, _)| say_line!("  {name} {version}"));
     Ok(())
 }

@@ -14,7 +14,9 @@ use crate::render::Form;
 
 /// Write the file that a machine boots from
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cozybake render --distro rocky10 > user-data\n  cozybake render --all -o out")]
+#[command(
+    after_help = "Examples:\n  cozybake render --distro rocky10 > user-data\n  cozybake render --all -o out"
+)]
 pub struct Args {
     /// The node or agent group, if there are several
     #[arg(long, value_name = "NAME")]
@@ -37,7 +39,10 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     if project.config.payload.bucket == Some(true) {
         let message = "only the Terraform module knows the address of its bucket";
         let hint = "run `cozybake terraform -o DIR`, or set `payload.url` instead";
-        return Err(project.document.refuse("payload.bucket", message, hint).into());
+        return Err(project
+            .document
+            .refuse("payload.bucket", message, hint)
+            .into());
     }
     match args.output.as_deref() {
         Some(folder) if args.check => return check_all(&project, folder),
@@ -52,10 +57,16 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
     let rendered = pipeline::node_files(project, machine, Route::UserData)?;
     // Under its own name, the file is part of a seed folder.
     let seed = file.filter(|file| file.ends_with(rendered.main.0));
-    let companions: Vec<_> =
-        rendered.seed_files.iter().filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes))).collect();
+    let companions: Vec<_> = rendered
+        .seed_files
+        .iter()
+        .filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes)))
+        .collect();
     project.sources.protect(file)?;
-    for path in seed_files::NAMES.iter().filter_map(|name| Some(seed?.with_file_name(name))) {
+    for path in seed_files::NAMES
+        .iter()
+        .filter_map(|name| Some(seed?.with_file_name(name)))
+    {
         check_neighbour(project, &path, !companions.is_empty())?;
     }
     output::write(file, &rendered.main.1)?;
@@ -64,10 +75,15 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
         say_line!("also wrote {}", path.display());
     }
     if rendered.form == Form::Gzip {
-        say!("{}", launch::gzip_note(project.config.provider, &[&machine.name]));
+        say!(
+            "{}",
+            launch::gzip_note(project.config.provider, &[&machine.name])
+        );
     }
     if rendered.payload.is_some() {
-        say_line!("note: this file needs its payload, which `cozybake render --all -o DIR` writes for you to upload");
+        say_line!(
+            "note: this file needs its payload, which `cozybake render --all -o DIR` writes for you to upload"
+        );
     }
     if let (None, Some(lost)) = (seed, seed_files::lost_without_them(machine)) {
         say_line!("warning: {lost}");
@@ -75,13 +91,17 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
     Ok(())
 }
 
-/// One of the user's is never replaced, and an old one of ours never stays to give this node another's address.
+/// One of the user's is never replaced, and an old one of ours never stays to give this node
+/// another's address.
 fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()> {
     if is_wanted {
         return ownership::claim(&cluster.sources, path, Output::SeedFile);
     }
     if ownership::owner(path, Output::SeedFile) == Owner::Cozybake {
-        let message = format!("{} is left from a node with a static network, and this one has none", path.display());
+        let message = format!(
+            "{} is left from a node with a static network, and this one has none",
+            path.display()
+        );
         return Err(bad_input(message, "remove it, or give `-o` another folder"));
     }
     Ok(())
@@ -95,7 +115,11 @@ fn write_all(project: &Project, folder: &Path) -> Result<()> {
     say_line!("nodes in {}: {}", folder.display(), update.summary());
     say!("{}", launch::gzip_note(project.config.provider, &gzipped));
     say!("{}", launch::upload_note(project, folder));
-    if update.is_first() { Ok(()) } else { update.report() }
+    if update.is_first() {
+        Ok(())
+    } else {
+        update.report()
+    }
 }
 
 fn check_all(project: &Project, folder: &Path) -> Result<()> {
@@ -104,6 +128,11 @@ fn check_all(project: &Project, folder: &Path) -> Result<()> {
     // The verdict stands even if nobody reads the list.
     let reported = update.report();
     let is_current = update.count(Status::Unchanged) == update.nodes.len();
-    ensure!(is_current, "{} is out of date: {}", folder.display(), update.summary());
+    ensure!(
+        is_current,
+        "{} is out of date: {}",
+        folder.display(),
+        update.summary()
+    );
     reported
 }

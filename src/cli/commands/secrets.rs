@@ -18,9 +18,17 @@ enum Action {
     New,
 }
 
-pub fn run(Args { action: Action::New }: &Args, source: &Source) -> Result<()> {
+pub fn run(
+    Args {
+        action: Action::New,
+    }: &Args,
+    source: &Source,
+) -> Result<()> {
     let path = secrets::path_beside(source.file());
     Secrets::new()?.save(&path)?;
-    say_line!("wrote {}; back it up, and keep it out of version control", path.display());
+    say_line!(
+        "wrote {}; back it up, and keep it out of version control",
+        path.display()
+    );
     Ok(())
 }

@@ -24,7 +24,8 @@ pub struct Args {
     /// An address on the machines' network, and a port. There is no default
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
-    /// Let this node's next network boot erase its install_disk again; works while another `serve` runs
+    /// Let this node's next network boot erase its install_disk again; works while another `serve`
+    /// runs
     #[arg(long, value_name = "NAME")]
     reinstall: Vec<String>,
     /// Write the files for another web server, which will not install only once
@@ -46,12 +47,17 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     args.check_url()?;
     let state_file = project.path_of(Path::new(state::FILE_NAME));
     args.to_reinstall(&project)?;
-    args.export.as_deref().map(export::check_folder).transpose()?;
+    args.export
+        .as_deref()
+        .map(export::check_folder)
+        .transpose()?;
     let listener = args.listen.map(Listener::bind).transpose()?;
     let url = match (&args.url, &listener) {
         (_, None) if args.export.is_none() => {
             let state = args.rearm(&project, state_file)?.read()?;
-            args.to_reinstall(&project)?.into_iter().for_each(|machine| server::say_standing(machine, &state));
+            args.to_reinstall(&project)?
+                .into_iter()
+                .for_each(|machine| server::say_standing(machine, &state));
             return Ok(());
         }
         (None, Some(listener)) => format!("http://{}", listener.address()?),
@@ -64,16 +70,19 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         dnsmasq.write(&tree)?;
         return listener.serve(tree, store);
     }
-    args.export.iter().try_for_each(|folder| export::write(&tree, folder))?;
+    args.export
+        .iter()
+        .try_for_each(|folder| export::write(&tree, folder))?;
     dnsmasq.write(&tree)
 }
 
 impl Args {
     fn check_url(&self) -> Result<()> {
         match (&self.url, self.listen) {
-            (Some(url), _) if url.starts_with("https:") => {
-                Err(bad_input("GRUB and the usual iPXE cannot fetch over HTTPS", "give `--url` an http:// URL"))
-            }
+            (Some(url), _) if url.starts_with("https:") => Err(bad_input(
+                "GRUB and the usual iPXE cannot fetch over HTTPS",
+                "give `--url` an http:// URL",
+            )),
             (None, Some(address)) if address.ip().is_unspecified() => Err(bad_input(
                 format!("machines cannot call back to {}", address.ip()),
                 "listen on one address, or say with `--url` where they reach this one",
@@ -86,17 +95,28 @@ impl Args {
         let find = |name: &String| {
             let machine = cluster.machine(Some(name))?;
             netboot::obstacle(machine).map_or(Ok(machine), |reason| {
-                let message = format!("`{}` cannot be installed over the network, as {reason}", machine.name);
-                Err(bad_input(message, "list it under `nodes`, with a `mac` and an `install_disk`"))
+                let message = format!(
+                    "`{}` cannot be installed over the network, as {reason}",
+                    machine.name
+                );
+                Err(bad_input(
+                    message,
+                    "list it under `nodes`, with a `mac` and an `install_disk`",
+                ))
             })
         };
         self.reinstall.iter().map(find).collect()
     }
 
-    /// Writes even where nothing changes, which shows before any installation that its report can be stored.
+    /// Writes even where nothing changes, which shows before any installation that its report can
+    /// be stored.
     fn rearm(&self, cluster: &Cluster, state_file: PathBuf) -> Result<Store> {
         let (machines, store) = (self.to_reinstall(cluster)?, Store::open(state_file)?);
-        store.change(|state| machines.iter().for_each(|machine| state.set_waiting(machine)))?;
+        store.change(|state| {
+            machines
+                .iter()
+                .for_each(|machine| state.set_waiting(machine))
+        })?;
         Ok(store)
     }
 }

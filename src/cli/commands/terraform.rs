@@ -7,7 +7,9 @@ use crate::deliver::terraform;
 
 /// Write a Terraform module that launches the cluster on AWS, OCI or OpenStack
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake terraform -o infra && cd infra && tofu init && tofu apply")]
+#[command(
+    after_help = "Example:\n  cozybake terraform -o infra && cd infra && tofu init && tofu apply"
+)]
 pub struct Args {
     /// The module's folder
     #[arg(short, long, value_name = "DIR")]

@@ -8,7 +8,9 @@ use crate::tools::watch;
 
 /// Follow the cluster until the platform is ready
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake wait --timeout 45m && cozybake kubeconfig -o kubeconfig")]
+#[command(
+    after_help = "Example:\n  cozybake wait --timeout 45m && cozybake kubeconfig -o kubeconfig"
+)]
 pub struct Args {
     /// When to give up and say what is stuck: 90s, 45m or 1h30m
     #[arg(long, value_name = "TIME", default_value = "1h", value_parser = duration)]
@@ -22,7 +24,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    watch::follow(&source.project()?.cluster, args.server.as_ref(), args.timeout, args.json)
+    watch::follow(
+        &source.project()?.cluster,
+        args.server.as_ref(),
+        args.timeout,
+        args.json,
+    )
 }
 
 /// A number alone counts seconds.
@@ -31,7 +38,10 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         return Ok(Duration::from_secs(seconds.into()));
     }
     // `5ms` is a slip for `5m`, and `5M` would be months.
-    let is_plain = text.chars().all(|c| c.is_ascii_digit() || "hms".contains(c)) && !text.contains("ms");
+    let is_plain = text
+        .chars()
+        .all(|c| c.is_ascii_digit() || "hms".contains(c))
+        && !text.contains("ms");
     match humantime::parse_duration(text) {
         Ok(time) if is_plain && time.as_secs() <= u32::MAX.into() => Ok(time),
         _ => Err("write it like 90s, 45m or 1h30m"),
@@ -40,7 +50,34 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
 
 #[test]
 fn times_have_units() {
-    let seconds = ["90", "90s", "45m", "1h30m", "0", "", "1h30", "5ms", "-1", "1.5h", "99999999999h"]
-        .map(|text| duration(text).ok().map(|time| time.as_secs()));
-    assert_eq!(seconds, [Some(90), Some(90), Some(2700), Some(5400), Some(0), None, None, None, None, None, None]);
+    let seconds = [
+        "90",
+        "90s",
+        "45m",
+        "1h30m",
+        "0",
+        "",
+        "1h30",
+        "5ms",
+        "-1",
+        "1.5h",
+        "99999999999h",
+    ]
+    .map(|text| duration(text).ok().map(|time| time.as_secs()));
+    assert_eq!(
+        seconds,
+        [
+            Some(90),
+            Some(90),
+            Some(2700),
+            Some(5400),
+            Some(0),
+            None,
+            None,
+            None,
+            None,
+            None,
+            None
+        ]
+    );
 }

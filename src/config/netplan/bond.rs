@@ -69,50 +69,124 @@ pub struct Setting {
 
 impl Setting {
     pub fn text(&self) -> String {
-        self.value.as_str().map_or_else(|| self.value.to_string(), str::to_owned)
+        self.value
+            .as_str()
+            .map_or_else(|| self.value.to_string(), str::to_owned)
     }
 }
 
 impl Parameters {
     /// Those that are set, with the values that the kernel takes.
     pub fn settings(&self) -> impl Iterator<Item = Setting> {
-        let targets = self.arp_ip_targets.iter().map(Address::to_string).reduce(|all, next| format!("{all},{next}"));
+        let targets = self
+            .arp_ip_targets
+            .iter()
+            .map(Address::to_string)
+            .reduce(|all, next| format!("{all},{next}"));
         let all = [
-            ("mode", Some("Mode"), json!(self.mode.unwrap_or(Mode::RoundRobin))),
+            (
+                "mode",
+                Some("Mode"),
+                json!(self.mode.unwrap_or(Mode::RoundRobin)),
+            ),
             ("lacp_rate", Some("LACPTransmitRate"), json!(self.lacp_rate)),
             ("ad_select", Some("AdSelect"), json!(self.ad_select)),
             ("min_links", Some("MinLinks"), json!(self.min_links)),
-            ("xmit_hash_policy", Some("TransmitHashPolicy"), json!(self.transmit_hash_policy)),
-            ("miimon", Some("MIIMonitorSec"), json!(self.mii_monitor_interval)),
+            (
+                "xmit_hash_policy",
+                Some("TransmitHashPolicy"),
+                json!(self.transmit_hash_policy),
+            ),
+            (
+                "miimon",
+                Some("MIIMonitorSec"),
+                json!(self.mii_monitor_interval),
+            ),
             ("updelay", Some("UpDelaySec"), json!(self.up_delay)),
             ("downdelay", Some("DownDelaySec"), json!(self.down_delay)),
-            ("arp_interval", Some("ARPIntervalSec"), json!(self.arp_interval)),
+            (
+                "arp_interval",
+                Some("ARPIntervalSec"),
+                json!(self.arp_interval),
+            ),
             ("arp_ip_target", Some("ARPIPTargets"), json!(targets)),
             ("primary", None, json!(self.primary)),
-            ("primary_reselect", Some("PrimaryReselectPolicy"), json!(self.primary_reselect_policy)),
-            ("fail_over_mac", Some("FailOverMACPolicy"), json!(self.fail_over_mac_policy)),
-            ("num_grat_arp", Some("GratuitousARP"), json!(self.gratuitous_arp)),
+            (
+                "primary_reselect",
+                Some("PrimaryReselectPolicy"),
+                json!(self.primary_reselect_policy),
+            ),
+            (
+                "fail_over_mac",
+                Some("FailOverMACPolicy"),
+                json!(self.fail_over_mac_policy),
+            ),
+            (
+                "num_grat_arp",
+                Some("GratuitousARP"),
+                json!(self.gratuitous_arp),
+            ),
         ];
         let set = all.into_iter().filter(|(_, _, value)| !value.is_null());
-        set.map(|(kernel, networkd, value)| Setting { kernel, networkd, value })
+        set.map(|(kernel, networkd, value)| Setting {
+            kernel,
+            networkd,
+            value,
+        })
     }
 
-    /// Each key that would be ignored, or for which NetworkManager would refuse the whole bond, with what it needs.
+    /// Each key that would be ignored, or for which NetworkManager would refuse the whole bond,
+    /// with what it needs.
     pub fn mismatches(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let is_on = |time: Option<Milliseconds>| time.is_some_and(|time| time.0 > 0);
         let (is_lacp, asks_by_arp) = (self.mode == Some(Mode::Lacp), is_on(self.arp_interval));
         let can_ask_by_arp = !matches!(self.mode, Some(Mode::Lacp | Mode::Tlb | Mode::Alb));
         let watches_carrier = is_on(self.mii_monitor_interval);
         let rules = [
-            ("lacp-rate", self.lacp_rate == Some(LacpRate::Fast) && !is_lacp, "`mode: 802.3ad`"),
-            ("primary", self.primary.is_some() && self.mode != Some(Mode::ActiveBackup), "`mode: active-backup`"),
-            ("up-delay", is_on(self.up_delay) && !watches_carrier, "`mii-monitor-interval`"),
-            ("down-delay", is_on(self.down_delay) && !watches_carrier, "`mii-monitor-interval`"),
-            ("arp-interval", asks_by_arp && self.arp_ip_targets.is_empty(), "`arp-ip-targets`"),
-            ("arp-interval", asks_by_arp && watches_carrier, "no `mii-monitor-interval`"),
-            ("arp-interval", asks_by_arp && !can_ask_by_arp, "a mode such as `active-backup`"),
-            ("arp-ip-targets", !asks_by_arp && !self.arp_ip_targets.is_empty(), "`arp-interval`"),
+            (
+                "lacp-rate",
+                self.lacp_rate == Some(LacpRate::Fast) && !is_lacp,
+                "`mode: 802.3ad`",
+            ),
+            (
+                "primary",
+                self.primary.is_some() && self.mode != Some(Mode::ActiveBackup),
+                "`mode: active-backup`",
+            ),
+            (
+                "up-delay",
+                is_on(self.up_delay) && !watches_carrier,
+                "`mii-monitor-interval`",
+            ),
+            (
+                "down-delay",
+                is_on(self.down_delay) && !watches_carrier,
+                "`mii-monitor-interval`",
+            ),
+            (
+                "arp-interval",
+                asks_by_arp && self.arp_ip_targets.is_empty(),
+                "`arp-ip-targets`",
+            ),
+            (
+                "arp-interval",
+                asks_by_arp && watches_carrier,
+                "no `mii-monitor-interval`",
+            ),
+            (
+                "arp-interval",
+                asks_by_arp && !can_ask_by_arp,
+                "a mode such as `active-backup`",
+            ),
+            (
+                "arp-ip-targets",
+                !asks_by_arp && !self.arp_ip_targets.is_empty(),
+                "`arp-interval`",
+            ),
         ];
-        rules.into_iter().filter(|(_, is_broken, _)| *is_broken).map(|(key, _, needs)| (key, needs))
+        rules
+            .into_iter()
+            .filter(|(_, is_broken, _)| *is_broken)
+            .map(|(key, _, needs)| (key, needs))
     }
 }

@@ -71,10 +71,20 @@ pub struct Netplan {
     pub config: Option<de::IgnoredAny>,
 }
 
-/// One type for every kind, as `flatten` would lose positions too. Keys of another kind are refused later.
+/// One type for every kind, as `flatten` would lose positions too. Keys of another kind are refused
+/// later.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case", bound = "P: Deserialize<'de> + Default")]
-#[schemars(rename = "Device{P}", description = "An interface.", bound = "P: JsonSchema + Default")]
+#[serde(
+    default,
+    deny_unknown_fields,
+    rename_all = "kebab-case",
+    bound = "P: Deserialize<'de> + Default"
+)]
+#[schemars(
+    rename = "Device{P}",
+    description = "An interface.",
+    bound = "P: JsonSchema + Default"
+)]
 pub struct Device<P = NoParameters> {
     /// Ethernets: how to find it, where its name is not known.
     pub r#match: Option<Match>,

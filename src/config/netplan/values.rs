@@ -18,7 +18,11 @@ fn parse_interface_name(text: &str) -> Result<String, Refusal> {
     if is_name(text, 15, "-_.") {
         Ok(text.into())
     } else {
-        Err(not_a("an interface name", text, "use at most 15 letters, digits, `-`, `_` and `.`"))
+        Err(not_a(
+            "an interface name",
+            text,
+            "use at most 15 letters, digits, `-`, `_` and `.`",
+        ))
     }
 }
 
@@ -31,7 +35,11 @@ fn parse_name_pattern(text: &str) -> Result<String, Refusal> {
     if is_word(text, 15, "-_.*?") {
         Ok(text.into())
     } else {
-        Err(not_a("an interface name", text, "write it like eno1 or en*"))
+        Err(not_a(
+            "an interface name",
+            text,
+            "write it like eno1 or en*",
+        ))
     }
 }
 
@@ -42,7 +50,8 @@ checked!(
 );
 
 fn parse_ip(text: &str) -> Result<IpAddr, Refusal> {
-    text.parse().map_err(|_| not_a("an address", text, "write it like 10.0.0.1, one to an item"))
+    text.parse()
+        .map_err(|_| not_a("an address", text, "write it like 10.0.0.1, one to an item"))
 }
 
 checked!(
@@ -53,8 +62,16 @@ checked!(
 
 fn parse_interface_address(text: &str) -> Result<IpNet, Refusal> {
     // The crate alone would read 010 as 10, where other programs read 8.
-    let net = text.split_once('/').and_then(|(ip, length)| IpNet::new(ip.parse().ok()?, length.parse().ok()?).ok());
-    net.ok_or_else(|| not_a("an address with a prefix length", text, "write it like 10.0.0.10/24"))
+    let net = text
+        .split_once('/')
+        .and_then(|(ip, length)| IpNet::new(ip.parse().ok()?, length.parse().ok()?).ok());
+    net.ok_or_else(|| {
+        not_a(
+            "an address with a prefix length",
+            text,
+            "write it like 10.0.0.10/24",
+        )
+    })
 }
 
 checked!(
@@ -65,12 +82,16 @@ checked!(
 fn parse_destination(text: &str) -> Result<String, Refusal> {
     let text = text.to_lowercase();
     match text.parse::<InterfaceAddress>() {
-        Ok(net) if *net != net.trunc() => {
-            Err(not_a("the start of a network", &text, format!("did you mean `{}`?", net.trunc())))
-        }
-        Err(_) if text != "default" && text.parse::<IpAddr>().is_err() => {
-            Err(not_a("a network", &text, "write it like 10.1.0.0/16, or `default`"))
-        }
+        Ok(net) if *net != net.trunc() => Err(not_a(
+            "the start of a network",
+            &text,
+            format!("did you mean `{}`?", net.trunc()),
+        )),
+        Err(_) if text != "default" && text.parse::<IpAddr>().is_err() => Err(not_a(
+            "a network",
+            &text,
+            "write it like 10.1.0.0/16, or `default`",
+        )),
         _ => Ok(text),
     }
 }
@@ -85,16 +106,27 @@ fn parse_domain(text: &str) -> Result<String, Refusal> {
     if is_dns_name(&domain) {
         return Ok(domain);
     }
-    Err(not_a("a domain", text, "write it like example.com, one to an item"))
+    Err(not_a(
+        "a domain",
+        text,
+        "write it like example.com, one to an item",
+    ))
 }
 
 /// A time in units of `unit` milliseconds, which a bare number counts too.
 fn whole_units(text: &str, unit: u32) -> Option<u32> {
-    let milliseconds = [("ms", 1), ("s", 1000), ("", unit)].into_iter().find_map(|(ending, scale)| {
-        let number: u32 = text.strip_suffix(ending)?.parse().ok()?;
-        number.checked_mul(scale)
-    })?;
-    if milliseconds.is_multiple_of(unit) { Some(milliseconds / unit) } else { None }
+    let milliseconds =
+        [("ms", 1), ("s", 1000), ("", unit)]
+            .into_iter()
+            .find_map(|(ending, scale)| {
+                let number: u32 = text.strip_suffix(ending)?.parse().ok()?;
+                number.checked_mul(scale)
+            })?;
+    if milliseconds.is_multiple_of(unit) {
+        Some(milliseconds / unit)
+    } else {
+        None
+    }
 }
 
 /// netplan takes a time as a number, or as text with a unit.
@@ -132,7 +164,10 @@ time!(Seconds, "seconds", 1000);
 impl Destination {
     /// `default` takes the family of its gateway.
     pub fn network(&self, via: Option<IpAddr>) -> IpNet {
-        let everything = || IpNet::new_assert(via.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), 0).trunc();
-        self.parse().or_else(|_| self.parse::<IpAddr>().map(IpNet::from)).unwrap_or_else(|_| everything())
+        let everything =
+            || IpNet::new_assert(via.unwrap_or(Ipv4Addr::UNSPECIFIED.into()), 0).trunc();
+        self.parse()
+            .or_else(|_| self.parse::<IpAddr>().map(IpNet::from))
+            .unwrap_or_else(|_| everything())
     }
 }

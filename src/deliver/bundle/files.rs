@@ -27,12 +27,20 @@ pub struct Files {
 }
 
 impl Files {
-    /// What `bundle.path` holds, for every architecture that it is complete for. Empty without that setting.
+    /// What `bundle.path` holds, for every architecture that it is complete for. Empty without that
+    /// setting.
     pub fn of(cluster: &Cluster) -> Result<Self> {
-        let Some(Bundle { path: Some(path), lock: Some(lock), .. }) = &cluster.config.bundle else {
+        let Some(Bundle {
+            path: Some(path),
+            lock: Some(lock),
+            ..
+        }) = &cluster.config.bundle
+        else {
             return Ok(Self::default());
         };
-        let each = Architecture::ALL.iter().filter_map(|&each| super::items(&cluster.config, lock, each).ok());
+        let each = Architecture::ALL
+            .iter()
+            .filter_map(|&each| super::items(&cluster.config, lock, each).ok());
         Self::open(&cluster.path_of(path), &each.collect::<Vec<_>>())
     }
 
@@ -48,20 +56,41 @@ impl Files {
         let unpacked = match fs::metadata(path) {
             Err(error) => return Err(refuse(&format!("cannot be read: {error}"))),
             Ok(found) if found.is_dir() => None,
-            Ok(_) => Some(unpack(path, sets).with_context(|| format!("unpacking {}", path.display()))?),
+            Ok(_) => {
+                Some(unpack(path, sets).with_context(|| format!("unpacking {}", path.display()))?)
+            }
         };
         let folder = unpacked.as_ref().map_or(path, TempDir::path).to_owned();
-        let missing = |items: &Items| items.keys().find(|name| !folder.join(name).is_file()).cloned();
-        let mut files = Self { by_name: BTreeMap::new(), _unpacked: unpacked };
-        for (name, item) in sets.iter().filter(|items| missing(items).is_none()).flatten() {
+        let missing = |items: &Items| {
+            items
+                .keys()
+                .find(|name| !folder.join(name).is_file())
+                .cloned()
+        };
+        let mut files = Self {
+            by_name: BTreeMap::new(),
+            _unpacked: unpacked,
+        };
+        for (name, item) in sets
+            .iter()
+            .filter(|items| missing(items).is_none())
+            .flatten()
+        {
             let file = folder.join(name);
-            if sha256_of(&file).with_context(|| format!("reading {}", file.display()))? != item.digest {
+            if sha256_of(&file).with_context(|| format!("reading {}", file.display()))?
+                != item.digest
+            {
                 return Err(refuse(&format!("has another {name} than the lock")));
             }
             files.add(name.clone(), file, item.digest.clone());
         }
         if files.by_name.is_empty() {
-            return Err(refuse(&format!("has no {}", sets.iter().find_map(missing).unwrap_or("pinned files".into()))));
+            return Err(refuse(&format!(
+                "has no {}",
+                sets.iter()
+                    .find_map(missing)
+                    .unwrap_or("pinned files".into())
+            )));
         }
         Ok(files)
     }
@@ -75,36 +104,49 @@ impl Files {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Path)> {
-        self.by_name.iter().map(|(name, (path, _))| (name.as_str(), path.as_path()))
+        self.by_name
+            .iter()
+            .map(|(name, (path, _))| (name.as_str(), path.as_path()))
     }
 
     pub fn digests(&self) -> impl Iterator<Item = (&str, &Sha256)> {
-        self.by_name.iter().map(|(name, (_, digest))| (name.as_str(), digest))
+        self.by_name
+            .iter()
+            .map(|(name, (_, digest))| (name.as_str(), digest))
     }
 
     /// As `sha256sum` prints them.
     fn checksums(&self) -> String {
-        self.digests().map(|(name, digest)| format!("{digest}  {name}\n")).collect()
+        self.digests()
+            .map(|(name, digest)| format!("{digest}  {name}\n"))
+            .collect()
     }
 
-    /// A tar file if `target` ends in `.tar`, else a folder. Nothing appears until everything is on the disk.
+    /// A tar file if `target` ends in `.tar`, else a folder. Nothing appears until everything is on
+    /// the disk.
     pub fn write(&self, target: &Path) -> Result<()> {
-        let written = tempfile::tempdir_in(if target.is_dir() { target } else { output::folder_of(target) }).and_then(
-            |scratch| {
-                if is_tar(target) {
-                    self.write_tar(scratch.path(), target)
-                } else {
-                    self.write_folder(scratch.path(), target)
-                }
-            },
-        );
+        let written = tempfile::tempdir_in(if target.is_dir() {
+            target
+        } else {
+            output::folder_of(target)
+        })
+        .and_then(|scratch| {
+            if is_tar(target) {
+                self.write_tar(scratch.path(), target)
+            } else {
+                self.write_folder(scratch.path(), target)
+            }
+        });
         written.with_context(|| format!("writing {}", target.display()))
     }
 
     /// With the default mode, since none of them is secret and a web server has to read them.
     fn write_folder(&self, scratch: &Path, target: &Path) -> io::Result<()> {
         for (name, path) in self.iter() {
-            io::copy(&mut File::open(path)?, &mut File::create(scratch.join(name))?)?;
+            io::copy(
+                &mut File::open(path)?,
+                &mut File::create(scratch.join(name))?,
+            )?;
         }
         fs::write(scratch.join(CHECKSUMS), self.checksums())?;
         fs::create_dir_all(target)?;
@@ -135,16 +177,25 @@ impl Files {
 }
 
 pub fn is_tar(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tar"))
+    path.extension()
+        .is_some_and(|ending| ending.eq_ignore_ascii_case("tar"))
 }
 
-/// Copies out the plain files that have an expected name. No path or link in the archive ever reaches the disk.
+/// Copies out the plain files that have an expected name. No path or link in the archive ever
+/// reaches the disk.
 fn unpack(path: &Path, sets: &[Items]) -> io::Result<TempDir> {
     let folder = tempfile::tempdir()?;
     for entry in tar::Archive::new(File::open(path)?).entries_with_seek()? {
         let mut entry = entry?;
-        let found = entry.path()?.file_name().map(ToOwned::to_owned).unwrap_or_default();
-        let expected = sets.iter().flat_map(Items::keys).find(|name| found == name.as_str());
+        let found = entry
+            .path()?
+            .file_name()
+            .map(ToOwned::to_owned)
+            .unwrap_or_default();
+        let expected = sets
+            .iter()
+            .flat_map(Items::keys)
+            .find(|name| found == name.as_str());
         if let Some(name) = expected
             && entry.header().entry_type().is_file()
         {

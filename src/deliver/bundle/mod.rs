@@ -1,4 +1,5 @@
-//! Files for a closed network: one flat folder, so that a disk, a seed and a web server all hold it alike.
+//! Files for a closed network: one flat folder, so that a disk, a seed and a web server all hold it
+//! alike.
 
 mod files;
 pub mod pin;
@@ -37,15 +38,33 @@ pub type Items = BTreeMap<String, Item>;
 /// What a bundle holds for one architecture.
 pub fn items(config: &Config, lock: &Lock, architecture: Architecture) -> Result<Items> {
     let mut items = Items::new();
-    for artifact in artifacts::table(config).into_iter().filter(|artifact| artifact.architecture == architecture) {
+    for artifact in artifacts::table(config)
+        .into_iter()
+        .filter(|artifact| artifact.architecture == architecture)
+    {
         let name = artifact.file_name().to_owned();
         let Some(digest) = lock.pinned(artifact.part).sha256.get(&architecture) else {
-            let hint = format!("check that {} lists it, and run `cozybake pin`", artifact.checksums_url);
+            let hint = format!(
+                "check that {} lists it, and run `cozybake pin`",
+                artifact.checksums_url
+            );
             return Err(bad_input(format!("the lock has no {name}"), hint));
         };
-        items.insert(name, Item { digest: digest.clone(), url: Some(artifact.url) });
+        items.insert(
+            name,
+            Item {
+                digest: digest.clone(),
+                url: Some(artifact.url),
+            },
+        );
     }
-    items.insert(lock.chart.file_name(), Item { digest: lock.chart.sha256.clone(), url: None });
+    items.insert(
+        lock.chart.file_name(),
+        Item {
+            digest: lock.chart.sha256.clone(),
+            url: None,
+        },
+    );
     Ok(items)
 }
 
@@ -63,7 +82,12 @@ pub fn download(cluster: &Cluster, items: Items, downloader: &Downloader) -> Res
 
 /// Points nodes at `serve`, if it has a bundle to give and they have no other URL for it.
 pub fn serve_from(cluster: &mut Cluster, url: &str) {
-    if let Some(Bundle { path: Some(_), url: own @ None, .. }) = &mut cluster.config.bundle {
+    if let Some(Bundle {
+        path: Some(_),
+        url: own @ None,
+        ..
+    }) = &mut cluster.config.bundle
+    {
         *own = Some(Url(url.into()));
     }
 }
@@ -80,14 +104,21 @@ pub fn chart_sources(chart: &Path) -> Result<Vec<String>> {
         if is_values {
             let values = Document::parse(None, &text)?;
             let value = |key| values.root.get("cozystackOperator")?.get(key)?.text();
-            let digest = value("platformSourceRef").and_then(|reference| reference.strip_prefix("digest="));
-            let suffix = digest.map(|digest| format!("@{digest}")).unwrap_or_default();
+            let digest =
+                value("platformSourceRef").and_then(|reference| reference.strip_prefix("digest="));
+            let suffix = digest
+                .map(|digest| format!("@{digest}"))
+                .unwrap_or_default();
             sources.extend(value("platformSourceUrl").map(|url| format!("{url}{suffix}")));
             sources.extend(value("image").map(String::from));
         } else {
-            let images = text.lines().filter_map(|line| line.trim().strip_prefix("image: "));
+            let images = text
+                .lines()
+                .filter_map(|line| line.trim().strip_prefix("image: "));
             sources.extend(
-                images.filter(|image| !image.contains("{{")).map(|image| image.trim_matches(['"', '\'']).into()),
+                images
+                    .filter(|image| !image.contains("{{"))
+                    .map(|image| image.trim_matches(['"', '\'']).into()),
             );
         }
     }

@@ -15,7 +15,10 @@ pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
     let config = &cluster.config;
     let table = artifacts::table(config);
     let pin = |part| {
-        let files: Vec<_> = table.iter().filter(|artifact| artifact.part == part).collect();
+        let files: Vec<_> = table
+            .iter()
+            .filter(|artifact| artifact.part == part)
+            .collect();
         pin_files(&files, config.given_digests(part), downloader)
     };
     Ok(Lock {
@@ -28,7 +31,11 @@ pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
 }
 
 /// What is published of one part, held against what the cluster file or the built-in list declares.
-fn pin_files(files: &[&Artifact], given: Option<&Digests>, downloader: &Downloader) -> Result<Pinned> {
+fn pin_files(
+    files: &[&Artifact],
+    given: Option<&Digests>,
+    downloader: &Downloader,
+) -> Result<Pinned> {
     // A mirror may hold one architecture only.
     let (mut sha256, mut first_absence) = (PerArchitecture::new(), None);
     for file in files {
@@ -48,25 +55,39 @@ fn pin_files(files: &[&Artifact], given: Option<&Digests>, downloader: &Download
         if let (Some(declared), Some(found)) = (&file.digest, sha256.get(&file.architecture))
             && declared != found
         {
-            let source = if given.is_some() { "the cluster file has" } else { "cozybake knows it as" };
+            let source = if given.is_some() {
+                "the cluster file has"
+            } else {
+                "cozybake knows it as"
+            };
             let (name, list) = (file.file_name(), &file.checksums_url);
             bail!("wrong checksum for {name}: {list} lists {found}, but {source} {declared}");
         }
     }
     if sha256.is_empty() {
-        sha256.extend(files.iter().filter_map(|file| Some((file.architecture, file.digest.clone()?))));
+        sha256.extend(
+            files
+                .iter()
+                .filter_map(|file| Some((file.architecture, file.digest.clone()?))),
+        );
     }
     match first_absence {
         // Only a bundle needs the images.
         Some(error) if sha256.is_empty() && files[0].is_program() => Err(error),
-        _ => Ok(Pinned { version: files[0].version.clone(), sha256 }),
+        _ => Ok(Pinned {
+            version: files[0].version.clone(),
+            sha256,
+        }),
     }
 }
 
 pub fn published_sha256(artifact: &Artifact, downloader: &Downloader) -> Result<Sha256> {
     match downloader.published_digest(&artifact.url, &artifact.checksums_url)? {
         Digest::Sha256(digest) => Ok(digest),
-        Digest::Sha512(_) => bail!("{} lists SHA-512, and nodes check SHA-256", artifact.checksums_url),
+        Digest::Sha512(_) => bail!(
+            "{} lists SHA-512, and nodes check SHA-256",
+            artifact.checksums_url
+        ),
     }
 }
 
@@ -74,7 +95,10 @@ pub fn published_sha256(artifact: &Artifact, downloader: &Downloader) -> Result<
 pub fn refuse_changes(old: &Lock, new: &Lock) -> Result<()> {
     let before = old.entries();
     for (name, version, digest) in new.entries() {
-        if let Some((_, _, was)) = before.iter().find(|old| (&old.0, old.1) == (&name, version) && old.2 != digest) {
+        if let Some((_, _, was)) = before
+            .iter()
+            .find(|old| (&old.0, old.1) == (&name, version) && old.2 != digest)
+        {
             bail!(
                 "the checksum of {name} {version} has changed since it was pinned, from {was} to {digest}; if you trust the change, remove the lock"
             );

@@ -1,4 +1,5 @@
-//! Writing into a folder that an earlier run filled: only what has changed, and only files that are ours.
+//! Writing into a folder that an earlier run filled: only what has changed, and only files that are
+//! ours.
 
 mod nodes;
 
@@ -59,15 +60,31 @@ impl Update {
     pub fn compare_only(folder: &Path) -> Result<Self> {
         output::require_folder_name(folder)?;
         let listed = read_list(&folder.join(LIST))?;
-        Ok(Self { folder: folder.into(), listed, wanted: BTreeMap::new(), spool: None, nodes: Vec::new() })
+        Ok(Self {
+            folder: folder.into(),
+            listed,
+            wanted: BTreeMap::new(),
+            spool: None,
+            nodes: Vec::new(),
+        })
     }
 
     pub fn new(folder: &Path) -> Result<Self> {
         let update = Self::compare_only(folder)?;
         // On the disk that the user chose for these secrets.
-        let near = folder.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
-        let file = tempfile::tempfile_in(near).with_context(|| format!("writing in {}", near.display()))?;
-        Ok(Self { spool: Some(Spool { file, length: AtomicU64::new(0) }), ..update })
+        let near = folder
+            .ancestors()
+            .find(|path| path.is_dir())
+            .unwrap_or(Path::new("."));
+        let file = tempfile::tempfile_in(near)
+            .with_context(|| format!("writing in {}", near.display()))?;
+        Ok(Self {
+            spool: Some(Spool {
+                file,
+                length: AtomicU64::new(0),
+            }),
+            ..update
+        })
     }
 
     pub fn is_first(&self) -> bool {
@@ -82,9 +99,14 @@ impl Update {
     /// For a file that the user may take over. Returns whether they have.
     pub fn add_unless_edited(&mut self, path: &str, bytes: &[u8]) -> Result<bool> {
         let mut wanted = self.compare(path, bytes)?;
-        let is_edited = wanted.status == Status::Changed && self.is_listed(path) && !self.is_as_written(path);
+        let is_edited =
+            wanted.status == Status::Changed && self.is_listed(path) && !self.is_as_written(path);
         if is_edited {
-            wanted = Wanted { digest: self.listed[path].clone(), status: Status::Unchanged, spooled: None };
+            wanted = Wanted {
+                digest: self.listed[path].clone(),
+                status: Status::Unchanged,
+                spooled: None,
+            };
         }
         self.wanted.insert(path.into(), wanted);
         Ok(is_edited)
@@ -110,35 +132,61 @@ impl Update {
             && status != Status::Unchanged
         {
             let offset = length.fetch_add(bytes.len() as u64, Relaxed);
-            file.write_all_at(bytes, offset).with_context(|| format!("preparing {}", target.display()))?;
+            file.write_all_at(bytes, offset)
+                .with_context(|| format!("preparing {}", target.display()))?;
             spooled = Some((offset, bytes.len()));
         }
-        Ok(Wanted { digest: Sha256::of(bytes), status, spooled })
+        Ok(Wanted {
+            digest: Sha256::of(bytes),
+            status,
+            spooled,
+        })
     }
 
     fn stale(&self) -> impl Iterator<Item = &String> {
-        self.listed.keys().filter(|path| !self.wanted.contains_key(*path) && self.folder.join(path).exists())
+        self.listed
+            .keys()
+            .filter(|path| !self.wanted.contains_key(*path) && self.folder.join(path).exists())
     }
 
     fn is_as_written(&self, path: &str) -> bool {
-        read_plain_file(&self.folder.join(path)).map(Sha256::of).as_ref() == self.listed.get(path)
+        read_plain_file(&self.folder.join(path))
+            .map(Sha256::of)
+            .as_ref()
+            == self.listed.get(path)
     }
 
     pub fn apply(&self) -> Result<()> {
-        for (path, _) in self.wanted.iter().filter(|(_, wanted)| wanted.status == Status::Changed) {
+        for (path, _) in self
+            .wanted
+            .iter()
+            .filter(|(_, wanted)| wanted.status == Status::Changed)
+        {
             let target = self.folder.join(path);
-            if ownership::owner(&target, Output::InFolder { is_listed: self.is_listed(path) }) == Owner::User {
+            if ownership::owner(
+                &target,
+                Output::InFolder {
+                    is_listed: self.is_listed(path),
+                },
+            ) == Owner::User
+            {
                 return Err(ownership::in_the_way(&target));
             }
         }
         let spool = self.spool.as_ref().context("this update only compares")?;
         output::create_folder(&self.folder)?;
-        // Listed before they are written, so that an interrupted run leaves no file that the next would not own.
+        // Listed before they are written, so that an interrupted run leaves no file that the next
+        // would not own.
         self.write_list(self.listed.iter())?;
         self.wanted.par_iter().try_for_each(|(path, wanted)| {
-            let Some((offset, length)) = wanted.spooled else { return Ok(()) };
+            let Some((offset, length)) = wanted.spooled else {
+                return Ok(());
+            };
             let (target, mut bytes) = (self.folder.join(path), vec![0; length]);
-            spool.file.read_exact_at(&mut bytes, offset).context("reading back what was rendered")?;
+            spool
+                .file
+                .read_exact_at(&mut bytes, offset)
+                .context("reading back what was rendered")?;
             output::create_folder(output::folder_of(&target))?;
             output::replace(&target, &bytes)
         })?;
@@ -149,7 +197,10 @@ impl Update {
     fn remove(&self, path: &str) -> Result<()> {
         let target = self.folder.join(path);
         if !self.is_as_written(path) {
-            say_line!("kept {}: it is no longer needed, but was edited", target.display());
+            say_line!(
+                "kept {}: it is no longer needed, but was edited",
+                target.display()
+            );
             return Ok(());
         }
         fs::remove_file(&target).with_context(|| format!("removing {}", target.display()))?;
@@ -159,12 +210,22 @@ impl Update {
     }
 
     /// The wanted files, and these.
-    fn write_list<'a>(&'a self, also: impl Iterator<Item = (&'a String, &'a Sha256)>) -> Result<()> {
-        let mut files: BTreeMap<_, _> = self.wanted.iter().map(|(path, wanted)| (path, &wanted.digest)).collect();
+    fn write_list<'a>(
+        &'a self,
+        also: impl Iterator<Item = (&'a String, &'a Sha256)>,
+    ) -> Result<()> {
+        let mut files: BTreeMap<_, _> = self
+            .wanted
+            .iter()
+            .map(|(path, wanted)| (path, &wanted.digest))
+            .collect();
         files.extend(also);
         // The list may be committed, and a payload's name is a credential.
         files.retain(|path, digest| !is_payload(path, digest));
-        let text: String = files.iter().map(|(path, digest)| format!("{digest}  {path}\n")).collect();
+        let text: String = files
+            .iter()
+            .map(|(path, digest)| format!("{digest}  {path}\n"))
+            .collect();
         output::replace(&self.folder.join(LIST), text.as_bytes())
     }
 }
@@ -175,7 +236,11 @@ fn is_payload(path: &str, digest: &Sha256) -> bool {
 
 /// Never waits on a pipe.
 fn read_plain_file(path: &Path) -> Option<Vec<u8>> {
-    if path.is_file() { input::read_bytes(path).ok() } else { None }
+    if path.is_file() {
+        input::read_bytes(path).ok()
+    } else {
+        None
+    }
 }
 
 fn read_list(path: &Path) -> Result<BTreeMap<String, Sha256>> {
@@ -184,10 +249,25 @@ fn read_list(path: &Path) -> Result<BTreeMap<String, Sha256>> {
     }
     let entry = |line: &str| {
         let (digest, file) = line.split_once("  ")?;
-        let stays_inside = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
-        if stays_inside { Some((file.to_owned(), digest.parse().ok()?)) } else { None }
+        let stays_inside = Path::new(file)
+            .components()
+            .all(|part| matches!(part, Component::Normal(_)));
+        if stays_inside {
+            Some((file.to_owned(), digest.parse().ok()?))
+        } else {
+            None
+        }
     };
     let text = input::read_text(path).map_err(crate::base::findings::Findings::from)?;
-    let entries: Option<_> = text.lines().filter(|line| !line.is_empty()).map(entry).collect();
-    entries.ok_or_else(|| bad_input(format!("{} is damaged", path.display()), "remove it, or give `-o` another folder"))
+    let entries: Option<_> = text
+        .lines()
+        .filter(|line| !line.is_empty())
+        .map(entry)
+        .collect();
+    entries.ok_or_else(|| {
+        bad_input(
+            format!("{} is damaged", path.display()),
+            "remove it, or give `-o` another folder",
+        )
+    })
 }

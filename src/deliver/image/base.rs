@@ -26,9 +26,13 @@ impl FromStr for Checksum {
         if text.contains("://") {
             return Ok(Self::ListedAt(text.parse::<Url>()?.0));
         }
-        let digest = Digest::from_hex(text.trim().rsplit(':').next().unwrap_or_default()).map(Self::Given);
+        let digest =
+            Digest::from_hex(text.trim().rsplit(':').next().unwrap_or_default()).map(Self::Given);
         digest.ok_or_else(|| {
-            Refusal::new("this is not a checksum", "give a SHA-256 or SHA-512 digest, or the URL of a checksum file")
+            Refusal::new(
+                "this is not a checksum",
+                "give a SHA-256 or SHA-512 digest, or the URL of a checksum file",
+            )
         })
     }
 }
@@ -57,14 +61,25 @@ impl Base {
                 Ok(Self::Url(url, checksum.ok_or_else(unchecked)?))
             }
             Some(path) if PathBuf::from(path).is_file() => Ok(Self::File(path.into(), checksum)),
-            Some(path) => Err(bad_input(format!("there is no file {path}"), "give `--base` a cloud image or its URL")),
+            Some(path) => Err(bad_input(
+                format!("there is no file {path}"),
+                "give `--base` a cloud image or its URL",
+            )),
             None => {
                 let mut names = [&profile.name].into_iter().chain(&profile.extends);
-                let image = names.find_map(|name| cloud_images::cloud_image(name, architecture)).ok_or_else(|| {
-                    let message = format!("the catalogue has no image of {}", profile.title);
-                    bad_input(message, "download the vendor's cloud image for KVM, and add `--base FILE`")
-                })?;
-                Ok(Self::Url(image.url, checksum.unwrap_or(Checksum::ListedAt(image.checksums_url))))
+                let image = names
+                    .find_map(|name| cloud_images::cloud_image(name, architecture))
+                    .ok_or_else(|| {
+                        let message = format!("the catalogue has no image of {}", profile.title);
+                        bad_input(
+                            message,
+                            "download the vendor's cloud image for KVM, and add `--base FILE`",
+                        )
+                    })?;
+                Ok(Self::Url(
+                    image.url,
+                    checksum.unwrap_or(Checksum::ListedAt(image.checksums_url)),
+                ))
             }
         }
     }
@@ -81,14 +96,20 @@ impl Base {
             }
             Self::File(path, checksum) => {
                 let name = path.display();
-                let expected = checksum.as_ref().map(|checksum| expected(checksum, &format!("/{name}"))).transpose()?;
+                let expected = checksum
+                    .as_ref()
+                    .map(|checksum| expected(checksum, &format!("/{name}")))
+                    .transpose()?;
                 let found = match &expected {
                     Some(digest) => digest.measure(path),
                     None => download::sha256_of(path).map(Digest::from),
                 };
                 let found = found.with_context(|| format!("reading {name}"))?;
                 if let Some(expected) = expected {
-                    ensure!(found == expected, "wrong checksum for {name}: expected {expected}, found {found}");
+                    ensure!(
+                        found == expected,
+                        "wrong checksum for {name}: expected {expected}, found {found}"
+                    );
                 }
                 Source::open(path, found)
             }

@@ -33,7 +33,8 @@ impl Format {
             Self::Raw => &["raw"],
             // The kind that clouds import.
             Self::Vmdk => &["vmdk", "-o", "subformat=streamOptimized"],
-            // Otherwise the size is rounded to a disk geometry, which moves the end away from GPT's second header.
+            // Otherwise the size is rounded to a disk geometry, which moves the end away from GPT's
+            // second header.
             Self::Vhd => &["vpc", "-o", "subformat=dynamic,force_size=on"],
         }
     }
@@ -50,33 +51,59 @@ pub(super) struct Source {
 impl Source {
     pub fn open(path: &Path, digest: Digest) -> Result<Self> {
         // qemu-img would take what stands before a colon in a relative path for a protocol.
-        let absolute = path.canonicalize().with_context(|| format!("reading {}", path.display()))?;
-        let info = process::run(Command::new(PROGRAM).args(["info", "--output=json"]).arg(&absolute))?;
-        let info: serde_json::Value = serde_json::from_slice(&info).context("reading what qemu-img printed")?;
+        let absolute = path
+            .canonicalize()
+            .with_context(|| format!("reading {}", path.display()))?;
+        let info = process::run(
+            Command::new(PROGRAM)
+                .args(["info", "--output=json"])
+                .arg(&absolute),
+        )?;
+        let info: serde_json::Value =
+            serde_json::from_slice(&info).context("reading what qemu-img printed")?;
         let format = info["format"].as_str().unwrap_or("raw").to_owned();
         // To qemu-img, whatever it does not know is a raw disk.
         if format == "raw" && !has_partition_table(&absolute) {
             let hint = "give a qcow2, raw, VMDK or VHD file, unpacked if it came compressed";
-            return Err(bad_input(format!("{} is not a disk image", path.display()), hint));
+            return Err(bad_input(
+                format!("{} is not a disk image", path.display()),
+                hint,
+            ));
         }
-        Ok(Self { path: absolute, format, bytes: info["virtual-size"].as_u64().unwrap_or(0), digest })
+        Ok(Self {
+            path: absolute,
+            format,
+            bytes: info["virtual-size"].as_u64().unwrap_or(0),
+            digest,
+        })
     }
 
     /// A disk that starts as this one, and is no smaller.
     pub fn overlay(&self, path: &Path, least_gib: u32) -> Result<()> {
         let bytes = self.bytes.max(u64::from(least_gib) << 30);
         let mut create = Command::new(PROGRAM);
-        create.args(["create", "-q", "-f", "qcow2", "-F", &self.format, "-b"]).args([&self.path, path]);
+        create
+            .args(["create", "-q", "-f", "qcow2", "-F", &self.format, "-b"])
+            .args([&self.path, path]);
         process::run(create.arg(bytes.to_string())).map(drop)
     }
 }
 
 fn has_partition_table(path: &Path) -> bool {
     let mut signature = [0; 2];
-    File::open(path).and_then(|file| file.read_exact_at(&mut signature, 510)).is_ok() && signature == [0x55, 0xaa]
+    File::open(path)
+        .and_then(|file| file.read_exact_at(&mut signature, 510))
+        .is_ok()
+        && signature == [0x55, 0xaa]
 }
 
 pub(super) fn convert(from: &Path, to: &Path, format: Format) -> Result<()> {
     let mut convert = Command::new(PROGRAM);
-    process::run(convert.args(["convert", "-f", "qcow2", "-O"]).args(format.options()).args([from, to])).map(drop)
+    process::run(
+        convert
+            .args(["convert", "-f", "qcow2", "-O"])
+            .args(format.options())
+            .args([from, to]),
+    )
+    .map(drop)
 }

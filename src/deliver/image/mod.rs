@@ -1,4 +1,5 @@
-//! Baking a disk image: one boot under QEMU runs the node program's install stage, then removes the guest's identity.
+//! Baking a disk image: one boot under QEMU runs the node program's install stage, then removes the
+//! guest's identity.
 
 mod base;
 mod disk;
@@ -40,7 +41,11 @@ pub struct Bake<'a> {
 
 /// The image and the files that are written beside it.
 pub fn outputs(target: &Path) -> Vec<PathBuf> {
-    ENDINGS.iter().map(|ending| target.with_added_extension(ending)).chain([target.into()]).collect()
+    ENDINGS
+        .iter()
+        .map(|ending| target.with_added_extension(ending))
+        .chain([target.into()])
+        .collect()
 }
 
 impl Bake<'_> {
@@ -56,30 +61,49 @@ impl Bake<'_> {
         // One image serves every role, so it gets Helm too.
         machine.is_founder = true;
         if machine.host.drbd_dkms == Some(true) {
-            say_line!("warning: DRBD is left to the first boot, since each machine must sign it with a key of its own");
+            say_line!(
+                "warning: DRBD is left to the first boot, since each machine must sign it with a key of its own"
+            );
         }
-        let plan = features::install_plan(&project, &project.inputs, &project.machines[index], &artifacts)?;
+        let plan = features::install_plan(
+            &project,
+            &project.inputs,
+            &project.machines[index],
+            &artifacts,
+        )?;
 
         process::catch_interrupts()?;
         // The seed in it can hold a proxy's password.
         let mut scratch = tempfile::Builder::new();
-        let scratch = scratch.prefix(".cozybake-").permissions(fs::Permissions::from_mode(0o700));
+        let scratch = scratch
+            .prefix(".cozybake-")
+            .permissions(fs::Permissions::from_mode(0o700));
         let scratch = scratch.tempdir_in(output::folder_of(self.target));
-        let scratch = scratch.with_context(|| format!("writing beside {}", self.target.display()))?;
+        let scratch =
+            scratch.with_context(|| format!("writing beside {}", self.target.display()))?;
         let seed = scratch.path().join(qemu::SEED);
         seed::write(plan, &files, &seed).with_context(|| format!("writing {}", seed.display()))?;
         let report = emulator.boot(&base, scratch.path())?;
 
-        let [manifest, checksum, image] = ["manifest", "checksum", "image"].map(|name| scratch.path().join(name));
+        let [manifest, checksum, image] =
+            ["manifest", "checksum", "image"].map(|name| scratch.path().join(name));
         say_line!("writing {}", self.target.display());
         disk::convert(&scratch.path().join(qemu::DISK), &image, self.format)?;
         let name = self.target.file_name().unwrap_or_default().display();
         let publish = || {
-            fs::write(&checksum, format!("{}  {name}\n", download::sha256_of(&image)?))?;
-            fs::write(&manifest, self.manifest(&project, index, &base, &files, &report))?;
+            fs::write(
+                &checksum,
+                format!("{}  {name}\n", download::sha256_of(&image)?),
+            )?;
+            fs::write(
+                &manifest,
+                self.manifest(&project, index, &base, &files, &report),
+            )?;
             fs::File::open(&image)?.sync_all()?;
             process::stop_if_interrupted()?;
-            let mut moves = [&manifest, &checksum, &image].into_iter().zip(outputs(self.target));
+            let mut moves = [&manifest, &checksum, &image]
+                .into_iter()
+                .zip(outputs(self.target));
             anyhow::Ok(moves.try_for_each(|(from, to)| fs::rename(from, to))?)
         };
         publish().with_context(|| format!("writing {}", self.target.display()))
@@ -96,20 +120,32 @@ impl Bake<'_> {
         let engine = engine::of(&cluster.config).facts();
         let head = [
             format!("cozybake {}", env!("CARGO_PKG_VERSION")),
-            format!("distro {} {}", cluster.machines[index].profile.name, self.options.arch),
+            format!(
+                "distro {} {}",
+                cluster.machines[index].profile.name, self.options.arch
+            ),
             format!("base {}", base.digest),
             format!("kernel {}", report.kernel),
             format!("{} v{}", engine.name, engine.version),
             format!("helm {}", cluster.config.helm.release().version),
         ];
-        let files = files.digests().map(|(name, digest)| format!("file {name} sha256:{digest}"));
-        let packages = report.packages.iter().map(|package| format!("package {package}"));
-        head.into_iter().chain(files).chain(packages).map(|line| line + "\n").collect()
+        let files = files
+            .digests()
+            .map(|(name, digest)| format!("file {name} sha256:{digest}"));
+        let packages = report
+            .packages
+            .iter()
+            .map(|package| format!("package {package}"));
+        head.into_iter()
+            .chain(files)
+            .chain(packages)
+            .map(|line| line + "\n")
+            .collect()
     }
 }
 
-/// Fetched here and not by the guest, so that they are cached and a bad one is found before the boot.
-/// Fills in the digests that `artifacts` lack.
+/// Fetched here and not by the guest, so that they are cached and a bad one is found before the
+/// boot. Fills in the digests that `artifacts` lack.
 fn fetch(
     cluster: &Cluster,
     artifacts: &mut [Artifact],
@@ -117,24 +153,41 @@ fn fetch(
     downloader: &Downloader,
 ) -> Result<Files> {
     let config = &cluster.config;
-    if let Some(Bundle { path, url, lock: Some(lock), .. }) = &config.bundle {
+    if let Some(Bundle {
+        path,
+        url,
+        lock: Some(lock),
+        ..
+    }) = &config.bundle
+    {
         let mut items = bundle::items(config, lock, architecture)?;
         if let Some(path) = path {
             return Files::open(&cluster.path_of(path), &[items]);
         }
         if let Some(url) = url {
-            items.iter_mut().for_each(|(name, item)| item.url = Some(format!("{url}/{name}")));
+            items
+                .iter_mut()
+                .for_each(|(name, item)| item.url = Some(format!("{url}/{name}")));
         }
         return bundle::download(cluster, items, downloader);
     }
     let mut items = Items::new();
-    for artifact in artifacts.iter_mut().filter(|it| it.is_program() && it.architecture == architecture) {
+    for artifact in artifacts
+        .iter_mut()
+        .filter(|it| it.is_program() && it.architecture == architecture)
+    {
         let digest = match &artifact.digest {
             Some(digest) => digest.clone(),
             None => bundle::pin::published_sha256(artifact, downloader)?,
         };
         artifact.digest = Some(digest.clone());
-        items.insert(artifact.file_name().into(), Item { digest, url: Some(artifact.url.clone()) });
+        items.insert(
+            artifact.file_name().into(),
+            Item {
+                digest,
+                url: Some(artifact.url.clone()),
+            },
+        );
     }
     bundle::download(cluster, items, downloader)
 }

@@ -15,7 +15,8 @@ pub struct Options {
     /// Do not try hardware acceleration
     #[arg(long)]
     pub emulate: bool,
-    /// UEFI firmware, for an amd64 base that cannot boot by BIOS or in place of the system's for arm64
+    /// UEFI firmware, for an amd64 base that cannot boot by BIOS or in place of the system's for
+    /// arm64
     #[arg(long, value_name = "FILE")]
     pub firmware: Option<PathBuf>,
     /// Give up on the guest after this long

@@ -12,7 +12,8 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// From now on a signal becomes an error at the next wait, so that gigabytes of scratch files are removed.
+/// From now on a signal becomes an error at the next wait, so that gigabytes of scratch files are
+/// removed.
 pub(super) fn catch_interrupts() -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, IS_INTERRUPTED.clone())?;
@@ -34,19 +35,39 @@ pub(super) struct Process {
 
 impl Process {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let (name, stderr) = (command.get_program().display().to_string(), tempfile::tempfile()?);
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr.try_clone()?).spawn();
-        Ok(Self { child: child.with_context(|| format!("starting {name}"))?, name, stderr })
+        let (name, stderr) = (
+            command.get_program().display().to_string(),
+            tempfile::tempfile()?,
+        );
+        let child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr.try_clone()?)
+            .spawn();
+        Ok(Self {
+            child: child.with_context(|| format!("starting {name}"))?,
+            name,
+            stderr,
+        })
     }
 
     /// After a short wait. If it has failed, the error is what it said.
     pub fn has_ended(&mut self) -> Result<bool> {
         thread::sleep(Duration::from_millis(100));
         stop_if_interrupted()?;
-        let Some(status) = self.child.try_wait()? else { return Ok(false) };
+        let Some(status) = self.child.try_wait()? else {
+            return Ok(false);
+        };
         let mut said = Vec::new();
-        self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut said))?;
-        ensure!(status.success(), "{} failed ({status}): {}", self.name, String::from_utf8_lossy(&said).trim());
+        self.stderr
+            .rewind()
+            .and_then(|()| self.stderr.read_to_end(&mut said))?;
+        ensure!(
+            status.success(),
+            "{} failed ({status}): {}",
+            self.name,
+            String::from_utf8_lossy(&said).trim()
+        );
         Ok(true)
     }
 }
@@ -61,6 +82,11 @@ impl Drop for Process {
 pub(super) fn run(command: &mut Command) -> Result<Vec<u8>> {
     let (mut process, mut stdout) = (Process::start(command)?, Vec::new());
     while !process.has_ended()? {}
-    process.child.stdout.take().expect("it is piped").read_to_end(&mut stdout)?;
+    process
+        .child
+        .stdout
+        .take()
+        .expect("it is piped")
+        .read_to_end(&mut stdout)?;
     Ok(stdout)
 }

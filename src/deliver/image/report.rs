@@ -43,11 +43,21 @@ impl Report {
     }
 
     fn add_status(&mut self, status: &Value) -> Vec<String> {
-        let notes = status["notes"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        let notes = notes.filter(|note| !note.starts_with(NOTES_ON_SIZE) && self.notes.insert((*note).into()));
+        let notes = status["notes"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let notes = notes
+            .filter(|note| !note.starts_with(NOTES_ON_SIZE) && self.notes.insert((*note).into()));
         let mut news: Vec<_> = notes.map(|note| format!("warning: {note}")).collect();
-        let parts = ["step", "error", "remedy"].map(|key| status["stages"][0][key].as_str().unwrap_or_default());
-        let step = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
+        let parts = ["step", "error", "remedy"]
+            .map(|key| status["stages"][0][key].as_str().unwrap_or_default());
+        let step = parts
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join(": ");
         if step != self.step && !step.is_empty() {
             news.push(step.clone());
         }
@@ -58,12 +68,22 @@ impl Report {
     /// Why the guest gave up, if it did.
     pub fn failure(&self) -> Option<Error> {
         let failure = self.failure.as_ref()?;
-        let step = if self.step.is_empty() { String::new() } else { format!(": {}", self.step) };
-        Some(anyhow!("{failure}{step}\nThe guest's log ends:{}", indented(&self.log)))
+        let step = if self.step.is_empty() {
+            String::new()
+        } else {
+            format!(": {}", self.step)
+        };
+        Some(anyhow!(
+            "{failure}{step}\nThe guest's log ends:{}",
+            indented(&self.log)
+        ))
     }
 }
 
 /// A guest's lines, without the control characters that would reach the user's terminal.
 pub(super) fn indented(lines: &[impl AsRef<str>]) -> String {
-    lines.iter().map(|line| format!("\n  {}", line.as_ref().replace(char::is_control, ""))).collect()
+    lines
+        .iter()
+        .map(|line| format!("\n  {}", line.as_ref().replace(char::is_control, "")))
+        .collect()
 }

@@ -24,14 +24,26 @@ pub(super) fn write(plan: Plan, files: &Files, path: &Path) -> Result<()> {
     volume.add("user-data", user_data(plan)?)?;
     volume.add("meta-data", "instance-id: cozybake-bake\n")?;
     volume.add("environment", environment(|name| env::var(name).ok()))?;
-    files.iter().try_for_each(|(name, source)| volume.add_file(&format!("bundle/{name}"), source))?;
-    let file = fs::File::options().create_new(true).read(true).write(true).open(path)?;
+    files
+        .iter()
+        .try_for_each(|(name, source)| volume.add_file(&format!("bundle/{name}"), source))?;
+    let file = fs::File::options()
+        .create_new(true)
+        .read(true)
+        .write(true)
+        .open(path)?;
     volume.write(&file, Filesystem::Iso)
 }
 
 fn user_data(mut plan: Plan) -> Result<Vec<u8>> {
-    plan.add_file(SCRIPT, File::private(assets::text::<NodeScripts>("bake.sh").expect("it is built in")))?;
-    plan.add_unit(UNIT, assets::template(&format!("bake/{UNIT}"), json!({"script": SCRIPT}))?)?;
+    plan.add_file(
+        SCRIPT,
+        File::private(assets::text::<NodeScripts>("bake.sh").expect("it is built in")),
+    )?;
+    plan.add_unit(
+        UNIT,
+        assets::template(&format!("bake/{UNIT}"), json!({"script": SCRIPT}))?,
+    )?;
     plan.enabled_units.push(UNIT.into());
     plan.cloud_config = yaml::map(json!({"bootcmd": ["echo booted >/dev/virtio-ports/cozybake"]}));
     // The default user is made at the real first boot, with the real keys.
@@ -41,25 +53,40 @@ fn user_data(mut plan: Plan) -> Result<Vec<u8>> {
 
 /// This machine's proxy variables, as a systemd environment file for the guest's package manager.
 fn environment(variable: impl Fn(&str) -> Option<String>) -> String {
-    let either_case = |name: &str| variable(&name.to_uppercase()).or(variable(name)).filter(|value| !value.is_empty());
-    let proxy = |name| either_case(name).or(either_case("all_proxy")).map(|url| as_the_guest_sees(&url));
+    let either_case = |name: &str| {
+        variable(&name.to_uppercase())
+            .or(variable(name))
+            .filter(|value| !value.is_empty())
+    };
+    let proxy = |name| {
+        either_case(name)
+            .or(either_case("all_proxy"))
+            .map(|url| as_the_guest_sees(&url))
+    };
     let values = [
         ("http_proxy", proxy("http_proxy")),
         ("https_proxy", proxy("https_proxy")),
         ("no_proxy", either_case("no_proxy")),
     ];
-    let line = |(name, value): (&str, Option<String>)| Some(format!("{name}='{}'\n", value?.replace('\'', "%27")));
+    let line = |(name, value): (&str, Option<String>)| {
+        Some(format!("{name}='{}'\n", value?.replace('\'', "%27")))
+    };
     values.into_iter().filter_map(line).collect()
 }
 
 fn as_the_guest_sees(proxy: &str) -> String {
-    let Ok(mut url) = Url::parse(&if proxy.contains("://") { proxy.into() } else { format!("http://{proxy}") }) else {
+    let Ok(mut url) = Url::parse(&if proxy.contains("://") {
+        proxy.into()
+    } else {
+        format!("http://{proxy}")
+    }) else {
         return proxy.into();
     };
     if matches!(url.host(), Some(Host::Domain("localhost")))
         || matches!(url.host(), Some(Host::Ipv4(ip)) if ip.is_loopback())
     {
-        url.set_host(Some(HOST_FROM_GUEST)).expect("it is an address");
+        url.set_host(Some(HOST_FROM_GUEST))
+            .expect("it is an address");
     }
     url.into()
 }
@@ -76,7 +103,10 @@ mod tests {
             ("no_proxy", "a,b"),
         ];
         assert_eq!(
-            environment(|name| set.iter().find(|(key, _)| *key == name).map(|(_, value)| (*value).into())),
+            environment(|name| set
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|(_, value)| (*value).into())),
             "http_proxy='http://proxy.example:8080/'\nhttps_proxy='http://me:it%27s@10.0.2.2:3128/'\nno_proxy='a,b'\n"
         );
         assert_eq!(environment(|_| None), "");

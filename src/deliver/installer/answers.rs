@@ -1,4 +1,5 @@
-//! The files that each installer reads. All run the same two scripts: `disk` before they write, and `finish` at the end.
+//! The files that each installer reads. All run the same two scripts: `disk` before they write, and
+//! `finish` at the end.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -15,7 +16,8 @@ use crate::render;
 
 /// In the installer's own system, which is in memory. Ignition cannot write to /run or /tmp.
 const SCRIPTS: &str = "/etc/cozybake-install";
-/// Stands for the disk until the script has found it, so that an installer which goes on regardless has none.
+/// Stands for the disk until the script has found it, so that an installer which goes on regardless
+/// has none.
 const NO_DISK: &str = "/dev/cozybake-no-disk";
 
 #[derive(Clone, Copy)]
@@ -31,41 +33,69 @@ pub enum Delivery<'a> {
 pub struct Answers(pub Vec<(&'static str, Vec<u8>)>);
 
 impl Answers {
-    pub fn new(project: &Project, machine: &Machine, installer: &Installer, delivery: Delivery) -> Result<Self> {
+    pub fn new(
+        project: &Project,
+        machine: &Machine,
+        installer: &Installer,
+        delivery: Delivery,
+    ) -> Result<Self> {
         let rendered = pipeline::node_files(project, machine, Route::Medium)?;
         let context = context(project, machine, installer, delivery, &rendered)?;
         let fill = |name: &str| assets::template(&format!("installer/{name}.j2"), &context);
-        let scripts = || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);
+        let scripts =
+            || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);
         let live = |units: &[&str], files: Vec<(String, Vec<u8>)>| {
             let mut plan = Plan::new(Format::Ignition);
-            let scripts = scripts()?.map(|(name, text)| (format!("{SCRIPTS}/{name}"), text.into_bytes()));
-            scripts.into_iter().chain(files).try_for_each(|(path, bytes)| plan.add_file(path, File::private(bytes)))?;
+            let scripts =
+                scripts()?.map(|(name, text)| (format!("{SCRIPTS}/{name}"), text.into_bytes()));
+            scripts
+                .into_iter()
+                .chain(files)
+                .try_for_each(|(path, bytes)| plan.add_file(path, File::private(bytes)))?;
             for unit in units {
                 plan.add_unit(&format!("cozybake-{unit}"), fill(unit)?)?;
                 plan.enabled_units.push(format!("cozybake-{unit}"));
             }
             Ok::<_, anyhow::Error>(("live.ign", render::plain(&plan)?))
         };
-        let (config, coreos_units) =
-            (format!("{SCRIPTS}/config.ign"), ["coreos-disk.service", "coreos-finish.service"]);
+        let (config, coreos_units) = (
+            format!("{SCRIPTS}/config.ign"),
+            ["coreos-disk.service", "coreos-finish.service"],
+        );
         Ok(Self(match (installer.entry.kind, delivery) {
             (Kind::Kickstart, _) => vec![("ks.cfg", fill("ks.cfg")?.into())],
             (Kind::Preseed, _) => {
-                vec![("preseed.cfg", fill("preseed.cfg")?.into()), ("setup", fill("preseed-setup.sh")?.into())]
+                vec![
+                    ("preseed.cfg", fill("preseed.cfg")?.into()),
+                    ("setup", fill("preseed-setup.sh")?.into()),
+                ]
             }
             (Kind::Autoyast, _) => vec![("autoinst.xml", fill("autoinst.xml")?.into())],
             (Kind::Autoinstall, _) => vec![
                 ("user-data", autoinstall(&context, scripts()?).into()),
-                ("meta-data", format!("instance-id: install-{}\n", machine.name).into()),
+                (
+                    "meta-data",
+                    format!("instance-id: install-{}\n", machine.name).into(),
+                ),
                 // cloud-init would ask for it ten times.
                 ("vendor-data", Vec::new()),
             ],
-            (Kind::Flatcar, _) => vec![live(&["flatcar.service"], vec![(config, rendered.main.1)])?],
+            (Kind::Flatcar, _) => {
+                vec![live(&["flatcar.service"], vec![(config, rendered.main.1)])?]
+            }
             // There are no kernel arguments to carry `coreos.inst`.
             (Kind::Coreos, Delivery::Medium) => {
-                let options = yaml::to_string(&json!({"dest-device": context["disk"], "ignition-file": config}));
-                let options = ("/etc/coreos/installer.d/cozybake.yaml".into(), options.into());
-                vec![live(&coreos_units, vec![options, (config, rendered.main.1)])?]
+                let options = yaml::to_string(
+                    &json!({"dest-device": context["disk"], "ignition-file": config}),
+                );
+                let options = (
+                    "/etc/coreos/installer.d/cozybake.yaml".into(),
+                    options.into(),
+                );
+                vec![live(
+                    &coreos_units,
+                    vec![options, (config, rendered.main.1)],
+                )?]
             }
             (Kind::Coreos, _) => vec![live(&coreos_units, Vec::new())?, rendered.main],
         }))
@@ -80,17 +110,27 @@ fn context(
     rendered: &NodeFiles,
 ) -> Result<Value> {
     let disk = machine.install_disk.as_ref().ok_or_else(|| {
-        let message = format!("`{}` has no `install_disk`, and there is no default", machine.name);
-        cluster.document.refuse(&machine.at, message, "name the disk to erase there, best as in /dev/disk/by-id")
+        let message = format!(
+            "`{}` has no `install_disk`, and there is no default",
+            machine.name
+        );
+        cluster.document.refuse(
+            &machine.at,
+            message,
+            "name the disk to erase there, best as in /dev/disk/by-id",
+        )
     })?;
     let (kind, is_medium) = (installer.entry.kind, matches!(delivery, Delivery::Medium));
-    let is_on_dvd =
-        is_medium && matches!(kind, Kind::Kickstart | Kind::Autoyast) && installer.settings.source.is_none();
+    let is_on_dvd = is_medium
+        && matches!(kind, Kind::Kickstart | Kind::Autoyast)
+        && installer.settings.source.is_none();
     let source = if is_on_dvd { None } else { installer.source() };
     if kind == Kind::Autoyast && source.is_some() && installer.proxy(cluster).is_some() {
         let message = "SUSE's installer would send the node's secrets through the proxy too";
-        let hint =
-            format!("name a mirror that needs none: `installers: {{{}: {{source: URL}}}}`", machine.profile.name);
+        let hint = format!(
+            "name a mirror that needs none: `installers: {{{}: {{source: URL}}}}`",
+            machine.profile.name
+        );
         return Err(cluster.document.refuse("proxy", message, hint).into());
     }
     let mirror = source.map(url::Url::parse).transpose()?.map(|url| {
@@ -144,7 +184,11 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
         });
     }
     // ds-identify reads the list only from a line of its own.
-    let settings = format!("datasource_list: [NoCloud, None]\n{}", yaml::to_string(&settings)).into_bytes();
+    let settings = format!(
+        "datasource_list: [NoCloud, None]\n{}",
+        yaml::to_string(&settings)
+    )
+    .into_bytes();
     let mut companions = rendered.seed_files.clone();
     if companions.is_empty() {
         // Left to itself, cloud-init takes the first interface that has a link.
@@ -156,7 +200,10 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
             })
         });
         companions.extend(dhcp.map(|dhcp| {
-            ("network-config", yaml::to_string(&json!({"version": 2, "ethernets": {"boot": dhcp}})).into())
+            (
+                "network-config",
+                yaml::to_string(&json!({"version": 2, "ethernets": {"boot": dhcp}})).into(),
+            )
         }));
         companions.push(("meta-data", seed_files::meta_data(cluster, machine)));
     }
@@ -165,7 +212,17 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
         .chain([&rendered.main])
         .map(|(name, bytes)| (format!("var/lib/cloud/seed/nocloud/{name}"), bytes));
     let files = files.chain([("etc/cloud/cloud.cfg.d/99-cozybake.cfg".into(), &settings)]);
-    files.map(|(path, bytes)| (path, bytes.chunks(57).map(|line| BASE64_STANDARD.encode(line)).collect())).collect()
+    files
+        .map(|(path, bytes)| {
+            (
+                path,
+                bytes
+                    .chunks(57)
+                    .map(|line| BASE64_STANDARD.encode(line))
+                    .collect(),
+            )
+        })
+        .collect()
 }
 
 /// The scripts are files of the live system, since subiquity logs each command's text.
@@ -190,5 +247,8 @@ fn autoinstall(context: &Value, scripts: [(&str, String); 2]) -> String {
     if context["proxy"].is_string() {
         answers["proxy"] = context["proxy"].clone();
     }
-    format!("#cloud-config\n{}", yaml::to_string(&json!({"autoinstall": answers, "write_files": files})))
+    format!(
+        "#cloud-config\n{}",
+        yaml::to_string(&json!({"autoinstall": answers, "write_files": files}))
+    )
 }

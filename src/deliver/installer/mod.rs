@@ -1,4 +1,5 @@
-//! Answers for operating system installers. Each erases one named disk, and leaves the node's own files for first boot.
+//! Answers for operating system installers. Each erases one named disk, and leaves the node's own
+//! files for first boot.
 
 mod answers;
 
@@ -36,7 +37,8 @@ pub struct Installer {
 
 impl Installer {
     pub fn new(cluster: &Cluster, profile: &Profile, architecture: Architecture) -> Result<Self> {
-        let mut entry = Entry::of(profile, architecture).map_err(|none| bad_input(none.message, none.hint))?;
+        let mut entry =
+            Entry::of(profile, architecture).map_err(|none| bad_input(none.message, none.hint))?;
         let settings = installers::of(cluster, profile);
         if let Some(own) = &settings.source {
             (entry.source, entry.source_for_machines) = (Some(own.to_string()), None);
@@ -46,7 +48,10 @@ impl Installer {
 
     /// Where machines get what they install.
     fn source(&self) -> Option<&str> {
-        self.entry.source_for_machines.as_deref().or(self.entry.source.as_deref())
+        self.entry
+            .source_for_machines
+            .as_deref()
+            .or(self.entry.source.as_deref())
     }
 
     /// The user's own source is taken to be near. Ubuntu's packages never come from the source.
@@ -55,14 +60,24 @@ impl Installer {
             return None;
         }
         let variables = proxy::variables(cluster.config.proxy.as_ref()?, cluster);
-        let key = if matches!(self.entry.kind, Kind::Kickstart | Kind::Flatcar) { "https_proxy" } else { "http_proxy" };
-        variables.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, url)| url)
+        let key = if matches!(self.entry.kind, Kind::Kickstart | Kind::Flatcar) {
+            "https_proxy"
+        } else {
+            "http_proxy"
+        };
+        variables
+            .into_iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(key))
+            .map(|(_, url)| url)
     }
 
-    /// For a network boot. `answers` is the URL of the folder with them, and `image` that of the live system.
+    /// For a network boot. `answers` is the URL of the folder with them, and `image` that of the
+    /// live system.
     pub fn kernel_args(&self, machine: &Machine, answers: &str, image: &str) -> Vec<String> {
-        let (source, disk) =
-            (self.source().unwrap_or_default(), machine.install_disk.as_deref().map_or("", |disk| disk));
+        let (source, disk) = (
+            self.source().unwrap_or_default(),
+            machine.install_disk.as_deref().map_or("", |disk| disk),
+        );
         let mac = machine.mac.as_ref().map_or("", |mac| mac);
         let interface = format!("BOOTIF=01-{}", mac.replace(':', "-"));
         let ours = match self.entry.kind {
@@ -71,50 +86,90 @@ impl Installer {
             Kind::Autoinstall => format!(
                 "autoinstall ds=nocloud-net;s={answers}/ url={image} cloud-config-url=/dev/null ip=dhcp {interface} ---"
             ),
-            Kind::Preseed => format!("auto=true priority=critical url={answers}/preseed.cfg {interface} ---"),
-            Kind::Autoyast => format!("autoyast={answers}/autoinst.xml install={source} ifcfg={mac}=dhcp"),
+            Kind::Preseed => {
+                format!("auto=true priority=critical url={answers}/preseed.cfg {interface} ---")
+            }
+            Kind::Autoyast => {
+                format!("autoyast={answers}/autoinst.xml install={source} ifcfg={mac}=dhcp")
+            }
             Kind::Flatcar => format!("flatcar.first_boot=1 ignition.config.url={answers}/live.ign"),
             Kind::Coreos => format!(
                 "coreos.live.rootfs_url={image} coreos.inst.install_dev={disk} coreos.inst.ignition_url={answers}/config.ign \
                  ignition.firstboot ignition.platform.id=metal ignition.config.url={answers}/live.ign"
             ),
         };
-        let theirs = self.settings.kernel_args.iter().map(|argument| argument.as_str());
-        ours.split_whitespace().chain(theirs).map(String::from).collect()
+        let theirs = self
+            .settings
+            .kernel_args
+            .iter()
+            .map(|argument| argument.as_str());
+        ours.split_whitespace()
+            .chain(theirs)
+            .map(String::from)
+            .collect()
     }
 }
 
-/// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where it can.
+/// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where
+/// it can.
 fn on_medium(project: &Project, machine: &Machine) -> Result<(Kind, Answers)> {
-    if project.config.bundle.as_ref().is_some_and(|bundle| bundle.path.is_some() && bundle.url.is_none()) {
+    if project
+        .config
+        .bundle
+        .as_ref()
+        .is_some_and(|bundle| bundle.path.is_some() && bundle.url.is_none())
+    {
         let message = "the medium is detached before the node would read the bundle from it";
-        return Err(project.document.refuse("bundle.path", message, "serve it over HTTP, and set `bundle.url`").into());
+        return Err(project
+            .document
+            .refuse(
+                "bundle.path",
+                message,
+                "serve it over HTTP, and set `bundle.url`",
+            )
+            .into());
     }
     let installer = Installer::new(project, &machine.profile, Architecture::Amd64)?;
-    Ok((installer.entry.kind, Answers::new(project, machine, &installer, Delivery::Medium)?))
+    Ok((
+        installer.entry.kind,
+        Answers::new(project, machine, &installer, Delivery::Medium)?,
+    ))
 }
 
 /// The answers on the volume that the installer looks for.
 pub fn volume(project: &Project, machine: &Machine) -> Result<Volume> {
     let (kind, answers) = on_medium(project, machine)?;
-    let refuse = |hint| Err(bad_input(format!("the installer of {} reads no volume", machine.profile.title), hint));
+    let refuse = |hint| {
+        Err(bad_input(
+            format!("the installer of {} reads no volume", machine.profile.title),
+            hint,
+        ))
+    };
     let mut volume = match kind {
         Kind::Flatcar => return refuse("use `cozybake serve`"),
         Kind::Coreos => return refuse("add `--embed LIVE.iso`, or use `cozybake serve`"),
         Kind::Autoinstall => Volume::new("cidata"),
         Kind::Kickstart | Kind::Preseed | Kind::Autoyast => Volume::new("OEMDRV"),
     };
-    answers.0.into_iter().try_for_each(|(name, bytes)| volume.add(name, bytes))?;
+    answers
+        .0
+        .into_iter()
+        .try_for_each(|(name, bytes)| volume.add(name, bytes))?;
     Ok(volume)
 }
 
 /// What makes a Fedora CoreOS live ISO install the node.
 pub fn embedded(project: &Project, machine: &Machine) -> Result<live::Members> {
     match on_medium(project, machine)? {
-        (Kind::Coreos, answers) => {
-            Ok(answers.0.into_iter().flat_map(|(_, live)| live::members(machine, live)).collect())
-        }
-        _ => Err(bad_input(format!("`{}` does not run Fedora CoreOS", machine.name), "leave out `--embed`")),
+        (Kind::Coreos, answers) => Ok(answers
+            .0
+            .into_iter()
+            .flat_map(|(_, live)| live::members(machine, live))
+            .collect()),
+        _ => Err(bad_input(
+            format!("`{}` does not run Fedora CoreOS", machine.name),
+            "leave out `--embed`",
+        )),
     }
 }
 
@@ -123,21 +178,32 @@ pub fn say_how_to_boot(cluster: &Cluster, profiles: &[&Profile]) -> Result<()> {
     for profile in profiles {
         let Installer { entry, settings } = Installer::new(cluster, profile, Architecture::Amd64)?;
         let (boot, needed) = match entry.kind {
-            Kind::Kickstart if settings.source.is_none() => ("the vendor's DVD ISO, with this one attached", ""),
+            Kind::Kickstart if settings.source.is_none() => {
+                ("the vendor's DVD ISO, with this one attached", "")
+            }
             Kind::Autoinstall => ("the live server ISO, with this one attached", "autoinstall"),
             Kind::Preseed => (
                 "the netinst ISO, with this one attached",
                 r#"priority=critical locale=en_US preseed/early_command="mount -rt vfat,iso9660 /dev/disk/by-label/OEMDRV /mnt; sh /mnt/setup""#,
             ),
-            Kind::Autoyast => ("the vendor's full ISO, with this one attached", "autoyast=label://OEMDRV/autoinst.xml"),
+            Kind::Autoyast => (
+                "the vendor's full ISO, with this one attached",
+                "autoyast=label://OEMDRV/autoinst.xml",
+            ),
             Kind::Kickstart => ("any of the vendor's ISOs, with this one attached", ""),
             Kind::Flatcar | Kind::Coreos => ("this ISO", ""),
         };
-        let arguments: Vec<_> = settings.kernel_args.iter().map(|argument| argument.as_str()).collect();
+        let arguments: Vec<_> = settings
+            .kernel_args
+            .iter()
+            .map(|argument| argument.as_str())
+            .collect();
         say_line!("{}: boot {boot}.", profile.title);
         match format!("{needed} {}", arguments.join(" ")).trim() {
             "" => say_line!("  It needs no kernel argument."),
-            arguments => say_line!("  In the boot menu, add to the kernel's arguments: {arguments}"),
+            arguments => {
+                say_line!("  In the boot menu, add to the kernel's arguments: {arguments}")
+            }
         }
     }
     say_line!(

@@ -1,4 +1,5 @@
-//! The embed area of a Fedora CoreOS live ISO: a stretch of zeros that the boot loader hands on as one more initrd.
+//! The embed area of a Fedora CoreOS live ISO: a stretch of zeros that the boot loader hands on as
+//! one more initrd.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -30,9 +31,14 @@ pub type Members = Vec<(String, Vec<u8>)>;
 
 /// The config for the live system, and the machine's network for its initramfs.
 pub fn members(machine: &Machine, config: Vec<u8>) -> Members {
-    let keyfiles = machine.static_network.iter().flat_map(|network| network.keyfiles());
+    let keyfiles = machine
+        .static_network
+        .iter()
+        .flat_map(|network| network.keyfiles());
     let keyfiles = keyfiles.map(|(name, text)| (format!("{NETWORK_FOLDER}/{name}"), text.into()));
-    std::iter::once((CONFIG.into(), config)).chain(keyfiles).collect()
+    std::iter::once((CONFIG.into(), config))
+        .chain(keyfiles)
+        .collect()
 }
 
 pub struct LiveIso {
@@ -50,11 +56,20 @@ struct Info {
 
 impl LiveIso {
     pub fn open(path: &Path) -> Result<Self> {
-        let area = FileDevice::open(path).map_err(Into::into).and_then(find_area).map_err(|error| {
-            let message = format!("{} is not a Fedora CoreOS live ISO: {error:#}", path.display());
-            bad_input(message, "get one with `coreos-installer download -f iso`")
-        })?;
-        Ok(Self { path: path.into(), area })
+        let area = FileDevice::open(path)
+            .map_err(Into::into)
+            .and_then(find_area)
+            .map_err(|error| {
+                let message = format!(
+                    "{} is not a Fedora CoreOS live ISO: {error:#}",
+                    path.display()
+                );
+                bad_input(message, "get one with `coreos-installer download -f iso`")
+            })?;
+        Ok(Self {
+            path: path.into(),
+            area,
+        })
     }
 
     /// Empty on a fresh ISO.
@@ -67,7 +82,8 @@ impl LiveIso {
         }
         let mut archive = XzReader::new_mem_limit(&area[..], false, 128 << 10).take(MAX_BYTES);
         loop {
-            let mut member = cpio::NewcReader::new(archive).context("reading the embedded initrd")?;
+            let mut member =
+                cpio::NewcReader::new(archive).context("reading the embedded initrd")?;
             let (entry, mut bytes) = (member.entry().clone(), Vec::new());
             if entry.is_trailer() {
                 return Ok(members);
@@ -85,7 +101,10 @@ impl LiveIso {
     pub fn area_with(&self, members: &Members) -> Result<Vec<u8>> {
         let (mut area, room) = (initrd(members)?, self.area.len() as usize);
         if area.len() > room {
-            let message = format!("the config is {} bytes compressed, and the ISO has room for {room}", area.len());
+            let message = format!(
+                "the config is {} bytes compressed, and the ISO has room for {room}",
+                area.len()
+            );
             return Err(bad_input(message, "give large files and manifests by URL"));
         }
         area.resize(room, 0);
@@ -106,13 +125,22 @@ fn find_area(device: FileDevice) -> Result<Extent> {
     let iso = Volume::new(iso.context("it is not ISO 9660")?);
     let info = match iso.read("/COREOS/IGNINFO.JSO") {
         Ok(json) => serde_json::from_slice(&json).context("reading COREOS/IGNINFO.JSO")?,
-        Err(_) => Info { file: "IMAGES/IGNITION.IMG".into(), offset: None, length: None },
+        Err(_) => Info {
+            file: "IMAGES/IGNITION.IMG".into(),
+            offset: None,
+            length: None,
+        },
     };
     let (mut iso, mut file) = (iso.lock()?, [Extent::new(0, 0)]);
-    let node = iso.resolve(info.file.to_uppercase().as_bytes(), Resolve::default()).ok();
+    let node = iso
+        .resolve(info.file.to_uppercase().as_bytes(), Resolve::default())
+        .ok();
     iso.extents(node.context("it has no embed area")?, 0, &mut file)?;
     let offset = info.offset.unwrap_or(0);
-    ensure!(offset <= file[0].len() && file[0].end() <= size, "it is cut short");
+    ensure!(
+        offset <= file[0].len() && file[0].end() <= size,
+        "it is cut short"
+    );
     let rest = file[0].len() - offset;
     let length = info.length.unwrap_or(rest);
     ensure!(length <= rest.min(MAX_BYTES), "its embed area is too long");
@@ -121,12 +149,17 @@ fn find_area(device: FileDevice) -> Result<Extent> {
 
 fn initrd(members: &Members) -> Result<Vec<u8>> {
     // The kernel makes no folder by itself.
-    let folders: BTreeSet<_> =
-        members.iter().flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..end])).collect();
+    let folders: BTreeSet<_> = members
+        .iter()
+        .flat_map(|(path, _)| path.match_indices('/').map(|(end, _)| &path[..end]))
+        .collect();
     let folders = folders.into_iter().map(|path| (path, 0o040_755, &[][..]));
-    let files = members.iter().map(|(path, bytes)| (path.as_str(), 0o100_600, &bytes[..]));
-    let entries =
-        folders.chain(files).map(|(path, mode, bytes)| (NewcBuilder::new(path).mode(mode), Cursor::new(bytes)));
+    let files = members
+        .iter()
+        .map(|(path, bytes)| (path.as_str(), 0o100_600, &bytes[..]));
+    let entries = folders
+        .chain(files)
+        .map(|(path, mode, bytes)| (NewcBuilder::new(path).mode(mode), Cursor::new(bytes)));
     let mut options = XzOptions::with_preset(4);
     // The only check that the kernel knows.
     options.set_check_sum_type(CheckType::Crc32);

@@ -35,7 +35,9 @@ impl Layout {
             // There it is Ignition's OpenStack provider that reads the drive.
             (Some(_), Some(Self::ConfigDrive)) => return Ok(Self::ConfigDrive),
             (Some(ignition), _) => match (ignition.medium, asked) {
-                (Some(Medium::Volume), Some(Self::Nocloud)) => "leave out `--layout` to get the `ignition` volume",
+                (Some(Medium::Volume), Some(Self::Nocloud)) => {
+                    "leave out `--layout` to get the `ignition` volume"
+                }
                 (Some(Medium::Volume), _) => return Ok(Self::Ignition),
                 (Some(Medium::LiveIso), _) => {
                     "use `--embed LIVE.iso`, `--layout config-drive` with its OpenStack image, or `cozybake serve`"
@@ -46,7 +48,13 @@ impl Layout {
                 }
             },
         };
-        Err(bad_input(format!("`{}` runs {}, which reads no such seed volume", machine.name, profile.title), hint))
+        Err(bad_input(
+            format!(
+                "`{}` runs {}, which reads no such seed volume",
+                machine.name, profile.title
+            ),
+            hint,
+        ))
     }
 }
 
@@ -62,7 +70,10 @@ pub fn seed(project: &Project, machine: &Machine, layout: Layout) -> Result<Volu
         Layout::Nocloud if rendered.seed_files.is_empty() => {
             volume.add("meta-data", seed_files::meta_data(project, machine))?
         }
-        Layout::Nocloud => rendered.seed_files.into_iter().try_for_each(|(name, bytes)| volume.add(name, bytes))?,
+        Layout::Nocloud => rendered
+            .seed_files
+            .into_iter()
+            .try_for_each(|(name, bytes)| volume.add(name, bytes))?,
         Layout::ConfigDrive => {
             let name = machine.host_name();
             let identity = json!({"uuid": seed_files::instance_id(project, machine), "name": name, "hostname": name});
@@ -70,7 +81,10 @@ pub fn seed(project: &Project, machine: &Machine, layout: Layout) -> Result<Volu
             if let Some(network) = &machine.static_network
                 && !rendered.seed_files.is_empty()
             {
-                volume.add("openstack/latest/network_data.json", network.network_data()?)?;
+                volume.add(
+                    "openstack/latest/network_data.json",
+                    network.network_data()?,
+                )?;
             }
         }
         Layout::Ignition => {}
@@ -82,9 +96,25 @@ pub fn seed(project: &Project, machine: &Machine, layout: Layout) -> Result<Volu
 /// What goes into a live ISO.
 pub fn embedded(project: &Project, machine: &Machine) -> Result<live::Members> {
     let profile = &machine.profile;
-    if profile.ignition.as_ref().and_then(|ignition| ignition.medium) != Some(Medium::LiveIso) {
-        let message = format!("`{}` runs {}, and `--embed` is for Fedora CoreOS", machine.name, profile.title);
-        return Err(bad_input(message, "leave out `--embed`, or name a node that runs it with `--node`"));
+    if profile
+        .ignition
+        .as_ref()
+        .and_then(|ignition| ignition.medium)
+        != Some(Medium::LiveIso)
+    {
+        let message = format!(
+            "`{}` runs {}, and `--embed` is for Fedora CoreOS",
+            machine.name, profile.title
+        );
+        return Err(bad_input(
+            message,
+            "leave out `--embed`, or name a node that runs it with `--node`",
+        ));
     }
-    Ok(live::members(machine, pipeline::node_files(project, machine, Route::Medium)?.main.1))
+    Ok(live::members(
+        machine,
+        pipeline::node_files(project, machine, Route::Medium)?
+            .main
+            .1,
+    ))
 }

@@ -15,12 +15,23 @@ use super::Filesystem;
 use super::live::{self, LiveIso};
 use crate::base::input::MAX_BYTES;
 
-pub const MAIN_FILES: [&str; 4] = ["user-data", "openstack/latest/user_data", "ignition/config.ign", live::CONFIG];
+pub const MAIN_FILES: [&str; 4] = [
+    "user-data",
+    "openstack/latest/user_data",
+    "ignition/config.ign",
+    live::CONFIG,
+];
 
 const ANSWERS: [&str; 3] = ["ks.cfg", "preseed.cfg", "autoinst.xml"];
 
 /// Known to hold no secret.
-const SHOWN: [&str; 5] = ["meta-data", "network-config", "meta_data.json", "network_data.json", ".nmconnection"];
+const SHOWN: [&str; 5] = [
+    "meta-data",
+    "network-config",
+    "meta_data.json",
+    "network_data.json",
+    ".nmconnection",
+];
 
 const MAX_FILES: usize = 10_000;
 
@@ -33,8 +44,15 @@ pub fn filesystem(path: &Path) -> Option<Filesystem> {
     if !path.is_file() {
         return None;
     }
-    File::open(path).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
-    let has = |offset: usize, mark: &[u8]| head.get(offset..).is_some_and(|rest| rest.starts_with(mark));
+    File::open(path)
+        .ok()?
+        .take(HEAD)
+        .read_to_end(&mut head)
+        .ok()?;
+    let has = |offset: usize, mark: &[u8]| {
+        head.get(offset..)
+            .is_some_and(|rest| rest.starts_with(mark))
+    };
     if has(0x8000, b"\x01CD001") {
         Some(Filesystem::Iso)
     } else if has(510, b"\x55\xaa") && has(0, b"\xeb") {
@@ -50,12 +68,24 @@ pub fn files(path: &Path, filesystem: Filesystem) -> Result<(String, Vec<MediumF
     let damaged = || format!("the {filesystem} volume is damaged");
     match (LiveIso::open(path), filesystem) {
         (Ok(iso), _) => {
-            let file =
-                |(path, bytes): (String, Vec<u8>)| MediumFile { path, size: bytes.len() as u64, bytes: Some(bytes) };
-            Ok(("in the embed area of a live ISO".into(), iso.members()?.into_iter().map(file).collect()))
+            let file = |(path, bytes): (String, Vec<u8>)| MediumFile {
+                path,
+                size: bytes.len() as u64,
+                bytes: Some(bytes),
+            };
+            Ok((
+                "in the embed area of a live ISO".into(),
+                iso.members()?.into_iter().map(file).collect(),
+            ))
         }
-        (_, Filesystem::Iso) => list(IsoFs::mount(device, options).ok().with_context(damaged)?, filesystem),
-        (_, Filesystem::Fat) => list(FatFs::mount(device, options).ok().with_context(damaged)?, filesystem),
+        (_, Filesystem::Iso) => list(
+            IsoFs::mount(device, options).ok().with_context(damaged)?,
+            filesystem,
+        ),
+        (_, Filesystem::Fat) => list(
+            FatFs::mount(device, options).ok().with_context(damaged)?,
+            filesystem,
+        ),
     }
 }
 
@@ -71,20 +101,28 @@ fn list(
     mut mounted: impl FileSystem<DeviceError = std::io::Error>,
     kind: Filesystem,
 ) -> Result<(String, Vec<MediumFile>)> {
-    let label = mounted.label(&mut [0; 384])?.unwrap_or_default().escape_debug().to_string();
+    let label = mounted
+        .label(&mut [0; 384])?
+        .unwrap_or_default()
+        .escape_debug()
+        .to_string();
     let volume = Volume::new(mounted);
     let (mut files, mut budget) = (Vec::new(), 2 * MAX_BYTES);
     for (count, found) in volume.walk("/")?.enumerate() {
         ensure!(count < MAX_FILES, "it holds over {MAX_FILES} files");
         let found = found?;
-        let path = String::from_utf8_lossy(found.path()).trim_start_matches('/').to_owned();
+        let path = String::from_utf8_lossy(found.path())
+            .trim_start_matches('/')
+            .to_owned();
         if found.entry().file_type() != FileType::File {
             continue;
         }
         let size = volume.metadata(found.path())?.len();
         let mut bytes = None;
         if is_shown(&path) || is_config(&path) {
-            budget = budget.checked_sub(size).with_context(|| format!("{} is too large", path.escape_debug()))?;
+            budget = budget
+                .checked_sub(size)
+                .with_context(|| format!("{} is too large", path.escape_debug()))?;
             bytes = Some(volume.read(found.path())?);
         }
         files.push(MediumFile { path, size, bytes });

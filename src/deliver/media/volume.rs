@@ -1,4 +1,5 @@
-//! A labelled tree of files as ISO 9660 or FAT. Neither writer reads the clock, so equal trees give equal bytes.
+//! A labelled tree of files as ISO 9660 or FAT. Neither writer reads the clock, so equal trees give
+//! equal bytes.
 
 use std::fs::File;
 use std::path::Path;
@@ -31,7 +32,11 @@ const SECTOR: BlockSize = BlockSize::new(512).unwrap();
 
 impl Volume {
     pub fn new(label: &'static str) -> Self {
-        Self { label, tree: Tree::new(), room: 0 }
+        Self {
+            label,
+            tree: Tree::new(),
+            room: 0,
+        }
     }
 
     /// Folders on the way are made.
@@ -41,36 +46,51 @@ impl Volume {
 
     /// The file is read only when the volume is written.
     pub fn add_file(&mut self, path: &str, source: &Path) -> Result<()> {
-        self.insert(path, hadris_fs::host::file(source).with_context(|| format!("reading {}", source.display()))?)
+        self.insert(
+            path,
+            hadris_fs::host::file(source)
+                .with_context(|| format!("reading {}", source.display()))?,
+        )
     }
 
     fn insert(&mut self, path: &str, content: Content) -> Result<()> {
         self.room += content.len().next_multiple_of(64 << 10);
         let only_root = SetAttr::new().with_permissions(Permissions::new(0o600));
-        self.tree.insert(path, Node::file(content).with_attrs(only_root)).with_context(|| format!("adding {path}"))
+        self.tree
+            .insert(path, Node::file(content).with_attrs(only_root))
+            .with_context(|| format!("adding {path}"))
     }
 
     /// Into an empty file, such as `output::write_with` gives.
     pub fn write(&self, file: &File, filesystem: Filesystem) -> Result<()> {
-        // The library's device for files waits for the disk, which no other output that can be made again does.
+        // The library's device for files waits for the disk, which no other output that can be made
+        // again does.
         let mut device = StreamDevice::new_growable(StdIo::new(file), SECTOR)?;
         let written = match filesystem {
             Filesystem::Iso => {
-                let options = IsoOptions::new().with_id(IsoId::Volume, self.label).with_joliet().with_rock_ridge();
+                let options = IsoOptions::new()
+                    .with_id(IsoId::Volume, self.label)
+                    .with_joliet()
+                    .with_rock_ridge();
                 hadris_iso::sync::write(device, &self.tree, &options).map_err(anyhow::Error::from)
             }
             Filesystem::Fat => {
-                let label = VolumeLabel::new(self.label).map_err(|_| anyhow!("{} is not a FAT label", self.label))?;
+                let label = VolumeLabel::new(self.label)
+                    .map_err(|_| anyhow!("{} is not a FAT label", self.label))?;
                 let size = (self.room + self.room / 50 + MIB).next_multiple_of(MIB);
                 let report = hadris_fat::sync::write(
                     &mut device,
                     &self.tree,
                     &FatOptions::new().with_label(label).with_size(size),
                 );
-                report.map_err(Into::into).and_then(|report| restore_case(device, self.label).map(|()| report))
+                report
+                    .map_err(Into::into)
+                    .and_then(|report| restore_case(device, self.label).map(|()| report))
             }
         };
-        let size = written.with_context(|| format!("writing the {filesystem} volume {}", self.label))?.size();
+        let size = written
+            .with_context(|| format!("writing the {filesystem} volume {}", self.label))?
+            .size();
         Ok(file.set_len(size)?)
     }
 }
@@ -79,17 +99,36 @@ impl Volume {
 fn restore_case(mut device: impl BlockDevice, label: &str) -> Result<()> {
     let mut patch = |index: u64| {
         let mut sector = [0; 512];
-        device.read_blocks(BlockIndex::new(index), &mut sector).ok()?;
+        device
+            .read_blocks(BlockIndex::new(index), &mut sector)
+            .ok()?;
         let padded = format!("{:11}", label.to_uppercase());
-        if let Some(at) = sector[..96].windows(11).position(|bytes| bytes == padded.as_bytes()) {
+        if let Some(at) = sector[..96]
+            .windows(11)
+            .position(|bytes| bytes == padded.as_bytes())
+        {
             sector[at..at + label.len()].copy_from_slice(label.as_bytes());
         }
-        device.write_blocks(BlockIndex::new(index), &sector).ok().map(|()| sector)
+        device
+            .write_blocks(BlockIndex::new(index), &sector)
+            .ok()
+            .map(|()| sector)
     };
     let boot = patch(0).context("labelling the boot sector")?;
-    let field = |at: usize, width| boot[at..at + width].iter().rfold(0, |sum, byte| sum << 8 | u64::from(*byte));
+    let field = |at: usize, width| {
+        boot[at..at + width]
+            .iter()
+            .rfold(0, |sum, byte| sum << 8 | u64::from(*byte))
+    };
     // FAT32 has a wider field for the size of a table, and a copy of the boot sector.
-    let (table, boot_copy) = if field(22, 2) == 0 { (field(36, 4), field(50, 2)) } else { (field(22, 2), 0) };
+    let (table, boot_copy) = if field(22, 2) == 0 {
+        (field(36, 4), field(50, 2))
+    } else {
+        (field(22, 2), 0)
+    };
     let root_folder = field(14, 2) + field(16, 1) * table;
-    patch(boot_copy).and(patch(root_folder)).map(drop).context("labelling the root folder")
+    patch(boot_copy)
+        .and(patch(root_folder))
+        .map(drop)
+        .context("labelling the root folder")
 }

@@ -13,7 +13,8 @@ use tokio::sync::Semaphore;
 use tokio::time;
 use tokio_io_timeout::TimeoutWriter;
 
-/// Each takes a socket and a file, of the 1,024 that a process usually gets. Further clients wait their turn.
+/// Each takes a socket and a file, of the 1,024 that a process usually gets. Further clients wait
+/// their turn.
 const MAX_CONNECTIONS: usize = 400;
 const MAX_HEAD_BYTES: usize = 16 << 10;
 
@@ -25,12 +26,19 @@ pub struct Timeouts {
     pub stall: Duration,
 }
 
-pub const TIMEOUTS: Timeouts = Timeouts { head: Duration::from_secs(10), stall: Duration::from_secs(60) };
+pub const TIMEOUTS: Timeouts = Timeouts {
+    head: Duration::from_secs(10),
+    stall: Duration::from_secs(60),
+};
 
 pub async fn accept(listener: TcpListener, router: Router, timeouts: Timeouts) -> ! {
     let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     loop {
-        let place = places.clone().acquire_owned().await.expect("it is never closed");
+        let place = places
+            .clone()
+            .acquire_owned()
+            .await
+            .expect("it is never closed");
         let Ok((stream, peer)) = listener.accept().await else {
             time::sleep(Duration::from_millis(100)).await;
             continue;
@@ -68,7 +76,11 @@ mod tests {
         let runtime = tokio::runtime::Runtime::new().unwrap();
         let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
         let mut client = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
-        runtime.spawn(accept(listener, Router::new().route("/", get(async || vec![0_u8; LENGTH])), timeouts));
+        runtime.spawn(accept(
+            listener,
+            Router::new().route("/", get(async || vec![0_u8; LENGTH])),
+            timeouts,
+        ));
         client.set_read_timeout(Some(TIMEOUTS.stall)).unwrap();
         client.write_all(request.as_bytes()).unwrap();
         client.peek(&mut [0]).unwrap();
@@ -78,13 +90,32 @@ mod tests {
 
     #[test]
     fn a_request_that_never_ends_is_cut_off() {
-        assert_eq!(received("GET / HTTP/1.1\r\nHost: a", Duration::ZERO, Timeouts { head: SHORT, ..TIMEOUTS }), 0);
+        assert_eq!(
+            received(
+                "GET / HTTP/1.1\r\nHost: a",
+                Duration::ZERO,
+                Timeouts {
+                    head: SHORT,
+                    ..TIMEOUTS
+                }
+            ),
+            0
+        );
     }
 
     #[test]
     fn a_client_that_stops_reading_is_cut_off_and_one_that_only_pauses_is_not() {
         let request = "GET / HTTP/1.1\r\nHost: a\r\n\r\n";
-        assert!(received(request, SHORT * 20, Timeouts { stall: SHORT, ..TIMEOUTS }) < LENGTH);
+        assert!(
+            received(
+                request,
+                SHORT * 20,
+                Timeouts {
+                    stall: SHORT,
+                    ..TIMEOUTS
+                }
+            ) < LENGTH
+        );
         assert!(received(request, SHORT, TIMEOUTS) > LENGTH);
     }
 }

@@ -23,27 +23,56 @@ impl Config {
     pub fn new(tree: &BootTree, ipxe: &Path, architecture: Architecture) -> Result<Self> {
         let loaders: &[_] = match architecture {
             // Firmware calls 64-bit x86 by either of the last two numbers.
-            // ipxe.efi brings drivers of its own, and can hang when it hands an installed machine back to the firmware.
-            Architecture::Amd64 => {
-                &[("x86PC", "undionly.kpxe"), ("X86-64_EFI", "snponly.efi"), ("BC_EFI", "snponly.efi")]
-            }
+            // ipxe.efi brings drivers of its own, and can hang when it hands an installed machine
+            // back to the firmware.
+            Architecture::Amd64 => &[
+                ("x86PC", "undionly.kpxe"),
+                ("X86-64_EFI", "snponly.efi"),
+                ("BC_EFI", "snponly.efi"),
+            ],
             Architecture::Arm64 => &[("ARM64_EFI", "ipxe-arm64.efi")],
         };
         let ipxe = path::absolute(ipxe)?;
-        if ipxe.to_str().is_none_or(|path| path.contains(|c: char| c.is_control() || ",#\"\\".contains(c))) {
-            return Err(bad_input("dnsmasq would misread the path of `--ipxe`", "use a folder with a plainer name"));
+        if ipxe
+            .to_str()
+            .is_none_or(|path| path.contains(|c: char| c.is_control() || ",#\"\\".contains(c)))
+        {
+            return Err(bad_input(
+                "dnsmasq would misread the path of `--ipxe`",
+                "use a folder with a plainer name",
+            ));
         }
         // dnsmasq answers on each of its networks that holds one of these.
-        let own = url::Url::parse(&tree.url)?.host_str().and_then(|host| host.parse::<Ipv4Addr>().ok());
-        let mut addresses: Vec<_> = tree.project.node_cidrs.iter().map(|range| range.network()).collect();
-        if let Some(own) = own.filter(|own| !tree.project.node_cidrs.iter().any(|range| range.contains(own))) {
+        let own = url::Url::parse(&tree.url)?
+            .host_str()
+            .and_then(|host| host.parse::<Ipv4Addr>().ok());
+        let mut addresses: Vec<_> = tree
+            .project
+            .node_cidrs
+            .iter()
+            .map(|range| range.network())
+            .collect();
+        if let Some(own) = own.filter(|own| {
+            !tree
+                .project
+                .node_cidrs
+                .iter()
+                .any(|range| range.contains(own))
+        }) {
             addresses.push(own);
         }
-        let context = json!({"url": tree.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
-        let mut missing: Vec<_> =
-            loaders.iter().map(|(_, file)| *file).filter(|file| !ipxe.join(file).exists()).collect();
+        let context =
+            json!({"url": tree.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
+        let mut missing: Vec<_> = loaders
+            .iter()
+            .map(|(_, file)| *file)
+            .filter(|file| !ipxe.join(file).exists())
+            .collect();
         missing.dedup();
-        Ok(Self { text: assets::template("netboot/dnsmasq.conf.j2", context)?, missing })
+        Ok(Self {
+            text: assets::template("netboot/dnsmasq.conf.j2", context)?,
+            missing,
+        })
     }
 
     /// Beside the cluster file, and says how to use it.
@@ -55,8 +84,12 @@ impl Config {
             "For DHCP and TFTP, run this on the machines' network:\n  sudo dnsmasq --no-daemon --conf-file={path}"
         );
         if !self.missing.is_empty() {
-            let hint = "install Debian's or Ubuntu's package `ipxe`, or name their folder with `--ipxe`";
-            say_line!("warning: dnsmasq will not find {}\n  hint: {hint}", self.missing.join(" and "));
+            let hint =
+                "install Debian's or Ubuntu's package `ipxe`, or name their folder with `--ipxe`";
+            say_line!(
+                "warning: dnsmasq will not find {}\n  hint: {hint}",
+                self.missing.join(" and ")
+            );
         }
         Ok(())
     }

@@ -11,10 +11,14 @@ use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::deliver::installer::Delivery;
 
-/// Scripts left from an earlier export would go on installing machines that have left the cluster file.
+/// Scripts left from an earlier export would go on installing machines that have left the cluster
+/// file.
 pub fn check_folder(folder: &Path) -> Result<()> {
     if folder.exists() && !fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_none()) {
-        return Err(bad_input(format!("{} is not an empty folder", folder.display()), "remove it, or name a new one"));
+        return Err(bad_input(
+            format!("{} is not an empty folder", folder.display()),
+            "remove it, or name a new one",
+        ));
     }
     Ok(())
 }
@@ -27,21 +31,34 @@ pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
     let put = |name: &str, bytes: &[u8]| output::replace(&place(name)?, bytes);
     for (name, from) in tree.files() {
         let copy = |to: &mut File| File::open(from).and_then(|mut from| io::copy(&mut from, to));
-        output::write_with(Some(&place(&name)?), |to| copy(to).map(drop).with_context(|| format!("copying {name}")))?;
+        output::write_with(Some(&place(&name)?), |to| {
+            copy(to)
+                .map(drop)
+                .with_context(|| format!("copying {name}"))
+        })?;
     }
     for machine in tree.machines() {
-        let (answers, mac) = (tree.folder(machine, "export")?, machine.mac.as_deref().map_or("", |mac| mac));
+        let (answers, mac) = (
+            tree.folder(machine, "export")?,
+            machine.mac.as_deref().map_or("", |mac| mac),
+        );
         for (name, bytes) in tree.answers(machine, Delivery::Exported)?.0 {
             put(&format!("{answers}/{name}"), &bytes)?;
         }
         // Each as its boot loader spells a MAC.
-        for (template, name) in
-            [("install.ipxe", format!("{}.ipxe", mac.replace(':', "-"))), ("install.cfg", format!("{mac}.cfg"))]
-        {
-            put(&format!("machine/{name}"), tree.install_script(template, machine, &answers)?.as_bytes())?;
+        for (template, name) in [
+            ("install.ipxe", format!("{}.ipxe", mac.replace(':', "-"))),
+            ("install.cfg", format!("{mac}.cfg")),
+        ] {
+            put(
+                &format!("machine/{name}"),
+                tree.install_script(template, machine, &answers)?.as_bytes(),
+            )?;
         }
     }
-    ["boot.ipxe", "grub.cfg"].into_iter().try_for_each(|name| put(name, tree.common_script(name)?.as_bytes()))?;
+    ["boot.ipxe", "grub.cfg"]
+        .into_iter()
+        .try_for_each(|name| put(name, tree.common_script(name)?.as_bytes()))?;
     tree.say_obstacles();
     say_line!(
         "wrote {} nodes to {}. Publish it as {}/ with listings off; so far only you can read it.\n\

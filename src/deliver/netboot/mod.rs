@@ -1,4 +1,5 @@
-//! Network boot: one tree of scripts, answers and kernels, which `server` serves and `export` writes.
+//! Network boot: one tree of scripts, answers and kernels, which `server` serves and `export`
+//! writes.
 //!
 //! ```text
 //! boot.ipxe                 the same for all; asks for the next
@@ -59,7 +60,13 @@ impl BootTree {
     pub fn new(mut project: Project, url: String, architecture: Architecture) -> Result<Self> {
         let bundle = bundle::Files::of(&project)?;
         bundle::serve_from(&mut project.cluster, &format!("{url}/bundle"));
-        let able = || project.machines.iter().enumerate().filter(|(_, machine)| obstacle(machine).is_none());
+        let able = || {
+            project
+                .machines
+                .iter()
+                .enumerate()
+                .filter(|(_, machine)| obstacle(machine).is_none())
+        };
         if able().next().is_none() && bundle.iter().next().is_none() {
             return Err(bad_input(
                 "no node has both a `mac` and an `install_disk`",
@@ -77,21 +84,38 @@ impl BootTree {
                     "unpack its DVD on a web server, and add `installers: {{{}: {{source: URL}}}}`",
                     profile.name
                 );
-                bad_input(format!("{} has no public source to install from", profile.title), hint)
+                bad_input(
+                    format!("{} has no public source to install from", profile.title),
+                    hint,
+                )
             })?;
             sourced.insert(profile.name.clone(), (installer, source));
         }
         let try_answers = |(_, machine): (_, &Machine)| {
-            Answers::new(&project, machine, &sourced[&machine.profile.name].0, Delivery::Exported).err()
+            Answers::new(
+                &project,
+                machine,
+                &sourced[&machine.profile.name].0,
+                Delivery::Exported,
+            )
+            .err()
         };
-        able().collect::<Vec<_>>().into_par_iter().find_map_first(try_answers).map_or(Ok(()), Err)?;
+        able()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .find_map_first(try_answers)
+            .map_or(Ok(()), Err)?;
         let gather = |(distro, (installer, source)): (String, (Installer, String))| {
             let files = BootFiles::gather(&project, &installer, &source, architecture)?;
             Ok((distro, (installer, files)))
         };
         Ok(Self {
-            by_mac: able().filter_map(|(index, machine)| Some((machine.mac.clone()?, index))).collect(),
-            by_name: able().map(|(index, machine)| (machine.name.to_string(), index)).collect(),
+            by_mac: able()
+                .filter_map(|(index, machine)| Some((machine.mac.clone()?, index)))
+                .collect(),
+            by_name: able()
+                .map(|(index, machine)| (machine.name.to_string(), index))
+                .collect(),
             installers: sourced.into_iter().map(gather).collect::<Result<_>>()?,
             project,
             url,
@@ -100,43 +124,74 @@ impl BootTree {
     }
 
     fn machines(&self) -> impl Iterator<Item = &Machine> {
-        self.project.machines.iter().filter(|machine| obstacle(machine).is_none())
+        self.project
+            .machines
+            .iter()
+            .filter(|machine| obstacle(machine).is_none())
     }
 
     /// Says which machines are left out, and why.
     fn say_obstacles(&self) {
         for machine in &self.project.machines {
-            obstacle(machine).inspect(|reason| say_line!("{}: never installed from here, as {reason}", machine.name));
+            obstacle(machine).inspect(|reason| {
+                say_line!("{}: never installed from here, as {reason}", machine.name)
+            });
         }
     }
 
     /// The large files, by their path in the tree.
     fn files(&self) -> impl Iterator<Item = (String, &Path)> {
-        let all = self.installers.iter().flat_map(|(distro, (_, files))| files.all().map(move |file| (distro, file)));
-        let bundle = self.bundle.iter().map(|(name, path)| (format!("bundle/{name}"), path));
-        all.map(|(distro, (name, path))| (file_path(distro, name), path)).chain(bundle)
+        let all = self
+            .installers
+            .iter()
+            .flat_map(|(distro, (_, files))| files.all().map(move |file| (distro, file)));
+        let bundle = self
+            .bundle
+            .iter()
+            .map(|(name, path)| (format!("bundle/{name}"), path));
+        all.map(|(distro, (name, path))| (file_path(distro, name), path))
+            .chain(bundle)
     }
 
     /// The path of a machine's answers. Nobody can work it out without the cluster's secrets.
     fn folder(&self, machine: &Machine, purpose: &str) -> Result<String> {
-        let secrets = self.project.secrets.as_ref().context("network boot needs the cluster's secrets")?;
-        Ok(format!("node/{}/{}", machine.name, secrets.derive(purpose, &machine.name)))
+        let secrets = self
+            .project
+            .secrets
+            .as_ref()
+            .context("network boot needs the cluster's secrets")?;
+        Ok(format!(
+            "node/{}/{}",
+            machine.name,
+            secrets.derive(purpose, &machine.name)
+        ))
     }
 
     fn answers(&self, machine: &Machine, delivery: Delivery) -> Result<Answers> {
-        Answers::new(&self.project, machine, &self.installers[&machine.profile.name].0, delivery)
+        Answers::new(
+            &self.project,
+            machine,
+            &self.installers[&machine.profile.name].0,
+            delivery,
+        )
     }
 
     /// A script that is the same for all machines.
     fn common_script(&self, template: &str) -> Result<String> {
-        assets::template(&format!("netboot/{template}.j2"), json!({"url": self.url, "grub_root": self.grub_root()}))
+        assets::template(
+            &format!("netboot/{template}.j2"),
+            json!({"url": self.url, "grub_root": self.grub_root()}),
+        )
     }
 
     /// A script that starts the installer with the answers in `folder`.
     fn install_script(&self, template: &str, machine: &Machine, folder: &str) -> Result<String> {
         let (url, distro) = (&self.url, &machine.profile.name);
         let (installer, files) = &self.installers[distro];
-        let image = files.image.as_ref().map(|(name, _)| format!("{url}/{}", file_path(distro, name)));
+        let image = files
+            .image
+            .as_ref()
+            .map(|(name, _)| format!("{url}/{}", file_path(distro, name)));
         let context = json!({
             "url": url,
             "grub_root": self.grub_root(),
@@ -159,5 +214,8 @@ impl BootTree {
 
 /// A profile of the user's is named after its file, which can hold anything.
 fn file_path(distro: &str, name: &str) -> String {
-    format!("files/{}/{name}", crate::catalog::profile::normalised_name(distro))
+    format!(
+        "files/{}/{name}",
+        crate::catalog::profile::normalised_name(distro)
+    )
 }

@@ -1,4 +1,5 @@
-//! The tree over HTTP, with the rule that a machine installs once. No path in a request is ever joined to one on disk.
+//! The tree over HTTP, with the rule that a machine installs once. No path in a request is ever
+//! joined to one on disk.
 
 use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
@@ -32,15 +33,25 @@ pub struct Listener(TcpListener, Runtime);
 
 impl Listener {
     pub fn bind(address: SocketAddr) -> Result<Self> {
-        let runtime =
-            runtime::Builder::new_multi_thread().worker_threads(2).max_blocking_threads(8).enable_all().build()?;
+        let runtime = runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .max_blocking_threads(8)
+            .enable_all()
+            .build()?;
         let listener = runtime.block_on(async {
-            let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+            let socket = if address.is_ipv4() {
+                TcpSocket::new_v4()
+            } else {
+                TcpSocket::new_v6()
+            }?;
             socket.set_reuseaddr(true)?;
             socket.bind(address)?;
             socket.listen(4096)
         });
-        Ok(Self(listener.with_context(|| format!("listening on {address}"))?, runtime))
+        Ok(Self(
+            listener.with_context(|| format!("listening on {address}"))?,
+            runtime,
+        ))
     }
 
     pub fn address(&self) -> Result<SocketAddr> {
@@ -51,18 +62,28 @@ impl Listener {
     pub fn serve(self, tree: BootTree, store: Store) -> Result<()> {
         let (state, Self(listener, runtime)) = (store.read()?, self);
         tree.say_obstacles();
-        tree.machines().for_each(|machine| say_standing(machine, &state));
-        let files = tree.files().map(|(name, path)| (name, path.to_owned())).collect();
+        tree.machines()
+            .for_each(|machine| say_standing(machine, &state));
+        let files = tree
+            .files()
+            .map(|(name, path)| (name, path.to_owned()))
+            .collect();
         let server = Arc::new(Server { tree, store, files });
         let router = Router::new()
-            .route("/boot.ipxe", get(|State(server)| decide(server, Server::first_script)))
+            .route(
+                "/boot.ipxe",
+                get(|State(server)| decide(server, Server::first_script)),
+            )
             .route("/machine/{file}", get(script))
             .route("/node/{name}/{token}/{file}", get(answer).post(report))
             .fallback_service(get(file).with_state(server.clone()))
             .layer(middleware::from_fn(refuse_bodies))
             .with_state(server.clone());
         runtime.block_on(async {
-            let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+            let (mut interrupt, mut terminate) = (
+                signal(SignalKind::interrupt())?,
+                signal(SignalKind::terminate())?,
+            );
             tokio::spawn(connection::accept(listener, router, connection::TIMEOUTS));
             say_line!("serving {}/boot.ipxe", server.tree.url);
             // Ending in order removes temporary files.
@@ -79,7 +100,10 @@ impl Listener {
 pub fn say_standing(machine: &Machine, state: &state::State) {
     match &machine.install_disk {
         Some(disk) if !state.is_installed(machine) => {
-            say_line!("{}: waiting; its next network boot erases {disk}", machine.name);
+            say_line!(
+                "{}: waiting; its next network boot erases {disk}",
+                machine.name
+            );
         }
         _ => say_line!("{}: installed", machine.name),
     }
@@ -97,21 +121,34 @@ type Peer = Extension<SocketAddr>;
 type Decision = Result<Option<Vec<u8>>>;
 
 async fn refuse_bodies(request: Request, next: Next) -> Response {
-    if request.body().is_end_stream() { next.run(request).await } else { StatusCode::PAYLOAD_TOO_LARGE.into_response() }
+    if request.body().is_end_stream() {
+        next.run(request).await
+    } else {
+        StatusCode::PAYLOAD_TOO_LARGE.into_response()
+    }
 }
 
 async fn file(State(server): Shared, request: Request) -> Response {
     let name = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy();
-    let Some(path) = name.strip_prefix('/').and_then(|name| server.files.get(name)) else {
+    let Some(path) = name
+        .strip_prefix('/')
+        .and_then(|name| server.files.get(name))
+    else {
         return StatusCode::NOT_FOUND.into_response();
     };
     match ServeFile::new(path).try_call(request).await {
         Ok(response) => response.into_response(),
-        Err(error) => failure(&anyhow::Error::new(error).context(format!("reading {}", path.display()))),
+        Err(error) => {
+            failure(&anyhow::Error::new(error).context(format!("reading {}", path.display())))
+        }
     }
 }
 
-async fn script(State(server): Shared, Extension(peer): Peer, Path(file): Path<String>) -> Response {
+async fn script(
+    State(server): Shared,
+    Extension(peer): Peer,
+    Path(file): Path<String>,
+) -> Response {
     decide(server, move |server| server.script(&file, peer.ip())).await
 }
 
@@ -120,20 +157,38 @@ async fn answer(
     Extension(peer): Peer,
     Path([name, token, file]): Path<[String; 3]>,
 ) -> Response {
-    decide(server, move |server| server.answer(&name, &token, &file, peer.ip())).await
+    decide(server, move |server| {
+        server.answer(&name, &token, &file, peer.ip())
+    })
+    .await
 }
 
-async fn report(State(server): Shared, Path([name, token, outcome]): Path<[String; 3]>) -> Response {
+async fn report(
+    State(server): Shared,
+    Path([name, token, outcome]): Path<[String; 3]>,
+) -> Response {
     decide(server, move |server| server.report(&name, &token, &outcome)).await
 }
 
 /// On a thread that may wait for the disk.
-async fn decide(server: Arc<Server>, job: impl FnOnce(&Server) -> Decision + Send + 'static) -> Response {
-    match tokio::task::spawn_blocking(move || job(&server)).await.map_err(Into::into).flatten() {
+async fn decide(
+    server: Arc<Server>,
+    job: impl FnOnce(&Server) -> Decision + Send + 'static,
+) -> Response {
+    match tokio::task::spawn_blocking(move || job(&server))
+        .await
+        .map_err(Into::into)
+        .flatten()
+    {
         // A proxy that kept a script would install the machine again.
-        Ok(Some(bytes)) => {
-            ([(header::CONTENT_TYPE, "text/plain"), (header::CACHE_CONTROL, "no-store")], bytes).into_response()
-        }
+        Ok(Some(bytes)) => (
+            [
+                (header::CONTENT_TYPE, "text/plain"),
+                (header::CACHE_CONTROL, "no-store"),
+            ],
+            bytes,
+        )
+            .into_response(),
         Ok(None) => StatusCode::NOT_FOUND.into_response(),
         Err(error) => failure(&error),
     }
@@ -153,23 +208,37 @@ impl Server {
     }
 
     fn folder(&self, machine: &Machine, state: &state::State) -> Result<String> {
-        self.tree.folder(machine, &format!("installation {}", state.installation(machine)))
+        self.tree.folder(
+            machine,
+            &format!("installation {}", state.installation(machine)),
+        )
     }
 
     /// Compares digests, so that the time it takes says nothing of the token.
     fn is_token(&self, token: &str, machine: &Machine, state: &state::State) -> Result<bool> {
-        Ok(Sha256::of(self.folder(machine, state)?) == Sha256::of(format!("node/{}/{token}", machine.name)))
+        Ok(Sha256::of(self.folder(machine, state)?)
+            == Sha256::of(format!("node/{}/{token}", machine.name)))
     }
 
     fn named(&self, name: &str) -> Option<&Machine> {
-        self.tree.by_name.get(name).map(|&index| &self.tree.project.machines[index])
+        self.tree
+            .by_name
+            .get(name)
+            .map(|&index| &self.tree.project.machines[index])
     }
 
     fn script(&self, file: &str, peer: IpAddr) -> Decision {
-        let Some(mac) = file.strip_suffix(".ipxe").and_then(|mac| mac.parse::<Mac>().ok()) else { return Ok(None) };
+        let Some(mac) = file
+            .strip_suffix(".ipxe")
+            .and_then(|mac| mac.parse::<Mac>().ok())
+        else {
+            return Ok(None);
+        };
         let machines = &self.tree.project.machines;
         let Some(machine) = self.tree.by_mac.get(&mac).map(|&index| &machines[index]) else {
-            let listed = machines.iter().find(|machine| machine.mac.as_ref() == Some(&mac));
+            let listed = machines
+                .iter()
+                .find(|machine| machine.mac.as_ref() == Some(&mac));
             match listed.and_then(|machine| Some((&machine.name, obstacle(machine)?))) {
                 Some((name, reason)) => say_line!("{name}: sent to its disk, as {reason}"),
                 None => say_line!(
@@ -181,25 +250,43 @@ impl Server {
         let state = self.store.read()?;
         if state.is_installed(machine) {
             say_line!("{}: sent to its disk, as it is installed", machine.name);
-            return Ok(Some(assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?.into()));
+            return Ok(Some(
+                assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?
+                    .into(),
+            ));
         }
         say_line!("{}: installing; {peer} took its boot script", machine.name);
-        Ok(Some(self.tree.install_script("install.ipxe", machine, &self.folder(machine, &state)?)?.into()))
+        Ok(Some(
+            self.tree
+                .install_script("install.ipxe", machine, &self.folder(machine, &state)?)?
+                .into(),
+        ))
     }
 
     fn answer(&self, name: &str, token: &str, file: &str, peer: IpAddr) -> Decision {
-        let (Some(machine), state) = (self.named(name), self.store.read()?) else { return Ok(None) };
+        let (Some(machine), state) = (self.named(name), self.store.read()?) else {
+            return Ok(None);
+        };
         if !self.is_token(token, machine, &state)? || state.is_installed(machine) {
             return Ok(None);
         }
         let url = format!("{}/{}", self.tree.url, self.folder(machine, &state)?);
-        let found = self.tree.answers(machine, Delivery::Served(&url))?.0.into_iter().find(|(known, _)| *known == file);
-        Ok(found.inspect(|(file, _)| say_line!("{name}: installing; {peer} took its {file}")).map(|(_, bytes)| bytes))
+        let found = self
+            .tree
+            .answers(machine, Delivery::Served(&url))?
+            .0
+            .into_iter()
+            .find(|(known, _)| *known == file);
+        Ok(found
+            .inspect(|(file, _)| say_line!("{name}: installing; {peer} took its {file}"))
+            .map(|(_, bytes)| bytes))
     }
 
     /// A report can be repeated, as the answer to the first may be lost.
     fn report(&self, name: &str, token: &str, outcome: &str) -> Decision {
-        let (Some(machine), Ok(outcome)) = (self.named(name), outcome.parse()) else { return Ok(None) };
+        let (Some(machine), Ok(outcome)) = (self.named(name), outcome.parse()) else {
+            return Ok(None);
+        };
         if !self.is_token(token, machine, &self.store.read()?)? {
             return Ok(None);
         }
@@ -211,13 +298,18 @@ impl Server {
             Outcome::Installed => {
                 let left = self.store.change(|state| {
                     state.set_installed(machine);
-                    self.tree.machines().filter(|machine| !state.is_installed(machine)).count()
+                    self.tree
+                        .machines()
+                        .filter(|machine| !state.is_installed(machine))
+                        .count()
                 })?;
                 say_line!("{name}: installed; {left} to go");
                 return Ok(Some(Vec::new()));
             }
         };
-        say_line!("{name}: stopped with nothing written, as its `install_disk` {reason}; its console lists the disks");
+        say_line!(
+            "{name}: stopped with nothing written, as its `install_disk` {reason}; its console lists the disks"
+        );
         Ok(Some(Vec::new()))
     }
 }

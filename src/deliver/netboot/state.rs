@@ -1,5 +1,6 @@
-//! Which machines are installed. The file is all that stands between a network boot and an erased disk, so it is read
-//! anew for each decision, and anything wrong with it is an error and never an empty state.
+//! Which machines are installed. The file is all that stands between a network boot and an erased
+//! disk, so it is read anew for each decision, and anything wrong with it is an error and never an
+//! empty state.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -17,7 +18,8 @@ use crate::cluster::Machine;
 pub const FILE_NAME: &str = "cozybake.installed.json";
 const FORMAT: u64 = 1;
 
-/// Names and MACs are kept apart, so that neither a new name nor a new network card makes a machine look blank.
+/// Names and MACs are kept apart, so that neither a new name nor a new network card makes a machine
+/// look blank.
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct State {
@@ -36,28 +38,44 @@ struct Record {
 
 impl State {
     fn record(&self, machine: &Machine) -> Record {
-        self.nodes.get(machine.name.as_str()).copied().unwrap_or_default()
+        self.nodes
+            .get(machine.name.as_str())
+            .copied()
+            .unwrap_or_default()
     }
 
     pub fn is_installed(&self, machine: &Machine) -> bool {
-        self.record(machine).installed || machine.mac.as_ref().is_some_and(|mac| self.installed_macs.contains(mac))
+        self.record(machine).installed
+            || machine
+                .mac
+                .as_ref()
+                .is_some_and(|mac| self.installed_macs.contains(mac))
     }
 
     /// The number of the installation that comes next or, on an installed machine, of the last one.
     pub fn installation(&self, machine: &Machine) -> u32 {
-        let Record { installed, installations } = self.record(machine);
+        let Record {
+            installed,
+            installations,
+        } = self.record(machine);
         installations.saturating_add(u32::from(!installed))
     }
 
     pub fn set_installed(&mut self, machine: &Machine) {
-        let record = Record { installed: true, installations: self.installation(machine) };
+        let record = Record {
+            installed: true,
+            installations: self.installation(machine),
+        };
         self.nodes.insert(machine.name.to_string(), record);
         self.installed_macs.extend(machine.mac.clone());
     }
 
     pub fn set_waiting(&mut self, machine: &Machine) {
-        self.nodes.entry(machine.name.to_string()).and_modify(|record| record.installed = false);
-        self.installed_macs.retain(|mac| Some(mac) != machine.mac.as_ref());
+        self.nodes
+            .entry(machine.name.to_string())
+            .and_modify(|record| record.installed = false);
+        self.installed_macs
+            .retain(|mac| Some(mac) != machine.mac.as_ref());
     }
 }
 
@@ -69,7 +87,11 @@ impl Store {
         let store = Self(path);
         let _lock = store.lock()?;
         if store.0.symlink_metadata().is_err() {
-            store.write(&State { version: FORMAT, nodes: BTreeMap::new(), installed_macs: BTreeSet::new() })?;
+            store.write(&State {
+                version: FORMAT,
+                nodes: BTreeMap::new(),
+                installed_macs: BTreeSet::new(),
+            })?;
         }
         store.read()?;
         Ok(store)
@@ -77,7 +99,10 @@ impl Store {
 
     pub fn read(&self) -> Result<State> {
         let bytes = fs::read(&self.0).with_context(|| format!("reading {}", self.0.display()))?;
-        parse(&self.0, bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes))
+        parse(
+            &self.0,
+            bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
+        )
     }
 
     /// One at a time, among all processes. The change is on the disk when this returns.
@@ -91,7 +116,8 @@ impl Store {
 
     /// Of the folder, since the file is replaced.
     fn lock(&self) -> Result<File> {
-        let folder = File::open(output::folder_of(&self.0)).and_then(|folder| folder.lock().map(|()| folder));
+        let folder = File::open(output::folder_of(&self.0))
+            .and_then(|folder| folder.lock().map(|()| folder));
         folder.with_context(|| format!("locking {}", self.0.display()))
     }
 
@@ -113,8 +139,15 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<State> {
         let hint = "restore it from a backup: without it, every machine that boots from the network is erased";
         bad_input(format!("{} is damaged: {error}", path.display()), hint)
     };
-    if serde_json::from_slice::<Head>(bytes).map_err(damaged)?.version > FORMAT {
-        return Err(bad_input(format!("a newer cozybake wrote {}", path.display()), "upgrade cozybake"));
+    if serde_json::from_slice::<Head>(bytes)
+        .map_err(damaged)?
+        .version
+        > FORMAT
+    {
+        return Err(bad_input(
+            format!("a newer cozybake wrote {}", path.display()),
+            "upgrade cozybake",
+        ));
     }
     serde_json::from_slice(bytes).map_err(damaged)
 }

@@ -26,17 +26,23 @@ pub fn is_wanted(cluster: &Cluster, previous: Option<&Value>, update: &Update) -
     })
 }
 
-/// Adds each machine's object to cluster.json, and lists those of earlier runs, which the module keeps.
+/// Adds each machine's object to cluster.json, and lists those of earlier runs, which the module
+/// keeps.
 pub fn describe(cluster: &Cluster, added: &[Added], previous: &Value, data: &mut Value) {
     let keys = previous[SUPERSEDED].as_array().into_iter().flatten();
     let retired: BTreeSet<_> = keys.filter_map(Value::as_str).collect();
     let mut superseded = retired.clone();
     for list in ["nodes", "groups"] {
-        let machines = previous[list].as_object().into_iter().flat_map(|machines| machines.values());
+        let machines = previous[list]
+            .as_object()
+            .into_iter()
+            .flat_map(|machines| machines.values());
         superseded.extend(machines.filter_map(|machine| machine["payload"]["key"].as_str()));
     }
     for (machine, added) in cluster.machines.iter().zip(added) {
-        let Some(digest) = &added.payload else { continue };
+        let Some(digest) = &added.payload else {
+            continue;
+        };
         let list = if machine.is_group { "groups" } else { "nodes" };
         let stem = format!("{}/{}/{digest}", machine.role, machine.name);
         let key = match previous[list][machine.name.as_str()]["payload"]["key"].as_str() {
@@ -44,13 +50,13 @@ pub fn describe(cluster: &Cluster, added: &[Added], previous: &Value, data: &mut
             _ => unused_key(&stem, &retired),
         };
         superseded.remove(key.as_str());
-        data[list][machine.name.as_str()]["payload"] =
-            json!({"key": key, "placeholder": pipeline::placeholder_url(digest), "gzip": added.form == Form::Gzip});
+        data[list][machine.name.as_str()]["payload"] = json!({"key": key, "placeholder": pipeline::placeholder_url(digest), "gzip": added.form == Form::Gzip});
     }
     data[SUPERSEDED] = json!(superseded);
 }
 
-/// A payload that comes back needs a new object: the old one is only a stub if it was superseded before any `apply`.
+/// A payload that comes back needs a new object: the old one is only a stub if it was superseded
+/// before any `apply`.
 fn unused_key(stem: &str, retired: &BTreeSet<&str>) -> String {
     let mut key = stem.to_owned();
     let mut number = 1;

@@ -19,13 +19,21 @@ const REDO: &str = "move it away, run this again, and redo your edits";
 /// Reads every `.tf` file of the folder but those that are about to be `rewritten`.
 pub fn check(cluster: &Cluster, folder: &Path, rewritten: &[&str], has_bucket: bool) -> Result<()> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
-    names.retain(|name| name.ends_with(".tf") && !rewritten.contains(&name.as_str()) && folder.join(name).is_file());
+    let mut names: Vec<_> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    names.retain(|name| {
+        name.ends_with(".tf") && !rewritten.contains(&name.as_str()) && folder.join(name).is_file()
+    });
     names.sort();
     for name in names {
         let path = folder.join(&name);
         let code = code_of(&path)?;
-        let fault = if has_bucket { fault_with_bucket(cluster, &name, &code) } else { fault_without_bucket(&code) };
+        let fault = if has_bucket {
+            fault_with_bucket(cluster, &name, &code)
+        } else {
+            fault_without_bucket(&code)
+        };
         if let Some(Refusal { message, hint }) = fault {
             let hint = format!("{hint}; or set `payload: {{bucket: {}}}`", !has_bucket);
             return Err(bad_input(format!("{} {message}", path.display()), hint));
@@ -44,35 +52,60 @@ fn fault_with_bucket(cluster: &Cluster, name: &str, code: &str) -> Option<Refusa
         _ => &[],
     };
     if let Some(missing) = needed.iter().find(|reference| !code.contains(**reference)) {
-        let message = format!("is edited and does not use `{missing}`, so machines could not fetch their payloads");
+        let message = format!(
+            "is edited and does not use `{missing}`, so machines could not fetch their payloads"
+        );
         return Some(Refusal::new(message, REDO));
     }
-    if name.ends_with("override.tf") && code.contains("iam_instance_profile") && !code.contains(PROFILES) {
+    if name.ends_with("override.tf")
+        && code.contains("iam_instance_profile")
+        && !code.contains(PROFILES)
+    {
         let message = "gives machines an instance profile that the bucket would not admit";
-        return Some(Refusal::new(message, "name it in the variable `instance_profiles` instead"));
+        return Some(Refusal::new(
+            message,
+            "name it in the variable `instance_profiles` instead",
+        ));
     }
     // The one fills the address in, and the other makes no machine.
     let is_exempt = name == bucket::FILE || name == "groups.tf" && !has_groups;
     if !is_exempt && code.lines().any(reads_a_nodes_file) {
         let message = "reads a node's file, which does not hold the address of the bucket";
-        return Some(Refusal::new(message, format!("use `{USER_DATA}[NAME]` there")));
+        return Some(Refusal::new(
+            message,
+            format!("use `{USER_DATA}[NAME]` there"),
+        ));
     }
     None
 }
 
 fn fault_without_bucket(code: &str) -> Option<Refusal> {
-    let used = [USER_DATA, PROFILES, PAYLOAD_FILES].into_iter().find(|reference| code.contains(reference))?;
-    Some(Refusal::new(format!("uses `{used}`, which exists only with the bucket"), REDO))
+    let used = [USER_DATA, PROFILES, PAYLOAD_FILES]
+        .into_iter()
+        .find(|reference| code.contains(reference))?;
+    Some(Refusal::new(
+        format!("uses `{used}`, which exists only with the bucket"),
+        REDO,
+    ))
 }
 
 fn reads_a_nodes_file(line: &str) -> bool {
-    let names_path = line.contains("nodes/") && ["user-data", "config.ign"].iter().any(|file| line.contains(file));
+    let names_path = line.contains("nodes/")
+        && ["user-data", "config.ign"]
+            .iter()
+            .any(|file| line.contains(file));
     let argument = line.split_once("filebase64(").or(line.split_once("file("));
-    names_path || argument.is_some_and(|(_, argument)| argument.contains(".user_data") || argument.contains("nodes/"))
+    names_path
+        || argument.is_some_and(|(_, argument)| {
+            argument.contains(".user_data") || argument.contains("nodes/")
+        })
 }
 
 /// Without the lines that are comments.
 fn code_of(path: &Path) -> Result<String> {
     let text = input::read_text(path).map_err(Findings::from)?;
-    Ok(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with(['#', '/'])).collect())
+    Ok(text
+        .split_inclusive('\n')
+        .filter(|line| !line.trim_start().starts_with(['#', '/']))
+        .collect())
 }

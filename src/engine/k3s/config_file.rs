@@ -13,22 +13,38 @@ use crate::engine::kubernetes::Kubernetes;
 
 const AUDIT_LOG: &str = "/var/lib/rancher/k3s/server/logs/audit.log";
 
-pub(super) fn of(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Result<Map, Findings> {
+pub(super) fn of(
+    cluster: &Cluster,
+    machine: &Machine,
+    wishes: &Kubernetes,
+) -> Result<Map, Findings> {
     let is_server = machine.role == Role::Server;
     let mut config = node(cluster, machine, wishes);
     if is_server {
         config.extend(server(cluster, machine));
     }
-    switch_on(&mut config, "protect-kernel-defaults", wishes.protects_kernel_defaults);
+    switch_on(
+        &mut config,
+        "protect-kernel-defaults",
+        wishes.protects_kernel_defaults,
+    );
     if is_server {
         switch_on(&mut config, "secrets-encryption", wishes.encrypts_secrets);
         config.extend(yaml::map(json!({
             "kube-controller-manager-arg": wishes.controller_manager_args,
             "kube-apiserver-arg": api_server_args(wishes),
         })));
-        switch_on(&mut config, "embedded-registry", wishes.images.is_shared_between_nodes);
+        switch_on(
+            &mut config,
+            "embedded-registry",
+            wishes.images.is_shared_between_nodes,
+        );
     }
-    switch_on(&mut config, "disable-default-registry-endpoint", wishes.images.uses_only_mirrors);
+    switch_on(
+        &mut config,
+        "disable-default-registry-endpoint",
+        wishes.images.uses_only_mirrors,
+    );
     with_users_keys(config, cluster, machine)
 }
 
@@ -40,7 +56,11 @@ fn switch_on(config: &mut Map, key: &str, is_on: bool) {
 }
 
 fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
-    let labels: Vec<_> = wishes.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let labels: Vec<_> = wishes
+        .labels
+        .iter()
+        .map(|(key, value)| format!("{key}={value}"))
+        .collect();
     let mut kubelet_args = wishes.kubelet_args.clone();
     if wishes.kubelet_config.is_some() {
         kubelet_args.push(format!("config={KUBELET_CONFIG}"));
@@ -53,7 +73,11 @@ fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
         "node-taint": wishes.taints,
         "kubelet-arg": kubelet_args,
     }));
-    switch_on(&mut config, "nonroot-devices", wishes.devices_belong_to_pod_user);
+    switch_on(
+        &mut config,
+        "nonroot-devices",
+        wishes.devices_belong_to_pod_user,
+    );
     let api = &cluster.config.api;
     if machine.role == Role::Agent && api.port() != Api::DEFAULT_PORT {
         config.insert("lb-server-port".into(), local_api_port(api).into());
@@ -67,17 +91,31 @@ fn token(secrets: &Secrets, role: Role) -> String {
         Role::Server => "server",
         Role::Agent => "node",
     };
-    format!("K10{}::{user}:{}", secrets.ca_hash(), secrets.password(role))
+    format!(
+        "K10{}::{user}:{}",
+        secrets.ca_hash(),
+        secrets.password(role)
+    )
 }
 
 fn server(cluster: &Cluster, machine: &Machine) -> Map {
     let (api, network) = (&cluster.config.api, &cluster.config.network);
     let mut names = Vec::new();
-    names.extend(api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
+    names.extend(
+        api.endpoint
+            .iter()
+            .map(|endpoint| endpoint.host().to_owned()),
+    );
     names.extend(api.vip.iter().map(ToString::to_string));
     names.extend(api.tls_sans.iter().map(ToString::to_string));
     for server in cluster.servers() {
-        names.extend(server.ip.iter().chain(&server.public_ip).map(ToString::to_string));
+        names.extend(
+            server
+                .ip
+                .iter()
+                .chain(&server.public_ip)
+                .map(ToString::to_string),
+        );
     }
     yaml::map(json!({
         "advertise-address": machine.ip,
@@ -97,7 +135,10 @@ fn server(cluster: &Cluster, machine: &Machine) -> Map {
 fn api_server_args(wishes: &Kubernetes) -> Vec<String> {
     let mut args = Vec::new();
     if let Some(admission) = &wishes.admission {
-        args.push(format!("enable-admission-plugins={}", admission.plugins.join(",")));
+        args.push(format!(
+            "enable-admission-plugins={}",
+            admission.plugins.join(",")
+        ));
         args.push(format!("admission-control-config-file={ADMISSION}"));
     }
     if wishes.audit_policy.is_some() {
@@ -116,9 +157,17 @@ fn with_users_keys(ours: Map, cluster: &Cluster, machine: &Machine) -> Result<Ma
     shared.retain(|key, value| value.is_array() || !own.contains_key(key));
 
     let refuse = |key: &str, name: &str| {
-        let owner = if own.contains_key(key) { format!("{}.", machine.at) } else { String::new() };
+        let owner = if own.contains_key(key) {
+            format!("{}.", machine.at)
+        } else {
+            String::new()
+        };
         let at = format!("{owner}k3s.{section}.{key}");
-        cluster.document.refuse(&at, format!("cozybake sets `{name}` itself"), "remove it here")
+        cluster.document.refuse(
+            &at,
+            format!("cozybake sets `{name}` itself"),
+            "remove it here",
+        )
     };
     let mut config = ours.clone();
     for theirs in [&shared, &own] {

@@ -1,4 +1,5 @@
-//! The keys of k3s's config.yaml. A server skips a key that it does not know and an agent exits, so both are checked here.
+//! The keys of k3s's config.yaml. A server skips a key that it does not know and an agent exits, so
+//! both are checked here.
 
 use serde_json::Value;
 
@@ -37,7 +38,10 @@ const OWNED: [(&str, &str); 26] = [
     ("supervisor-port", "set `api.port`"),
     ("token", SECRETS),
     ("token-file", SECRETS),
-    ("with-node-id", "remove it: machines of an agent group get unique names"),
+    (
+        "with-node-id",
+        "remove it: machines of an agent group get unique names",
+    ),
 ];
 
 const BOTH_ROLES: &str = "airgap-extra-registry alsologtostderr bind-address container-runtime-endpoint debug default-runtime \
@@ -69,15 +73,29 @@ fn is_among(names: &str, key: &str) -> bool {
 pub(super) fn normalised(config: &Map) -> Map {
     let mut plain = Map::new();
     for (key, value) in config.iter().filter(|(_, value)| !value.is_null()) {
-        let is_list =
-            key.ends_with('+') || key.ends_with("-arg") || is_among("disable tls-san node-label node-taint", key);
-        let value = if is_list && !value.is_array() { Value::Array(vec![value.clone()]) } else { value.clone() };
-        yaml::merge(&mut plain, &Map::from_iter([(key.trim_end_matches('+').to_owned(), value)]));
+        let is_list = key.ends_with('+')
+            || key.ends_with("-arg")
+            || is_among("disable tls-san node-label node-taint", key);
+        let value = if is_list && !value.is_array() {
+            Value::Array(vec![value.clone()])
+        } else {
+            value.clone()
+        };
+        yaml::merge(
+            &mut plain,
+            &Map::from_iter([(key.trim_end_matches('+').to_owned(), value)]),
+        );
     }
     plain
 }
 
-pub(super) fn check(config: &Map, at: &str, role: Role, is_for_one_node: bool, report: &mut Report) {
+pub(super) fn check(
+    config: &Map,
+    at: &str,
+    role: Role,
+    is_for_one_node: bool,
+    report: &mut Report,
+) {
     for (written, value) in config {
         let (key, at) = (written.trim_end_matches('+'), format!("{at}.{written}"));
         let is_shared = is_among(SAME_ON_ALL_SERVERS, key);
@@ -99,7 +117,9 @@ pub(super) fn check(config: &Map, at: &str, role: Role, is_for_one_node: bool, r
         } else if !is_for_servers && !is_among(BOTH_ROLES, key) {
             check_unknown(key, &at, report);
         }
-        let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let items = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
         for item in items {
             report.accept(&at, check_item(key, item));
         }
@@ -108,12 +128,21 @@ pub(super) fn check(config: &Map, at: &str, role: Role, is_for_one_node: bool, r
 
 /// A near miss is a typo. Anything else may be newer than this list.
 fn check_unknown(key: &str, at: &str, report: &mut Report) {
-    let listed = [BOTH_ROLES, SAME_ON_ALL_SERVERS, SERVERS_ONLY].into_iter().flat_map(|names| names.split(' '));
+    let listed = [BOTH_ROLES, SAME_ON_ALL_SERVERS, SERVERS_ONLY]
+        .into_iter()
+        .flat_map(|names| names.split(' '));
     let known: Vec<_> = listed.chain(OWNED.map(|(key, _)| key)).collect();
-    let message = format!("{} is not a k3s key that cozybake knows", unless_secret(key));
+    let message = format!(
+        "{} is not a k3s key that cozybake knows",
+        unless_secret(key)
+    );
     match nearest(key, &known) {
         Some(near) => report.error(at, message, format!("did you mean `{near}`?")),
-        None => report.warn(at, message, "it is passed on as it is; check it against `k3s server --help`"),
+        None => report.warn(
+            at,
+            message,
+            "it is passed on as it is; check it against `k3s server --help`",
+        ),
     }
 }
 
@@ -121,20 +150,36 @@ fn check_item(key: &str, item: &Value) -> Result<(), Refusal> {
     let text = item.as_str().unwrap_or_default().trim_start_matches('-');
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
     match key {
-        _ if item.is_object() || item.is_array() => {
-            Err(Refusal::new("k3s takes a value or a list of values here", "write list items as `name=value`"))
-        }
-        "node-label" => name.parse::<LabelKey>().and(value.parse::<LabelValue>()).map(drop),
+        _ if item.is_object() || item.is_array() => Err(Refusal::new(
+            "k3s takes a value or a list of values here",
+            "write list items as `name=value`",
+        )),
+        "node-label" => name
+            .parse::<LabelKey>()
+            .and(value.parse::<LabelValue>())
+            .map(drop),
         "node-taint" => text.parse::<Taint>().map(drop),
-        "kubelet-arg" if name == "max-pods" => {
-            Err(Refusal::new("cozybake owns the kubelet's `max-pods`", "set `k3s.max_pods`"))
-        }
+        "kubelet-arg" if name == "max-pods" => Err(Refusal::new(
+            "cozybake owns the kubelet's `max-pods`",
+            "set `k3s.max_pods`",
+        )),
         "kubelet-arg" if is_among("cluster-domain hostname-override node-ip", name) => {
-            Err(Refusal::new(format!("cozybake owns the kubelet's `{name}`"), NOT_OPTIONAL))
+            Err(Refusal::new(
+                format!("cozybake owns the kubelet's `{name}`"),
+                NOT_OPTIONAL,
+            ))
         }
-        "kube-apiserver-arg" if is_among("advertise-address secure-port service-cluster-ip-range", name) => {
+        "kube-apiserver-arg"
+            if is_among(
+                "advertise-address secure-port service-cluster-ip-range",
+                name,
+            ) =>
+        {
             let hint = "set the node's `ip`, `api.port` or `network.service_cidr`";
-            Err(Refusal::new(format!("cozybake owns the API server's `{name}`"), hint))
+            Err(Refusal::new(
+                format!("cozybake owns the API server's `{name}`"),
+                hint,
+            ))
         }
         _ => Ok(()),
     }
@@ -143,11 +188,19 @@ fn check_item(key: &str, item: &Value) -> Result<(), Refusal> {
 /// The key and name of an argument that both give. The later one would win, and so undo ours.
 pub(super) fn repeated_argument(ours: &Map, theirs: &Map) -> Option<(String, String)> {
     fn names(list: Option<&Value>) -> impl Iterator<Item = &str> {
-        let arguments = list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let arguments = list
+            .and_then(Value::as_array)
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
         arguments.filter_map(|argument| argument.trim_start_matches('-').split('=').next())
     }
-    theirs.iter().filter(|(key, _)| key.ends_with("-arg")).find_map(|(key, list)| {
-        let name = names(Some(list)).find(|name| names(ours.get(key)).any(|own| own == *name))?;
-        Some((key.clone(), name.to_owned()))
-    })
+    theirs
+        .iter()
+        .filter(|(key, _)| key.ends_with("-arg"))
+        .find_map(|(key, list)| {
+            let name =
+                names(Some(list)).find(|name| names(ours.get(key)).any(|own| own == *name))?;
+            Some((key.clone(), name.to_owned()))
+        })
 }

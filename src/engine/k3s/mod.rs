@@ -27,7 +27,8 @@ const ADMISSION: &str = "/etc/rancher/k3s/admission.yaml";
 const AUDIT_POLICY: &str = "/etc/rancher/k3s/audit.yaml";
 const KUBELET_CONFIG: &str = "/etc/rancher/k3s/kubelet.yaml";
 const REGISTRIES: &str = "/etc/rancher/k3s/registries.yaml";
-pub(super) const SETTINGS_FILES: [&str; 5] = [CONFIG, ADMISSION, AUDIT_POLICY, KUBELET_CONFIG, REGISTRIES];
+pub(super) const SETTINGS_FILES: [&str; 5] =
+    [CONFIG, ADMISSION, AUDIT_POLICY, KUBELET_CONFIG, REGISTRIES];
 
 pub(super) struct K3sEngine<'a> {
     pub config: &'a Config,
@@ -35,8 +36,16 @@ pub(super) struct K3sEngine<'a> {
 
 impl Engine for K3sEngine<'_> {
     fn facts(&self) -> Facts {
-        let Config { k3s, registries, api, .. } = self.config;
-        let is_passed_through = k3s.server_config.get("embedded-registry").is_some_and(|on| on == true);
+        let Config {
+            k3s,
+            registries,
+            api,
+            ..
+        } = self.config;
+        let is_passed_through = k3s
+            .server_config
+            .get("embedded-registry")
+            .is_some_and(|on| on == true);
         Facts {
             name: "k3s",
             version: k3s.release().version,
@@ -45,7 +54,11 @@ impl Engine for K3sEngine<'_> {
             kubeconfig: "/etc/rancher/k3s/k3s.yaml",
             local_api_port: local_api_port(api),
             server_label: ("node-role.kubernetes.io/control-plane", "true"),
-            image_sharing_port: if registries.embedded || is_passed_through { Some(5001) } else { None },
+            image_sharing_port: if registries.embedded || is_passed_through {
+                Some(5001)
+            } else {
+                None
+            },
         }
     }
 
@@ -74,12 +87,18 @@ impl Engine for K3sEngine<'_> {
             digest: release.digests.remove(&architecture),
             member: None,
         };
-        let lock = self.config.bundle.as_ref().and_then(|bundle| bundle.lock.as_ref());
+        let lock = self
+            .config
+            .bundle
+            .as_ref()
+            .and_then(|bundle| bundle.lock.as_ref());
         let images = Artifact {
             part: Part::EngineImages,
             name: "k3s-images",
             url: format!("{folder}/k3s-airgap-images-{architecture}.tar.zst"),
-            digest: lock.and_then(|lock| lock.engine_images.sha256.get(&architecture)).cloned(),
+            digest: lock
+                .and_then(|lock| lock.engine_images.sha256.get(&architecture))
+                .cloned(),
             ..program.clone()
         };
         vec![program, images]
@@ -89,14 +108,29 @@ impl Engine for K3sEngine<'_> {
         rules::check(cluster, report);
     }
 
-    fn configure(&self, cluster: &Cluster, machine: &Machine, wishes: &Kubernetes, plan: &mut Plan) -> Result<()> {
+    fn configure(
+        &self,
+        cluster: &Cluster,
+        machine: &Machine,
+        wishes: &Kubernetes,
+        plan: &mut Plan,
+    ) -> Result<()> {
         let mut documents = vec![
-            (CONFIG, Some(config_file::of(cluster, machine, wishes)?.into())),
+            (
+                CONFIG,
+                Some(config_file::of(cluster, machine, wishes)?.into()),
+            ),
             (KUBELET_CONFIG, wishes.kubelet_config.clone()),
             (REGISTRIES, registries(&wishes.images)),
         ];
         if machine.role == Role::Server {
-            documents.push((ADMISSION, wishes.admission.as_ref().map(|admission| admission.config.clone())));
+            documents.push((
+                ADMISSION,
+                wishes
+                    .admission
+                    .as_ref()
+                    .map(|admission| admission.config.clone()),
+            ));
             documents.push((AUDIT_POLICY, wishes.audit_policy.clone()));
         }
         for (path, document) in documents {
@@ -112,7 +146,11 @@ impl Engine for K3sEngine<'_> {
         let context = json!({"bin": machine.profile.bin_dir, "role": machine.role});
         plan.add_unit(unit, assets::template("units/k3s.service", context)?)?;
         if !wishes.environment.is_empty() {
-            let lines: String = wishes.environment.iter().map(|(name, value)| format!("{name}={value}\n")).collect();
+            let lines: String = wishes
+                .environment
+                .iter()
+                .map(|(name, value)| format!("{name}={value}\n"))
+                .collect();
             plan.add_file(format!("{UNIT_FOLDER}/{unit}.env"), File::private(lines))?;
         }
         Ok(())
@@ -134,7 +172,10 @@ fn registries(images: &ImageSources) -> Option<Value> {
         mirrors.entry("*").or_insert(json!({}));
     }
     for login in &images.logins {
-        configs.insert(login.host.clone(), json!({"auth": {"username": login.username, "password": login.password}}));
+        configs.insert(
+            login.host.clone(),
+            json!({"auth": {"username": login.username, "password": login.password}}),
+        );
     }
     if mirrors.is_empty() && configs.is_empty() {
         return None;
@@ -147,9 +188,18 @@ fn add_secrets(secrets: &Secrets, machine: &Machine, plan: &mut Plan) -> Result<
     let password = secrets.derive("node-password", &machine.name);
     plan.add_file("/etc/rancher/node/password", File::private(password + "\n"))?;
     if machine.is_founder {
-        for (name, authority) in [("server-ca", &secrets.server_ca), ("client-ca", &secrets.client_ca)] {
-            plan.add_file(format!("/etc/cozybake/ca/{name}.crt"), File::private(authority.cert.as_str()))?;
-            plan.add_file(format!("/etc/cozybake/ca/{name}.key"), File::private(authority.key.as_str()))?;
+        for (name, authority) in [
+            ("server-ca", &secrets.server_ca),
+            ("client-ca", &secrets.client_ca),
+        ] {
+            plan.add_file(
+                format!("/etc/cozybake/ca/{name}.crt"),
+                File::private(authority.cert.as_str()),
+            )?;
+            plan.add_file(
+                format!("/etc/cozybake/ca/{name}.key"),
+                File::private(authority.key.as_str()),
+            )?;
         }
     }
     Ok(())

@@ -11,7 +11,10 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         report.error(
             "k3s.version",
             format!("`{version}` is not a k3s release"),
-            format!("did you mean `v{}.{}.{}+k3s1`?", version.major, version.minor, version.patch),
+            format!(
+                "did you mean `v{}.{}.{}+k3s1`?",
+                version.major, version.minor, version.patch
+            ),
         );
     }
     for role in [Role::Server, Role::Agent] {
@@ -20,7 +23,11 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     }
     for machine in &cluster.machines {
         let own = &machine.k3s;
-        let shared = [("version", own.version.is_some()), ("url", own.url.is_some()), ("sha256", own.sha256.is_some())];
+        let shared = [
+            ("version", own.version.is_some()),
+            ("url", own.url.is_some()),
+            ("sha256", own.sha256.is_some()),
+        ];
         for (key, _) in shared.iter().filter(|(_, is_set)| *is_set) {
             report.error(
                 format!("{}.k3s.{key}", machine.at),

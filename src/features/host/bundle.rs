@@ -9,8 +9,8 @@ use crate::features::draft::Draft;
 
 const PACKAGES: &str = "oci://ghcr.io/cozystack/cozystack/cozystack-packages";
 
-/// The installer chart's `platformSourceUrl` on a closed network. Flux fetches it, and knows nothing of containerd's
-/// mirrors. The operator gives Flux no way to use plain HTTP.
+/// The installer chart's `platformSourceUrl` on a closed network. Flux fetches it, and knows
+/// nothing of containerd's mirrors. The operator gives Flux no way to use plain HTTP.
 pub fn packages_url(cluster: &Cluster) -> Option<String> {
     if !needs_packages_mirror(cluster) {
         return None;
@@ -21,15 +21,22 @@ pub fn packages_url(cluster: &Cluster) -> Option<String> {
 
 fn needs_packages_mirror(cluster: &Cluster) -> bool {
     let config = &cluster.config;
-    let own =
-        config.cozystack.installer_values.get("cozystackOperator").and_then(|values| values.get("platformSourceUrl"));
+    let own = config
+        .cozystack
+        .installer_values
+        .get("cozystackOperator")
+        .and_then(|values| values.get("platformSourceUrl"));
     own.is_none() && (config.bundle.is_some() || config.registries.fallback == Some(false))
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     if needs_packages_mirror(cluster) && packages_url(cluster).is_none() {
         report.warn(
-            if cluster.config.bundle.is_some() { "bundle" } else { "registries.fallback" },
+            if cluster.config.bundle.is_some() {
+                "bundle"
+            } else {
+                "registries.fallback"
+            },
             "Cozystack will still fetch its packages from ghcr.io",
             "on a closed network, name an HTTPS mirror of ghcr.io under `registries.mirrors`",
         );
@@ -37,13 +44,23 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
-    let Some(Bundle { url, lock: Some(lock), .. }) = &draft.cluster.config.bundle else { return };
+    let Some(Bundle {
+        url,
+        lock: Some(lock),
+        ..
+    }) = &draft.cluster.config.bundle
+    else {
+        return;
+    };
     draft.scripts.push("bundle");
     draft.env.extend("BUNDLE_URL", url);
     for images in artifacts.iter().filter(|artifact| !artifact.is_program()) {
         install::add_artifact(&mut draft.env, images);
     }
     if draft.machine.is_founder {
-        draft.env.extend("BUNDLE_CHART", [&lock.chart.file_name(), &*lock.chart.sha256]);
+        draft.env.extend(
+            "BUNDLE_CHART",
+            [&lock.chart.file_name(), &*lock.chart.sha256],
+        );
     }
 }

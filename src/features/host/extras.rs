@@ -29,27 +29,53 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> HostFiles {
     for machine in &cluster.machines {
         // A machine's lists start with the cluster's.
         let (at, host) = (format!("{}.host", machine.at), &machine.host);
-        inputs.read_certificates(cluster, &at, &host.ca_certificates[shared.ca_certificates.len()..], report);
+        inputs.read_certificates(
+            cluster,
+            &at,
+            &host.ca_certificates[shared.ca_certificates.len()..],
+            report,
+        );
         inputs.read_sources(cluster, &at, &host.files[shared.files.len()..], report);
         if machine.profile.ca_trust.is_none() && !host.ca_certificates.is_empty() {
-            let message = format!("the profile `{}` does not say where certificates go", machine.profile.name);
-            report.error(cluster.origin_of(machine, "host.ca_certificates"), message, "give it `ca_trust`");
+            let message = format!(
+                "the profile `{}` does not say where certificates go",
+                machine.profile.name
+            );
+            report.error(
+                cluster.origin_of(machine, "host.ca_certificates"),
+                message,
+                "give it `ca_trust`",
+            );
         }
     }
     inputs
 }
 
 impl HostFiles {
-    fn read_certificates(&mut self, cluster: &Cluster, section: &str, names: &[PathBuf], report: &mut Report) {
+    fn read_certificates(
+        &mut self,
+        cluster: &Cluster,
+        section: &str,
+        names: &[PathBuf],
+        report: &mut Report,
+    ) {
         for (index, named) in names.iter().enumerate() {
             self.certificates.entry(named.clone()).or_insert_with(|| {
                 let at = format!("{section}.ca_certificates.{index}");
-                report.accept(at, certificates(&cluster.path_of(named))).unwrap_or_default()
+                report
+                    .accept(at, certificates(&cluster.path_of(named)))
+                    .unwrap_or_default()
             });
         }
     }
 
-    fn read_sources(&mut self, cluster: &Cluster, section: &str, files: &[ExtraFile], report: &mut Report) {
+    fn read_sources(
+        &mut self,
+        cluster: &Cluster,
+        section: &str,
+        files: &[ExtraFile],
+        report: &mut Report,
+    ) {
         for (index, file) in files.iter().enumerate() {
             let at = format!("{section}.files.{index}");
             match (&file.content, &file.source) {
@@ -60,7 +86,11 @@ impl HostFiles {
                         Content::new(bytes.unwrap_or_default())
                     });
                 }
-                _ => report.error(at, "a file needs either `content` or `source`", "give exactly one of them"),
+                _ => report.error(
+                    at,
+                    "a file needs either `content` or `source`",
+                    "give exactly one of them",
+                ),
             }
         }
     }
@@ -71,28 +101,55 @@ fn certificates(path: &Path) -> Result<Vec<Arc<Content>>, Refusal> {
     let blocks = pem::parse_many(input::read_text(path)?).unwrap_or_default();
     if blocks.is_empty() || blocks.iter().any(|block| block.tag() != "CERTIFICATE") {
         return Err(Refusal::new(
-            format!("{} must hold PEM certificates and nothing else", path.display()),
+            format!(
+                "{} must hold PEM certificates and nothing else",
+                path.display()
+            ),
             "leave out private keys, and convert DER with `openssl x509 -inform der`",
         ));
     }
     let unix = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
-    Ok(blocks.iter().map(|block| Content::new(pem::encode_config(block, unix))).collect())
+    Ok(blocks
+        .iter()
+        .map(|block| Content::new(pem::encode_config(block, unix)))
+        .collect())
 }
 
 pub fn add(draft: &mut Draft) -> Result<()> {
-    draft.env.extend("EXTRA_SYSCTLS", draft.machine.host.sysctls.iter().map(|(key, value)| format!("{key}={value}")));
+    draft.env.extend(
+        "EXTRA_SYSCTLS",
+        draft
+            .machine
+            .host
+            .sysctls
+            .iter()
+            .map(|(key, value)| format!("{key}={value}")),
+    );
     add_trust_and_time(draft)
 }
 
 pub fn certificates_of(draft: &Draft) -> Vec<Arc<Content>> {
     let by_name = &draft.inputs.extras.certificates;
-    draft.machine.host.ca_certificates.iter().flat_map(|named| &by_name[named]).cloned().collect()
+    draft
+        .machine
+        .host
+        .ca_certificates
+        .iter()
+        .flat_map(|named| &by_name[named])
+        .cloned()
+        .collect()
 }
 
 /// What has to be right before the first download.
 pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
     let certificates = certificates_of(draft);
-    let Draft { machine, plan, env, scripts, .. } = draft;
+    let Draft {
+        machine,
+        plan,
+        env,
+        scripts,
+        ..
+    } = draft;
     let host = &machine.host;
     if let Some(trust) = &machine.profile.ca_trust
         && !certificates.is_empty()
@@ -100,7 +157,13 @@ pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
         scripts.push("certificates");
         env.extend("UPDATE_TRUST", &trust.update);
         for (index, content) in certificates.into_iter().enumerate() {
-            plan.add_file(format!("{}/cozybake-{index}.crt", trust.dir), File { content, ..File::public("") })?;
+            plan.add_file(
+                format!("{}/cozybake-{index}.crt", trust.dir),
+                File {
+                    content,
+                    ..File::public("")
+                },
+            )?;
         }
     }
     if !host.ntp_servers.is_empty() {
@@ -111,11 +174,25 @@ pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
 }
 
 /// Last of all, so that a clash with any of ours is blamed on the user's entry.
-pub fn add_files(Draft { cluster, inputs, machine, plan, .. }: &mut Draft) -> Result<()> {
+pub fn add_files(
+    Draft {
+        cluster,
+        inputs,
+        machine,
+        plan,
+        ..
+    }: &mut Draft,
+) -> Result<()> {
     for (index, extra) in machine.host.files.iter().enumerate() {
         let mut file = File::public(extra.content.as_deref().unwrap_or_default());
-        file.content = extra.source.as_ref().map_or(file.content, |named| inputs.extras.sources[named].clone());
-        file.mode = extra.mode.as_ref().map_or(Ok(file.mode), |mode| u32::from_str_radix(mode, 8))?;
+        file.content = extra
+            .source
+            .as_ref()
+            .map_or(file.content, |named| inputs.extras.sources[named].clone());
+        file.mode = extra
+            .mode
+            .as_ref()
+            .map_or(Ok(file.mode), |mode| u32::from_str_radix(mode, 8))?;
         plan.add_file(extra.path.as_str(), file).map_err(|clash| {
             let at = match index.checked_sub(cluster.config.host.files.len()) {
                 Some(own) => format!("{}.host.files.{own}", machine.at),
@@ -123,7 +200,10 @@ pub fn add_files(Draft { cluster, inputs, machine, plan, .. }: &mut Draft) -> Re
             };
             cluster.document.refuse(
                 &at,
-                clash.errors().map(|error| error.message.as_str()).collect::<String>(),
+                clash
+                    .errors()
+                    .map(|error| error.message.as_str())
+                    .collect::<String>(),
                 "give this file another path",
             )
         })?;

@@ -13,27 +13,42 @@ use crate::features::draft::Draft;
 use crate::plan::{File, Plan};
 
 /// Read-only, or gone by the time that the system runs.
-const SYSTEM_FOLDERS: [&str; 10] = ["/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/tmp", "/proc", "/sys", "/dev"];
+const SYSTEM_FOLDERS: [&str; 10] = [
+    "/usr", "/bin", "/sbin", "/lib", "/lib64", "/run", "/tmp", "/proc", "/sys", "/dev",
+];
 const LATE_FOLDER: &str = "/etc/cozybake/late";
 const LATE_UNIT: &str = "cozybake-files.service";
 
 pub(super) fn is_under(path: &str, folders: &[impl AsRef<Path>]) -> bool {
-    folders.iter().any(|folder| Path::new(path).starts_with(folder))
+    folders
+        .iter()
+        .any(|folder| Path::new(path).starts_with(folder))
 }
 
 pub(super) fn can_write(profile: &Profile, path: &str) -> bool {
-    let mut folders = profile.ignition.iter().flat_map(|ignition| &ignition.writable);
-    folders.any(|folder| is_under(path, &[folder]) && (folder != Path::new("/") || !is_under(path, &SYSTEM_FOLDERS)))
+    let mut folders = profile
+        .ignition
+        .iter()
+        .flat_map(|ignition| &ignition.writable);
+    folders.any(|folder| {
+        is_under(path, &[folder]) && (folder != Path::new("/") || !is_under(path, &SYSTEM_FOLDERS))
+    })
 }
 
 pub(super) fn cannot_write(profile: &Profile, path: &str) -> String {
-    format!("Ignition cannot write {} on {}", unless_secret(path), profile.title)
+    format!(
+        "Ignition cannot write {} on {}",
+        unless_secret(path),
+        profile.title
+    )
 }
 
 pub fn add(draft: &mut Draft) -> Result<()> {
     let profile = &draft.machine.profile;
 
-    let Some(ignition) = &profile.ignition else { return Ok(()) };
+    let Some(ignition) = &profile.ignition else {
+        return Ok(());
+    };
     for (path, text) in &ignition.files {
         draft.plan.add_file(path, File::public(text.as_str()))?;
     }
@@ -50,10 +65,16 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// A failed download stops the boot, so `auto` leaves it out where the initramfs may not reach the internet.
-fn wants_zfs_extension(Draft { cluster, machine, .. }: &Draft) -> bool {
+/// A failed download stops the boot, so `auto` leaves it out where the initramfs may not reach the
+/// internet.
+fn wants_zfs_extension(
+    Draft {
+        cluster, machine, ..
+    }: &Draft,
+) -> bool {
     let config = &cluster.config;
-    let is_mirrored = config.proxy.is_some() || config.bundle.is_some() || engine::of(config).facts().is_mirrored;
+    let is_mirrored =
+        config.proxy.is_some() || config.bundle.is_some() || engine::of(config).facts().is_mirrored;
     let may_be_closed = is_mirrored || machine.static_network.is_some();
     machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed)
 }
@@ -70,27 +91,51 @@ pub(super) fn other_paths(plan: &Plan) -> Vec<&str> {
 /// Once every file is in the plan.
 pub fn finish(Draft { machine, plan, .. }: &mut Draft) -> Result<()> {
     let profile = &machine.profile;
-    let Some(ignition) = &profile.ignition else { return Ok(()) };
+    let Some(ignition) = &profile.ignition else {
+        return Ok(());
+    };
 
-    if let Some(path) = other_paths(plan).into_iter().find(|path| plan.files.contains_key(*path)) {
-        return Err(bad_input(format!("{path} would be written twice"), "give your own file another path"));
+    if let Some(path) = other_paths(plan)
+        .into_iter()
+        .find(|path| plan.files.contains_key(*path))
+    {
+        return Err(bad_input(
+            format!("{path} would be written twice"),
+            "give your own file another path",
+        ));
     }
 
     hold_back_late_files(plan, ignition)?;
     match plan.files.keys().find(|path| !can_write(profile, path)) {
-        Some(path) => Err(bad_input(cannot_write(profile, path), "use a path under /etc or /var")),
+        Some(path) => Err(bad_input(
+            cannot_write(profile, path),
+            "use a path under /etc or /var",
+        )),
         None => Ok(()),
     }
 }
 
-/// Mounting through Ignition would take the one entry for the root device that the user's config may need.
+/// Mounting through Ignition would take the one entry for the root device that the user's config
+/// may need.
 fn hold_back_late_files(plan: &mut Plan, ignition: &Ignition) -> Result<()> {
-    let late: Vec<_> = plan.files.extract_if(.., |path, _| is_under(path, &ignition.mounted_late)).collect();
+    let late: Vec<_> = plan
+        .files
+        .extract_if(.., |path, _| is_under(path, &ignition.mounted_late))
+        .collect();
     if late.is_empty() {
         return Ok(());
     }
-    plan.files.extend(late.into_iter().map(|(path, file)| (format!("{LATE_FOLDER}{path}"), file)));
-    plan.add_unit(LATE_UNIT, assets::template("ignition/late-files.service", json!({"folder": LATE_FOLDER}))?)?;
+    plan.files.extend(
+        late.into_iter()
+            .map(|(path, file)| (format!("{LATE_FOLDER}{path}"), file)),
+    );
+    plan.add_unit(
+        LATE_UNIT,
+        assets::template(
+            "ignition/late-files.service",
+            json!({"folder": LATE_FOLDER}),
+        )?,
+    )?;
     plan.enabled_units.push(LATE_UNIT.into());
     Ok(())
 }

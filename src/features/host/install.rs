@@ -8,18 +8,31 @@ use crate::engine::artifacts::Artifact;
 use crate::features::draft::Draft;
 
 pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
-    let Draft { machine, env, scripts, .. } = draft;
+    let Draft {
+        machine,
+        env,
+        scripts,
+        ..
+    } = draft;
     let profile = &*machine.profile;
     scripts.extend(profile.scripts.iter().map(|script| script.as_str()));
     env.add("DISTRO", &profile.name);
     env.add("OS_ID", &profile.os_id);
     env.extend("OS_VERSION", &profile.os_version);
-    env.extend("PACKAGES", profile.packages.iter().chain(&machine.host.packages));
+    env.extend(
+        "PACKAGES",
+        profile.packages.iter().chain(&machine.host.packages),
+    );
     env.extend("KERNEL_PACKAGES", &profile.kernel_packages);
-    env.extend("OPTIONAL_KERNEL_PACKAGES", &profile.optional_kernel_packages);
+    env.extend(
+        "OPTIONAL_KERNEL_PACKAGES",
+        &profile.optional_kernel_packages,
+    );
     env.extend("ARCHIVES", &profile.archives);
 
-    let is_needed = |artifact: &&Artifact| artifact.is_program() && (machine.is_founder || artifact.part != Part::Helm);
+    let is_needed = |artifact: &&Artifact| {
+        artifact.is_program() && (machine.is_founder || artifact.part != Part::Helm)
+    };
     let programs: Vec<_> = artifacts.iter().filter(is_needed).collect();
     for program in &programs {
         add_artifact(env, program);
@@ -40,7 +53,14 @@ pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
     }
 }
 
-pub fn add_drbd(Draft { machine, env, scripts, .. }: &mut Draft) {
+pub fn add_drbd(
+    Draft {
+        machine,
+        env,
+        scripts,
+        ..
+    }: &mut Draft,
+) {
     if let (Some(true), Some(drbd)) = (machine.host.drbd_dkms, &machine.profile.drbd_dkms) {
         scripts.push("drbd");
         add_addon(env, "DRBD_ADDON", &drbd.packages, &drbd.repositories);
@@ -53,13 +73,21 @@ pub fn add_artifact(env: &mut Variables, artifact: &Artifact) {
     let needs_checksums = artifact.is_program() && artifact.digest.is_none();
     let architecture = artifact.architecture.to_string();
     let mut cells = vec![
-        if artifact.is_program() { "program" } else { "images" },
+        if artifact.is_program() {
+            "program"
+        } else {
+            "images"
+        },
         &architecture,
         artifact.name,
         &artifact.recorded_version,
         &artifact.url,
         artifact.digest.as_ref().map_or(EMPTY, |digest| digest),
-        if needs_checksums { &artifact.checksums_url } else { EMPTY },
+        if needs_checksums {
+            &artifact.checksums_url
+        } else {
+            EMPTY
+        },
         artifact.member.as_deref().unwrap_or(EMPTY),
     ];
     while cells.last() == Some(&EMPTY) {
@@ -69,12 +97,28 @@ pub fn add_artifact(env: &mut Variables, artifact: &Artifact) {
 }
 
 /// The arguments of the node program's `install_addon`.
-fn add_addon(env: &mut Variables, name: &'static str, packages: &[Word], repositories: &[Repository]) {
-    env.add(name, packages.iter().map(|package| package.as_str()).collect::<Vec<_>>().join(" "));
+fn add_addon(
+    env: &mut Variables,
+    name: &'static str,
+    packages: &[Word],
+    repositories: &[Repository],
+) {
+    env.add(
+        name,
+        packages
+            .iter()
+            .map(|package| package.as_str())
+            .collect::<Vec<_>>()
+            .join(" "),
+    );
     for repository in repositories {
         env.extend(
             name,
-            [repository.name.as_str(), repository.url.as_str(), repository.key.as_deref().unwrap_or_default()],
+            [
+                repository.name.as_str(),
+                repository.url.as_str(),
+                repository.key.as_deref().unwrap_or_default(),
+            ],
         );
     }
 }

@@ -8,7 +8,15 @@ pub fn add(draft: &mut Draft) {
     add_peers(draft);
 }
 
-fn add_identity(Draft { cluster, machine, env, scripts, .. }: &mut Draft) {
+fn add_identity(
+    Draft {
+        cluster,
+        machine,
+        env,
+        scripts,
+        ..
+    }: &mut Draft,
+) {
     env.add("ROLE", machine.role);
     env.add("NODE_NAME", &machine.name);
     if let Some(ip) = machine.ip {
@@ -20,10 +28,24 @@ fn add_identity(Draft { cluster, machine, env, scripts, .. }: &mut Draft) {
     }
 }
 
-fn add_peers(Draft { cluster, machine, env, scripts, .. }: &mut Draft) {
-    let Some(secrets) = &cluster.secrets else { return };
-    let others = cluster.servers().filter(|server| server.name != machine.name);
-    let peers: Vec<_> = others.filter_map(|server| Some(format!("{}={}", server.name, server.ip?))).collect();
+fn add_peers(
+    Draft {
+        cluster,
+        machine,
+        env,
+        scripts,
+        ..
+    }: &mut Draft,
+) {
+    let Some(secrets) = &cluster.secrets else {
+        return;
+    };
+    let others = cluster
+        .servers()
+        .filter(|server| server.name != machine.name);
+    let peers: Vec<_> = others
+        .filter_map(|server| Some(format!("{}={}", server.name, server.ip?)))
+        .collect();
     if peers.is_empty() {
         return;
     }

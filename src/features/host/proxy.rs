@@ -1,4 +1,5 @@
-//! An HTTP proxy for the package manager, downloads, Helm, the engine with its container runtime, and Flux.
+//! An HTTP proxy for the package manager, downloads, Helm, the engine with its container runtime,
+//! and Flux.
 
 use std::collections::BTreeSet;
 
@@ -14,19 +15,38 @@ use crate::features::{Draft, objects};
 use crate::plan::File;
 
 fn names_a_user(proxy: &Proxy) -> bool {
-    proxy.username.is_some() || proxy.https_url.iter().chain([&proxy.url]).any(|url| !url.username().is_empty())
+    proxy.username.is_some()
+        || proxy
+            .https_url
+            .iter()
+            .chain([&proxy.url])
+            .any(|url| !url.username().is_empty())
 }
 
 fn password<'a>(proxy: &'a Proxy, cluster: &'a Cluster) -> Option<&'a String> {
-    proxy.password.as_ref().or(cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.as_ref()))
+    proxy.password.as_ref().or(cluster
+        .secrets
+        .as_ref()
+        .and_then(|secrets| secrets.proxy_password.as_ref()))
 }
 
 /// With the login, encoded so that no character of it means anything to a shell or to systemd.
 fn with_login(proxy: &Proxy, cluster: &Cluster, url: &url::Url) -> String {
-    let name = proxy.username.clone().unwrap_or_else(|| decoded(url.username()));
-    let password = url.password().map(decoded).or(password(proxy, cluster).cloned()).unwrap_or_default();
+    let name = proxy
+        .username
+        .clone()
+        .unwrap_or_else(|| decoded(url.username()));
+    let password = url
+        .password()
+        .map(decoded)
+        .or(password(proxy, cluster).cloned())
+        .unwrap_or_default();
     let encoded = |text| utf8_percent_encode(text, NON_ALPHANUMERIC);
-    let login = if name.is_empty() { String::new() } else { format!("{}:{}@", encoded(&name), encoded(&password)) };
+    let login = if name.is_empty() {
+        String::new()
+    } else {
+        format!("{}:{}@", encoded(&name), encoded(&password))
+    };
     // Without a port, curl assumes 1080.
     format!(
         "{}://{login}{}:{}",
@@ -39,10 +59,35 @@ fn with_login(proxy: &Proxy, cluster: &Cluster, url: &url::Url) -> String {
 /// Servers are listed one by one too, as older versions of curl and apt do not read networks.
 fn exceptions(proxy: &Proxy, cluster: &Cluster) -> String {
     let config = &cluster.config;
-    let mut names = ["localhost", "127.0.0.1", ".svc", &format!(".{}", CLUSTER_DOMAIN)].map(String::from).to_vec();
-    names.extend(config.provider.metadata_addresses().iter().map(ToString::to_string));
-    names.extend(cluster.servers().filter_map(|server| server.ip).chain(config.api.vip).map(|ip| ip.to_string()));
-    names.extend(config.api.endpoint.iter().map(|endpoint| endpoint.host().to_owned()));
+    let mut names = [
+        "localhost",
+        "127.0.0.1",
+        ".svc",
+        &format!(".{}", CLUSTER_DOMAIN),
+    ]
+    .map(String::from)
+    .to_vec();
+    names.extend(
+        config
+            .provider
+            .metadata_addresses()
+            .iter()
+            .map(ToString::to_string),
+    );
+    names.extend(
+        cluster
+            .servers()
+            .filter_map(|server| server.ip)
+            .chain(config.api.vip)
+            .map(|ip| ip.to_string()),
+    );
+    names.extend(
+        config
+            .api
+            .endpoint
+            .iter()
+            .map(|endpoint| endpoint.host().to_owned()),
+    );
     names.extend(
         cluster
             .node_cidrs
@@ -66,29 +111,50 @@ pub fn variables(proxy: &Proxy, cluster: &Cluster) -> [(&'static str, String); 3
 
 /// A name has two places and a password three, and none overrules another.
 fn check_login(cluster: &Cluster, proxy: &Proxy, key: &str, url: &url::Url, report: &mut Report) {
-    let kept = cluster.secrets.as_ref().and_then(|secrets| secrets.proxy_password.clone());
+    let kept = cluster
+        .secrets
+        .as_ref()
+        .and_then(|secrets| secrets.proxy_password.clone());
     let in_url = Some(decoded(url.username())).filter(|name| !name.is_empty());
-    let names: BTreeSet<_> = [in_url, proxy.username.clone()].into_iter().flatten().collect();
-    let passwords: BTreeSet<_> =
-        [url.password().map(decoded), proxy.password.clone(), kept].into_iter().flatten().collect();
+    let names: BTreeSet<_> = [in_url, proxy.username.clone()]
+        .into_iter()
+        .flatten()
+        .collect();
+    let passwords: BTreeSet<_> = [url.password().map(decoded), proxy.password.clone(), kept]
+        .into_iter()
+        .flatten()
+        .collect();
     let (message, hint) = match (names.len(), passwords.len()) {
-        (2.., _) => ("the proxy has two user names", "keep the one in `proxy.username`"),
-        (_, 2..) => ("the proxy has two passwords", "keep only `proxy_password` in the secrets file"),
-        (0, 1) if url.password().is_some() || !names_a_user(proxy) => {
-            ("the proxy has a password and no user name", "add `proxy.username`")
-        }
-        (1, 0) if cluster.secrets.is_some() => {
-            ("the proxy's password is missing", "add `proxy_password` to the secrets file")
-        }
+        (2.., _) => (
+            "the proxy has two user names",
+            "keep the one in `proxy.username`",
+        ),
+        (_, 2..) => (
+            "the proxy has two passwords",
+            "keep only `proxy_password` in the secrets file",
+        ),
+        (0, 1) if url.password().is_some() || !names_a_user(proxy) => (
+            "the proxy has a password and no user name",
+            "add `proxy.username`",
+        ),
+        (1, 0) if cluster.secrets.is_some() => (
+            "the proxy's password is missing",
+            "add `proxy_password` to the secrets file",
+        ),
         _ => return,
     };
     report.error(format!("proxy.{key}"), message, hint);
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    let Some(proxy) = &cluster.config.proxy else { return };
+    let Some(proxy) = &cluster.config.proxy else {
+        return;
+    };
     check_login(cluster, proxy, "url", &proxy.url, report);
-    proxy.https_url.iter().for_each(|url| check_login(cluster, proxy, "https_url", url, report));
+    proxy
+        .https_url
+        .iter()
+        .for_each(|url| check_login(cluster, proxy, "https_url", url, report));
     if cluster.node_cidrs.is_empty() {
         report.error(
             "proxy",
@@ -99,15 +165,27 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub fn add(draft: &mut Draft) -> Result<()> {
-    let Some(proxy) = &draft.cluster.config.proxy else { return Ok(()) };
+    let Some(proxy) = &draft.cluster.config.proxy else {
+        return Ok(());
+    };
     let variables = variables(proxy, draft.cluster);
-    draft.kubernetes.environment.extend(variables.iter().map(|(name, value)| (name.to_uppercase(), value.clone())));
+    draft.kubernetes.environment.extend(
+        variables
+            .iter()
+            .map(|(name, value)| (name.to_uppercase(), value.clone())),
+    );
     draft.scripts.push("proxy");
     if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
         draft.scripts.push("flux-proxy");
-        let data: Map = variables.into_iter().map(|(name, value)| (name.to_uppercase(), value.into())).collect();
+        let data: Map = variables
+            .into_iter()
+            .map(|(name, value)| (name.to_uppercase(), value.into()))
+            .collect();
         let secret = objects::from_template("flux-proxy", json!({"variables": data}));
-        draft.plan.add_file(format!("{}/15-flux.proxy", objects::FOLDER), File::private(objects::to_text(&secret)))?;
+        draft.plan.add_file(
+            format!("{}/15-flux.proxy", objects::FOLDER),
+            File::private(objects::to_text(&secret)),
+        )?;
     }
     Ok(())
 }

@@ -1,4 +1,5 @@
-//! Container registry mirrors and logins, for the nodes' containerd, for Helm and for tenant clusters.
+//! Container registry mirrors and logins, for the nodes' containerd, for Helm and for tenant
+//! clusters.
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -13,31 +14,73 @@ use crate::plan::File;
 
 pub fn password<'a>(cluster: &'a Cluster, host: &Registry) -> Option<&'a String> {
     let kept = || cluster.secrets.as_ref()?.registry_passwords.get(host);
-    cluster.config.registries.auth.get(host)?.password.as_ref().or_else(kept)
+    cluster
+        .config
+        .registries
+        .auth
+        .get(host)?
+        .password
+        .as_ref()
+        .or_else(kept)
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    let (settings, Some(secrets)) = (&cluster.config.registries, &cluster.secrets) else { return };
-    for host in settings.auth.keys().filter(|host| password(cluster, host).is_none()) {
+    let (settings, Some(secrets)) = (&cluster.config.registries, &cluster.secrets) else {
+        return;
+    };
+    for host in settings
+        .auth
+        .keys()
+        .filter(|host| password(cluster, host).is_none())
+    {
         let hint = format!("add `registry_passwords: {{\"{host}\": ...}}` to the secrets file");
-        report.error(format!("registries.auth.{host}"), format!("the password for `{host}` is missing"), hint);
+        report.error(
+            format!("registries.auth.{host}"),
+            format!("the password for `{host}` is missing"),
+            hint,
+        );
     }
     let serves = |host: &str, is_named_only: bool| {
-        let mirrors = settings.mirrors.iter().filter(|(registry, _)| !is_named_only || registry.as_str() != "*");
-        mirrors.flat_map(|(_, urls)| urls).any(|url| host_and_folder(url).0 == host)
+        let mirrors = settings
+            .mirrors
+            .iter()
+            .filter(|(registry, _)| !is_named_only || registry.as_str() != "*");
+        mirrors
+            .flat_map(|(_, urls)| urls)
+            .any(|url| host_and_folder(url).0 == host)
     };
     for (host, login) in &settings.auth {
         let at = format!("registries.auth.{host}");
         if let Some(bare) = host.strip_suffix(":443").filter(|bare| serves(bare, false)) {
-            report.error(at, format!("this login would not reach the mirror `{bare}`"), "leave out `:443`");
-        } else if secrets.registry_passwords.get(host).is_some_and(|kept| Some(kept) != password(cluster, host)) {
-            report.error(at, format!("`{host}` has two passwords"), "keep only the one in the secrets file");
+            report.error(
+                at,
+                format!("this login would not reach the mirror `{bare}`"),
+                "leave out `:443`",
+            );
+        } else if secrets
+            .registry_passwords
+            .get(host)
+            .is_some_and(|kept| Some(kept) != password(cluster, host))
+        {
+            report.error(
+                at,
+                format!("`{host}` has two passwords"),
+                "keep only the one in the secrets file",
+            );
         } else if login.tenants && !serves(host, true) {
             let hint = "list it as a mirror of a named registry, or remove `tenants`";
-            report.error(at, format!("tenant clusters take logins only for mirrors, and `{host}` is none"), hint);
+            report.error(
+                at,
+                format!("tenant clusters take logins only for mirrors, and `{host}` is none"),
+                hint,
+            );
         }
     }
-    for host in secrets.registry_passwords.keys().filter(|host| !settings.auth.contains_key(host)) {
+    for host in secrets
+        .registry_passwords
+        .keys()
+        .filter(|host| !settings.auth.contains_key(host))
+    {
         report.warn(
             "registries",
             format!("the secrets file has a password for `{host}`, which has no login here"),
@@ -46,15 +89,24 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-/// For the Platform Package, which hands mirrors to tenant clusters. One whose login they do not get is left out.
+/// For the Platform Package, which hands mirrors to tenant clusters. One whose login they do not
+/// get is left out.
 pub fn values(cluster: &Cluster) -> Map {
     let settings = &cluster.config.registries;
     // The chart puts these between quotes in TOML without escaping them.
     let escaped = |text: &str| {
-        json!(text).to_string().strip_prefix('"').and_then(|text| text.strip_suffix('"')).map(String::from)
+        json!(text)
+            .to_string()
+            .strip_prefix('"')
+            .and_then(|text| text.strip_suffix('"'))
+            .map(String::from)
     };
     let (mut mirrors, mut config) = (Map::new(), Map::new());
-    for (registry, urls) in settings.mirrors.iter().filter(|(registry, _)| registry.as_str() != "*") {
+    for (registry, urls) in settings
+        .mirrors
+        .iter()
+        .filter(|(registry, _)| registry.as_str() != "*")
+    {
         let mut endpoints = Vec::new();
         for url in urls {
             let host = Registry(host_and_folder(url).0.into());
@@ -67,7 +119,10 @@ pub fn values(cluster: &Cluster) -> Map {
                 Some(_) => continue,
             };
             // A mirror with no entry here would have its certificate ignored.
-            config.insert(url.to_string(), json!({"tls": {"insecureSkipVerify": false}, "auth": auth}));
+            config.insert(
+                url.to_string(),
+                json!({"tls": {"insecureSkipVerify": false}, "auth": auth}),
+            );
             endpoints.push(url);
         }
         mirrors.insert(registry.to_string(), json!({"endpoints": endpoints}));
@@ -87,7 +142,10 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     }
     if draft.machine.is_founder && !logins.is_empty() {
         draft.scripts.push("helm-login");
-        draft.plan.add_file("/etc/cozybake/helm-login.json", File::private(helm_logins(&logins)))?;
+        draft.plan.add_file(
+            "/etc/cozybake/helm-login.json",
+            File::private(helm_logins(&logins)),
+        )?;
     }
     draft.kubernetes.images = ImageSources {
         mirrors: settings.mirrors.clone(),
@@ -101,8 +159,16 @@ pub fn add(draft: &mut Draft) -> Result<()> {
 /// In the form of Docker's config.json.
 fn helm_logins(logins: &[RegistryLogin]) -> String {
     let mut auths = Map::new();
-    for RegistryLogin { host, username, password } in logins {
-        auths.insert(host.clone(), json!({"auth": BASE64_STANDARD.encode(format!("{username}:{password}"))}));
+    for RegistryLogin {
+        host,
+        username,
+        password,
+    } in logins
+    {
+        auths.insert(
+            host.clone(),
+            json!({"auth": BASE64_STANDARD.encode(format!("{username}:{password}"))}),
+        );
     }
     json!({"auths": auths}).to_string()
 }

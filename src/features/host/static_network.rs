@@ -7,9 +7,23 @@ use crate::network::NetworkFile;
 use crate::plan::File;
 
 pub fn add(Draft { machine, plan, .. }: &mut Draft) -> Result<()> {
-    let Some(network) = &machine.static_network else { return Ok(()) };
-    for NetworkFile { path, text, is_private } in network.files(machine.profile.network) {
-        plan.add_file(path, if is_private { File::private(text) } else { File::public(text) })?;
+    let Some(network) = &machine.static_network else {
+        return Ok(());
+    };
+    for NetworkFile {
+        path,
+        text,
+        is_private,
+    } in network.files(machine.profile.network)
+    {
+        plan.add_file(
+            path,
+            if is_private {
+                File::private(text)
+            } else {
+                File::public(text)
+            },
+        )?;
     }
     Ok(())
 }

@@ -37,12 +37,19 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         args.push(format!("system-reserved=memory={memory}"));
     }
     if tuning.vfio == Some(true) {
-        draft.env.extend("MODULES", ["vfio_pci", "vfio_iommu_type1"]);
+        draft
+            .env
+            .extend("MODULES", ["vfio_pci", "vfio_iommu_type1"]);
     }
     // The larger pages first, while memory is least fragmented.
-    let sizes = [(1 << 20, tuning.hugepages_1gi), (2048, tuning.hugepages_2mi)];
-    let pages: Vec<_> =
-        sizes.iter().filter_map(|(kibibytes, count)| Some(format!("{kibibytes}={}", (*count)?))).collect();
+    let sizes = [
+        (1 << 20, tuning.hugepages_1gi),
+        (2048, tuning.hugepages_2mi),
+    ];
+    let pages: Vec<_> = sizes
+        .iter()
+        .filter_map(|(kibibytes, count)| Some(format!("{kibibytes}={}", (*count)?)))
+        .collect();
     if !pages.is_empty() {
         draft.scripts.push("hugepages");
         draft.env.extend("HUGE_PAGES", pages);

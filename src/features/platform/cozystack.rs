@@ -11,10 +11,15 @@ use crate::cluster::Cluster;
 use crate::features::{Draft, objects};
 use crate::plan::File;
 
-/// The chart's reference, and whether its registry speaks plain HTTP. Helm does not read containerd's mirrors.
+/// The chart's reference, and whether its registry speaks plain HTTP. Helm does not read
+/// containerd's mirrors.
 pub fn chart_source(cluster: &Cluster) -> (String, bool) {
     let settings = &cluster.config.cozystack;
-    cluster.config.registries.mirrored(settings.chart()).unwrap_or((settings.chart().into(), settings.plain_http))
+    cluster
+        .config
+        .registries
+        .mirrored(settings.chart())
+        .unwrap_or((settings.chart().into(), settings.plain_http))
 }
 
 pub fn add(draft: &mut Draft) -> Result<()> {
@@ -26,18 +31,36 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     let env = &mut draft.env;
     env.extend("SERVER_NAMES", cluster.servers().map(|server| &server.name));
     let (chart, plain_http) = chart_source(cluster);
-    env.extend("CHART", [&chart, "--version", &settings.version().to_string()]);
+    env.extend(
+        "CHART",
+        [&chart, "--version", &settings.version().to_string()],
+    );
     if plain_http {
         env.add("CHART", "--plain-http");
     }
-    env.add("RELEASE_NAME", settings.release_name.as_ref().map_or("cozy-installer", |name| name));
+    env.add(
+        "RELEASE_NAME",
+        settings
+            .release_name
+            .as_ref()
+            .map_or("cozy-installer", |name| name),
+    );
     env.add("RELEASE_NAMESPACE", settings.namespace());
-    env.add("OPERATOR_TIMEOUT", settings.operator_timeout.map_or(300, NonZeroU32::get));
-    env.add("READY_TIMEOUT", settings.ready_timeout.map_or(1800, NonZeroU32::get));
+    env.add(
+        "OPERATOR_TIMEOUT",
+        settings.operator_timeout.map_or(300, NonZeroU32::get),
+    );
+    env.add(
+        "READY_TIMEOUT",
+        settings.ready_timeout.map_or(1800, NonZeroU32::get),
+    );
 
     let mut values = installer_values(cluster);
     yaml::merge(&mut values, &settings.installer_values);
-    draft.plan.add_file("/etc/cozybake/installer-values.yaml", File::private(yaml::to_string(&values)))?;
+    draft.plan.add_file(
+        "/etc/cozybake/installer-values.yaml",
+        File::private(yaml::to_string(&values)),
+    )?;
     if settings.creates_package() {
         add_package(draft)?;
     }
@@ -49,11 +72,18 @@ fn add_package(draft: &mut Draft) -> Result<()> {
     let (host, port) = internal_api(cluster);
     let internal = format!("https://{host}:{port}");
     if internal != published_api(cluster) {
-        objects::add(draft, "10-cilium-api", &objects::from_template("cilium-api", json!({"url": internal})))?;
+        objects::add(
+            draft,
+            "10-cilium-api",
+            &objects::from_template("cilium-api", json!({"url": internal})),
+        )?;
     }
     let mut values = package_values(cluster);
     yaml::merge(&mut values, &settings.values);
-    let variant = settings.platform_variant.as_ref().map_or("isp-full-generic", |name| name);
+    let variant = settings
+        .platform_variant
+        .as_ref()
+        .map_or("isp-full-generic", |name| name);
     let package = objects::from_template("package", json!({"variant": variant, "values": values}));
     objects::add(draft, "20-package", &package)
 }

@@ -9,18 +9,49 @@ use crate::config::load_balancer::{Peer, Span};
 use crate::features::{Draft, objects};
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    let Some(settings) = &cluster.config.load_balancer else { return };
-    let is_written_empty =
-        |at: &str| cluster.document.root.at(at).is_some_and(|list| list.text().is_none() && list.items().is_empty());
-    for at in ["load_balancer.addresses", "load_balancer.bgp.peers"].into_iter().filter(|at| is_written_empty(at)) {
-        report.error(at, "this list is empty", "add an entry, or remove the section");
+    let Some(settings) = &cluster.config.load_balancer else {
+        return;
+    };
+    let is_written_empty = |at: &str| {
+        cluster
+            .document
+            .root
+            .at(at)
+            .is_some_and(|list| list.text().is_none() && list.items().is_empty())
+    };
+    for at in ["load_balancer.addresses", "load_balancer.bgp.peers"]
+        .into_iter()
+        .filter(|at| is_written_empty(at))
+    {
+        report.error(
+            at,
+            "this list is empty",
+            "add an entry, or remove the section",
+        );
     }
-    let one = |address| Span { first: address, last: address };
-    let nodes =
-        cluster.machines.iter().filter_map(|machine| Some((format!("the node `{}`", machine.name), one(machine.ip?))));
-    let ranges = cluster.config.network.cluster_ranges().map(|(key, range)| (format!("`{key}`"), Span::of(range)));
-    let mut taken: Vec<_> =
-        nodes.chain(ranges).chain(cluster.config.api.vip.map(|vip| ("`api.vip`".into(), one(vip)))).collect();
+    let one = |address| Span {
+        first: address,
+        last: address,
+    };
+    let nodes = cluster
+        .machines
+        .iter()
+        .filter_map(|machine| Some((format!("the node `{}`", machine.name), one(machine.ip?))));
+    let ranges = cluster
+        .config
+        .network
+        .cluster_ranges()
+        .map(|(key, range)| (format!("`{key}`"), Span::of(range)));
+    let mut taken: Vec<_> = nodes
+        .chain(ranges)
+        .chain(
+            cluster
+                .config
+                .api
+                .vip
+                .map(|vip| ("`api.vip`".into(), one(vip))),
+        )
+        .collect();
     for (index, range) in settings.addresses.iter().enumerate() {
         if let Some((owner, _)) = taken.iter().find(|(_, span)| range.overlaps(span)) {
             report.error(
@@ -34,11 +65,17 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 pub fn add(draft: &mut Draft) -> Result<()> {
-    let Some(settings) = &draft.cluster.config.load_balancer else { return Ok(()) };
+    let Some(settings) = &draft.cluster.config.load_balancer else {
+        return Ok(());
+    };
     if !draft.machine.is_founder {
         return Ok(());
     }
-    let advertisement = if settings.bgp.is_some() { "BGPAdvertisement" } else { "L2Advertisement" };
+    let advertisement = if settings.bgp.is_some() {
+        "BGPAdvertisement"
+    } else {
+        "L2Advertisement"
+    };
     let values = json!({"addresses": settings.addresses, "advertisement": advertisement});
     let mut all = objects::from_template("metallb", values);
     if let Some(bgp) = &settings.bgp {

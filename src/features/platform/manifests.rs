@@ -13,28 +13,53 @@ use crate::plan::File;
 /// The files among the manifests, in order.
 pub fn read(cluster: &Cluster, report: &mut Report) -> Vec<File> {
     let read = |(index, manifest): (usize, &Manifest)| {
-        let (Manifest::File(named), at) = (manifest, format!("manifests.{index}")) else { return None };
+        let (Manifest::File(named), at) = (manifest, format!("manifests.{index}")) else {
+            return None;
+        };
         let path = cluster.path_of(named);
         let text = if named.to_string_lossy().contains("://") {
-            Err(Refusal::new("a download needs a checksum", "write `{url: ..., sha256: ...}`"))
+            Err(Refusal::new(
+                "a download needs a checksum",
+                "write `{url: ..., sha256: ...}`",
+            ))
         } else {
             input::read_text(&path)
         };
         let text = report.accept(at, text)?;
-        report.include(check(&path.display().to_string(), &text)).map(|()| File::private(text))
+        report
+            .include(check(&path.display().to_string(), &text))
+            .map(|()| File::private(text))
     };
-    cluster.config.manifests.iter().enumerate().filter_map(read).collect()
+    cluster
+        .config
+        .manifests
+        .iter()
+        .enumerate()
+        .filter_map(read)
+        .collect()
 }
 
 fn check(file: &str, text: &str) -> Result<(), Findings> {
     let documents = Document::parse_all(Some(file), text)?;
     if documents.is_empty() {
-        return Err(Refusal::new(format!("{file} holds no object"), "remove it from `manifests`").into());
+        return Err(Refusal::new(
+            format!("{file} holds no object"),
+            "remove it from `manifests`",
+        )
+        .into());
     }
-    match documents.iter().find(|document| document.root.get("apiVersion").and(document.root.get("kind")).is_none()) {
-        Some(document) => {
-            Err(document.refuse("", "this is not a Kubernetes object", "give it `apiVersion` and `kind`"))
-        }
+    match documents.iter().find(|document| {
+        document
+            .root
+            .get("apiVersion")
+            .and(document.root.get("kind"))
+            .is_none()
+    }) {
+        Some(document) => Err(document.refuse(
+            "",
+            "this is not a Kubernetes object",
+            "give it `apiVersion` and `kind`",
+        )),
         None => Ok(()),
     }
 }
@@ -49,9 +74,14 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     for (index, manifest) in cluster.config.manifests.iter().enumerate() {
         let (ending, file) = match manifest {
             Manifest::File(_) => ("yaml", files.next().expect("each file was read").clone()),
-            Manifest::Download { url, sha256 } => ("url", File::private(format!("{url} {sha256}\n"))),
+            Manifest::Download { url, sha256 } => {
+                ("url", File::private(format!("{url} {sha256}\n")))
+            }
         };
-        draft.plan.add_file(format!("{}/90-own.manifests/{index:04}.{ending}", objects::FOLDER), file)?;
+        draft.plan.add_file(
+            format!("{}/90-own.manifests/{index:04}.{ending}", objects::FOLDER),
+            file,
+        )?;
     }
     Ok(())
 }

@@ -13,7 +13,11 @@ const OS_LABEL: &str = "cozybake/os";
 
 fn has_linstor(cluster: &Cluster) -> bool {
     let settings = &cluster.config.cozystack;
-    settings.creates_package() && settings.platform_variant.as_ref().is_none_or(|name| name.contains("-full"))
+    settings.creates_package()
+        && settings
+            .platform_variant
+            .as_ref()
+            .is_none_or(|name| name.contains("-full"))
 }
 
 fn pod_spec(profile: &Profile) -> Option<&Map> {
@@ -32,14 +36,26 @@ fn patch(profile: &Profile) -> Option<Map> {
     })))
 }
 
-/// Only for the cluster's distro and those of servers, as an agent must not change the first server's file.
+/// Only for the cluster's distro and those of servers, as an agent must not change the first
+/// server's file.
 fn patches(cluster: &Cluster) -> Vec<Map> {
     let mut patches = Vec::new();
-    if let Some(machine) = cluster.machines.iter().find(|machine| machine.distro.is_none()) {
+    if let Some(machine) = cluster
+        .machines
+        .iter()
+        .find(|machine| machine.distro.is_none())
+    {
         patches.extend(patch(&machine.profile));
     }
-    patches.extend(cluster.servers().filter_map(|server| patch(&server.profile)));
-    if cluster.machines.iter().all(|machine| machine.distro.is_some())
+    patches.extend(
+        cluster
+            .servers()
+            .filter_map(|server| patch(&server.profile)),
+    );
+    if cluster
+        .machines
+        .iter()
+        .all(|machine| machine.distro.is_some())
         && let Some(name) = &cluster.config.distro
         && let Ok(profile) = Profile::built_in(name)
     {
@@ -58,7 +74,10 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         if patch(profile).is_none_or(|needed| patches(cluster).contains(&needed)) {
             continue;
         }
-        let agent = cluster.machines.iter().find(|machine| machine.profile.name == profile.name);
+        let agent = cluster
+            .machines
+            .iter()
+            .find(|machine| machine.profile.name == profile.name);
         report.warn(
             format!("{}.distro", agent.map_or("", |agent| &agent.at)),
             format!("only agents run {}, so the first server will not patch their LINSTOR satellites", profile.title),
@@ -70,11 +89,18 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 pub fn add(draft: &mut Draft) -> Result<()> {
     let profile = &draft.machine.profile;
     if pod_spec(profile).is_some() {
-        draft.kubernetes.labels.push((OS_LABEL.into(), profile.os_id.clone()));
+        draft
+            .kubernetes
+            .labels
+            .push((OS_LABEL.into(), profile.os_id.clone()));
     }
     if !draft.machine.is_founder || !has_linstor(draft.cluster) {
         return Ok(());
     }
     let patches = patches(draft.cluster);
-    if patches.is_empty() { Ok(()) } else { objects::add(draft, "25-satellites", &patches) }
+    if patches.is_empty() {
+        Ok(())
+    } else {
+        objects::add(draft, "25-satellites", &patches)
+    }
 }

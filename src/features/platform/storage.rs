@@ -1,4 +1,5 @@
-//! Pools on the nodes' data disks, the LINSTOR pools and StorageClasses over them, and a class for an NFS server.
+//! Pools on the nodes' data disks, the LINSTOR pools and StorageClasses over them, and a class for
+//! an NFS server.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -17,8 +18,18 @@ const MAX_DEFAULT_REPLICAS: usize = 3;
 
 /// Agents do not count by themselves: adding one must not change the first server's file.
 fn replicas(cluster: &Cluster) -> usize {
-    let servers = || cluster.servers().filter(|server| !server.data_disks.is_empty()).count().min(MAX_DEFAULT_REPLICAS);
-    cluster.config.storage.replicas.map_or_else(servers, |replicas| replicas.get().into())
+    let servers = || {
+        cluster
+            .servers()
+            .filter(|server| !server.data_disks.is_empty())
+            .count()
+            .min(MAX_DEFAULT_REPLICAS)
+    };
+    cluster
+        .config
+        .storage
+        .replicas
+        .map_or_else(servers, |replicas| replicas.get().into())
 }
 
 pub fn has_default_class(cluster: &Cluster) -> bool {
@@ -26,16 +37,37 @@ pub fn has_default_class(cluster: &Cluster) -> bool {
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    let holders: Vec<_> = cluster.machines.iter().filter(|machine| !machine.data_disks.is_empty()).collect();
-    let possible = if holders.iter().any(|holder| holder.is_group) { usize::from(u8::MAX) } else { holders.len() };
+    let holders: Vec<_> = cluster
+        .machines
+        .iter()
+        .filter(|machine| !machine.data_disks.is_empty())
+        .collect();
+    let possible = if holders.iter().any(|holder| holder.is_group) {
+        usize::from(u8::MAX)
+    } else {
+        holders.len()
+    };
     let (replicas, best) = (replicas(cluster), possible.min(MAX_DEFAULT_REPLICAS));
     if replicas > possible {
-        let message = format!("{replicas} replicas need as many nodes with `data_disks`, and there are {possible}");
-        report.error("storage.replicas", message, "lower it, or give more nodes `data_disks`");
+        let message = format!(
+            "{replicas} replicas need as many nodes with `data_disks`, and there are {possible}"
+        );
+        report.error(
+            "storage.replicas",
+            message,
+            "lower it, or give more nodes `data_disks`",
+        );
     } else if holders.is_empty() && cluster.config.storage.backend.is_some() {
-        report.error("storage.backend", "no node has `data_disks`", "give each storage node its blank disks");
+        report.error(
+            "storage.backend",
+            "no node has `data_disks`",
+            "give each storage node its blank disks",
+        );
     } else if cluster.config.storage.replicas.is_none() && replicas < best {
-        let agent = holders.iter().find(|holder| holder.role == Role::Agent).map_or("", |agent| &agent.at);
+        let agent = holders
+            .iter()
+            .find(|holder| holder.role == Role::Agent)
+            .map_or("", |agent| &agent.at);
         let hint = format!(
             "add `storage: {{replicas: {best}}}`; agents are not counted, so that adding one changes no server's file"
         );
@@ -52,7 +84,9 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             ),
         }
     }
-    holders.iter().for_each(|holder| check_machine(cluster, holder, report));
+    holders
+        .iter()
+        .for_each(|holder| check_machine(cluster, holder, report));
 }
 
 fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
@@ -61,15 +95,26 @@ fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
         if machine.data_disks[..index].contains(disk) {
             report.error(at, format!("{disk} is listed twice"), "keep one");
         } else if machine.install_disk.as_ref() == Some(disk) {
-            report.error(at, format!("{disk} is also the `install_disk`"), "give the pool a disk of its own");
+            report.error(
+                at,
+                format!("{disk} is also the `install_disk`"),
+                "give the pool a disk of its own",
+            );
         }
     }
     let is_off = machine.host.zfs == Some(ZfsChoice::False);
     if machine.pool == Some(Backend::Zfs) && (is_off || machine.profile.zfs.is_none()) {
-        let at = if is_off { cluster.origin_of(machine, "host.zfs") } else { format!("{}.data_disks", machine.at) };
+        let at = if is_off {
+            cluster.origin_of(machine, "host.zfs")
+        } else {
+            format!("{}.data_disks", machine.at)
+        };
         report.error(
             at,
-            format!("`{}` needs ZFS for its pool, and will have none", machine.name),
+            format!(
+                "`{}` needs ZFS for its pool, and will have none",
+                machine.name
+            ),
             "set `storage.backend: lvm`",
         );
     }
@@ -85,7 +130,10 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         draft.scripts.extend(["pool", script]);
         draft.env.add("POOL", pool_name(cluster));
         draft.env.extend("DATA_DISKS", &machine.data_disks);
-        draft.kubernetes.labels.push((LABEL.into(), LINSTOR_POOL.into()));
+        draft
+            .kubernetes
+            .labels
+            .push((LABEL.into(), LINSTOR_POOL.into()));
     }
     if !machine.is_founder || !has_default_class(cluster) {
         return Ok(());
@@ -112,7 +160,10 @@ fn pool_name(cluster: &Cluster) -> String {
 fn linstor(cluster: &Cluster, replicas: usize) -> Vec<Value> {
     let pool = pool_name(cluster);
     let (lvm, zfs) = match cluster.config.storage_backend() {
-        Backend::Lvm => (json!({"volumeGroup": pool, "thinPool": "thin"}), Value::Null),
+        Backend::Lvm => (
+            json!({"volumeGroup": pool, "thinPool": "thin"}),
+            Value::Null,
+        ),
         Backend::Zfs => (Value::Null, json!({"zPool": pool})),
     };
     let values = json!({
@@ -126,8 +177,13 @@ fn linstor(cluster: &Cluster, replicas: usize) -> Vec<Value> {
 }
 
 fn nfs_class(nfs: &Nfs, is_default: bool) -> Vec<Value> {
-    let options = if nfs.mount_options.is_empty() { json!(["nfsvers=4.1"]) } else { json!(nfs.mount_options) };
-    let mut values = json!({"server": nfs.server, "share": nfs.share, "options": options, "annotations": null});
+    let options = if nfs.mount_options.is_empty() {
+        json!(["nfsvers=4.1"])
+    } else {
+        json!(nfs.mount_options)
+    };
+    let mut values =
+        json!({"server": nfs.server, "share": nfs.share, "options": options, "annotations": null});
     if is_default {
         values["annotations"] = json!({"storageclass.kubernetes.io/is-default-class": "true"});
     }

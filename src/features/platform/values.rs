@@ -13,14 +13,21 @@ use crate::features::host::registries;
 const FOUND_AT_BOOT: &str = "@NODE_IP@";
 
 fn server_addresses(cluster: &Cluster) -> Vec<String> {
-    cluster.servers().map(|server| server.ip.map_or(FOUND_AT_BOOT.into(), |ip| ip.to_string())).collect()
+    cluster
+        .servers()
+        .map(|server| server.ip.map_or(FOUND_AT_BOOT.into(), |ip| ip.to_string()))
+        .collect()
 }
 
-/// Where the operator and Cilium find the API. With several servers each node uses its own way in, so none is special.
+/// Where the operator and Cilium find the API. With several servers each node uses its own way in,
+/// so none is special.
 pub(super) fn internal_api(cluster: &Cluster) -> (String, u16) {
     match &server_addresses(cluster)[..] {
         [only] => (only.clone(), cluster.config.api.port()),
-        _ => ("127.0.0.1".into(), engine::of(&cluster.config).facts().local_api_port),
+        _ => (
+            "127.0.0.1".into(),
+            engine::of(&cluster.config).facts().local_api_port,
+        ),
     }
 }
 

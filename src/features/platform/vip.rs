@@ -12,21 +12,39 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     let api = &cluster.config.api;
     let Some(vip) = api.vip else {
         if api.vip_interface.is_some() {
-            report.error("api.vip_interface", "there is no `api.vip` for this interface", "add one, or remove this");
+            report.error(
+                "api.vip_interface",
+                "there is no `api.vip` for this interface",
+                "add one, or remove this",
+            );
         }
         return;
     };
-    if let Some(machine) = cluster.machines.iter().find(|machine| machine.ip == Some(vip)) {
+    if let Some(machine) = cluster
+        .machines
+        .iter()
+        .find(|machine| machine.ip == Some(vip))
+    {
         report.error(
             "api.vip",
             format!("{vip} is the address of `{}`", machine.name),
             "give an address that no machine has",
         );
-    } else if let Some((key, _)) =
-        cluster.config.network.cluster_ranges().iter().find(|(_, range)| range.contains(&*vip))
+    } else if let Some((key, _)) = cluster
+        .config
+        .network
+        .cluster_ranges()
+        .iter()
+        .find(|(_, range)| range.contains(&*vip))
     {
-        report.error("api.vip", format!("{vip} is inside `{key}`"), "give a free address on the servers' network");
-    } else if !cluster.node_cidrs.is_empty() && !cluster.node_cidrs.iter().any(|range| range.contains(&*vip)) {
+        report.error(
+            "api.vip",
+            format!("{vip} is inside `{key}`"),
+            "give a free address on the servers' network",
+        );
+    } else if !cluster.node_cidrs.is_empty()
+        && !cluster.node_cidrs.iter().any(|range| range.contains(&*vip))
+    {
         report.error(
             "api.vip",
             format!("{vip} is outside `node_cidrs`"),

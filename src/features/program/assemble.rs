@@ -10,13 +10,35 @@ use crate::plan::Content;
 
 /// What any program with stages starts with.
 const BASE: [&str; 4] = ["core", "messages", "steps", "status"];
-const INSTALL_STAGE: [&str; 5] = ["preflight", "repositories", "download", "artifacts", "install"];
-const HOST_STAGE: [&str; 6] = ["kernel", "lvm", "storage-services", "network-managers", "firewall", "host"];
+const INSTALL_STAGE: [&str; 5] = [
+    "preflight",
+    "repositories",
+    "download",
+    "artifacts",
+    "install",
+];
+const HOST_STAGE: [&str; 6] = [
+    "kernel",
+    "lvm",
+    "storage-services",
+    "network-managers",
+    "firewall",
+    "host",
+];
 const FIRST_LINE: &str = "#!/bin/bash\n";
 
 /// `status` lists the stages in the order of their parts, and hooks run in that of `optional`.
 pub fn node_program(engine: &str, optional: &[&str]) -> Arc<Content> {
-    program(&[&[engine][..], &INSTALL_STAGE, &HOST_STAGE, &["cluster"], optional].concat())
+    program(
+        &[
+            &[engine][..],
+            &INSTALL_STAGE,
+            &HOST_STAGE,
+            &["cluster"],
+            optional,
+        ]
+        .concat(),
+    )
 }
 
 pub fn loader(optional: &[&str]) -> Arc<Content> {
@@ -28,14 +50,22 @@ fn program(parts: &[&str]) -> Arc<Content> {
     // Thousands of nodes share a few programs.
     static MADE: Mutex<BTreeMap<String, Arc<Content>>> = Mutex::new(BTreeMap::new());
     let mut made = MADE.lock().expect("no panic while it is held");
-    made.entry(parts.join(" ")).or_insert_with(|| assemble(&[&BASE[..], parts, &["main"]].concat())).clone()
+    made.entry(parts.join(" "))
+        .or_insert_with(|| assemble(&[&BASE[..], parts, &["main"]].concat()))
+        .clone()
 }
 
 fn assemble(parts: &[&str]) -> Arc<Content> {
-    let read = |name| assets::text::<NodeScripts>(&format!("{name}.sh")).expect("script names are checked");
+    let read = |name| {
+        assets::text::<NodeScripts>(&format!("{name}.sh")).expect("script names are checked")
+    };
     let source = parts.iter().map(read).collect::<Vec<_>>().join("\n");
     let called = prune(paragraphs(&source));
-    let as_written = called.iter().map(|paragraph| paragraph.text).collect::<Vec<_>>().join("\n");
+    let as_written = called
+        .iter()
+        .map(|paragraph| paragraph.text)
+        .collect::<Vec<_>>()
+        .join("\n");
 
     let shortest = Content::new(FIRST_LINE.to_owned() + &with_short_names(&called));
     let shorter = Content::with_shorter(FIRST_LINE.to_owned() + &without_layout(&called), shortest);

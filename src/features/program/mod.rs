@@ -19,27 +19,53 @@ pub(super) fn loader(scripts: &[&str]) -> File {
     File::program(assemble::loader(scripts))
 }
 
-pub(super) fn add_program(Draft { cluster, machine, plan, env, scripts, .. }: &mut Draft) -> Result<()> {
+pub(super) fn add_program(
+    Draft {
+        cluster,
+        machine,
+        plan,
+        env,
+        scripts,
+        ..
+    }: &mut Draft,
+) -> Result<()> {
     let bin = &machine.profile.bin_dir;
     env.add("BIN", bin);
     let engine = engine::of(&cluster.config);
     env.add("ENGINE_UNIT", engine.unit(machine.role));
-    // The one-line form needs the room. In a cluster, compressing these for each node would cost more than all the rest.
-    let settings = File { compresses_alone: cluster.file.is_none(), ..File::private(env.to_string()) };
+    // The one-line form needs the room. In a cluster, compressing these for each node would cost
+    // more than all the rest.
+    let settings = File {
+        compresses_alone: cluster.file.is_none(),
+        ..File::private(env.to_string())
+    };
     plan.add_file("/etc/cozybake/node.env", settings)?;
     let content = assemble::node_program(engine.facts().script, scripts);
     Ok(plan.add_file(format!("{bin}/cozybake-node"), File::program(content))?)
 }
 
-pub(super) fn add_units(Draft { cluster, machine, plan, .. }: &mut Draft) -> Result<()> {
+pub(super) fn add_units(
+    Draft {
+        cluster,
+        machine,
+        plan,
+        ..
+    }: &mut Draft,
+) -> Result<()> {
     let bin = &machine.profile.bin_dir;
     let mut units = vec!["cozybake@install.service", "cozybake@host.service"];
     if machine.is_founder {
         units.push("cozybake@platform.service");
     }
     units.push(engine::of(&cluster.config).unit(machine.role));
-    plan.add_unit("cozybake@.service", assets::template("units/stage.service", json!({"bin": bin}))?)?;
-    plan.add_unit(TARGET, assets::template("units/cozybake.target", json!({"units": units}))?)?;
+    plan.add_unit(
+        "cozybake@.service",
+        assets::template("units/stage.service", json!({"bin": bin}))?,
+    )?;
+    plan.add_unit(
+        TARGET,
+        assets::template("units/cozybake.target", json!({"units": units}))?,
+    )?;
     plan.enabled_units.push(TARGET.into());
     Ok(())
 }

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::tokens::{Kind, Token, tokens};
 
-/// What stands between two empty lines at the left margin: one function with its comment, or other code.
+/// What stands between two empty lines at the left margin: one function with its comment, or other
+/// code.
 pub struct Paragraph<'a> {
     pub text: &'a str,
     pub tokens: Vec<Token<'a>>,
@@ -14,9 +15,16 @@ pub struct Paragraph<'a> {
 
 impl<'a> Paragraph<'a> {
     fn new(text: &'a str) -> Self {
-        let first_line = text.lines().find(|line| !line.starts_with('#')).unwrap_or_default();
+        let first_line = text
+            .lines()
+            .find(|line| !line.starts_with('#'))
+            .unwrap_or_default();
         let function = first_line.split_once("() {").map(|(name, _)| name);
-        Self { text, tokens: tokens(text), function }
+        Self {
+            text,
+            tokens: tokens(text),
+            function,
+        }
     }
 }
 
@@ -33,23 +41,35 @@ pub fn paragraphs(source: &str) -> Vec<Paragraph<'_>> {
     paragraphs
 }
 
-/// Keeps all code outside functions, and each function that kept code names. So a name is never built at run time.
+/// Keeps all code outside functions, and each function that kept code names. So a name is never
+/// built at run time.
 pub fn prune(paragraphs: Vec<Paragraph>) -> Vec<Paragraph> {
     let mut uncalled = HashMap::new();
     let mut to_read = Vec::new();
     for paragraph in &paragraphs {
         match paragraph.function {
-            // A user's profile may list parts that define the same function. As in bash, the last one counts.
+            // A user's profile may list parts that define the same function. As in bash, the last
+            // one counts.
             Some(name) => _ = uncalled.insert(name, paragraph),
             None => to_read.push(paragraph),
         }
     }
     while let Some(paragraph) = to_read.pop() {
         // Quoted text counts, as `trap` and the like take code in it.
-        let code = paragraph.tokens.iter().filter(|token| matches!(token.kind, Kind::Word | Kind::Text));
-        to_read.extend(code.flat_map(Token::names).filter_map(|name| uncalled.remove(name)));
+        let code = paragraph
+            .tokens
+            .iter()
+            .filter(|token| matches!(token.kind, Kind::Word | Kind::Text));
+        to_read.extend(
+            code.flat_map(Token::names)
+                .filter_map(|name| uncalled.remove(name)),
+        );
     }
     let uncalled: Vec<_> = uncalled.into_keys().collect();
-    let is_kept = |paragraph: &Paragraph| paragraph.function.is_none_or(|name| !uncalled.contains(&name));
+    let is_kept = |paragraph: &Paragraph| {
+        paragraph
+            .function
+            .is_none_or(|name| !uncalled.contains(&name))
+    };
     paragraphs.into_iter().filter(is_kept).collect()
 }

@@ -1,7 +1,8 @@
 //! Cuts shell into tokens, far enough to tell a name from text that only looks like one.
 //!
-//! It reads the plain bash of `scripts/node/`: no here-documents, no backticks, and no `case` inside parentheses.
-//! A bare name in a subscript counts as a variable, so a function must quote the key of an associative array.
+//! It reads the plain bash of `scripts/node/`: no here-documents, no backticks, and no `case`
+//! inside parentheses. A bare name in a subscript counts as a variable, so a function must quote
+//! the key of an associative array.
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -9,7 +10,8 @@ pub enum Kind {
     Blank,
     Newline,
     Comment,
-    /// A name that stands unquoted as a whole word, or as the value of an assignment. It may be a function's.
+    /// A name that stands unquoted as a whole word, or as the value of an assignment. It may be a
+    /// function's.
     Word,
     /// A variable's name, where `local` declares it.
     Local,
@@ -27,13 +29,20 @@ pub struct Token<'a> {
 impl<'a> Token<'a> {
     /// All that looks like a name in its text.
     pub fn names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.text.split(|character| !is_name_character(character)).filter(|name| name.len() > 1)
+        self.text
+            .split(|character| !is_name_character(character))
+            .filter(|name| name.len() > 1)
     }
 }
 
 /// The tokens' texts add up to `source`.
 pub fn tokens(source: &str) -> Vec<Token<'_>> {
-    let mut reader = Reader { source, position: 0, text_start: 0, tokens: Vec::with_capacity(source.len() / 4) };
+    let mut reader = Reader {
+        source,
+        position: 0,
+        text_start: 0,
+        tokens: Vec::with_capacity(source.len() / 4),
+    };
     while reader.position < source.len() {
         // Only the pattern of a `case` closes a parenthesis that was never opened.
         reader.commands();
@@ -71,7 +80,10 @@ impl<'a> Reader<'a> {
     }
 
     fn length_while(&self, belongs: impl Fn(u8) -> bool) -> usize {
-        self.rest().iter().take_while(|byte| belongs(**byte)).count()
+        self.rest()
+            .iter()
+            .take_while(|byte| belongs(**byte))
+            .count()
     }
 
     /// The length of the name that starts here, or 0.
@@ -85,7 +97,10 @@ impl<'a> Reader<'a> {
     fn end_text(&mut self) {
         let text = &self.source[self.text_start..self.position.min(self.source.len())];
         if !text.is_empty() {
-            self.tokens.push(Token { kind: Kind::Text, text });
+            self.tokens.push(Token {
+                kind: Kind::Text,
+                text,
+            });
         }
     }
 
@@ -149,7 +164,9 @@ impl<'a> Reader<'a> {
         self.rest_of_word(is_assigned && matches!(place, Place::Command | Place::AfterLocal));
 
         match (place, &self.source[start..self.position]) {
-            (Place::Command, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!") => Place::Command,
+            (Place::Command, "if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!") => {
+                Place::Command
+            }
             (Place::Command, _) if is_assigned => Place::Command,
             (Place::Command, "local") => Place::AfterLocal,
             (Place::Command, "for") => Place::AfterFor,
@@ -264,5 +281,11 @@ impl<'a> Reader<'a> {
 }
 
 fn ends_word(rest: &[u8]) -> bool {
-    matches!(rest, [] | [b' ' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')', ..] | [b'\\', b'\n', ..])
+    matches!(
+        rest,
+        [] | [
+            b' ' | b'\n' | b';' | b'&' | b'|' | b'<' | b'>' | b'(' | b')',
+            ..
+        ] | [b'\\', b'\n', ..]
+    )
 }

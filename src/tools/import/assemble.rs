@@ -42,7 +42,11 @@ impl Setting {
     }
 
     fn is_default(&self) -> bool {
-        let said = format!("{}={}", self.path.join("."), super::scope::as_text(&self.value).unwrap_or_default());
+        let said = format!(
+            "{}={}",
+            self.path.join("."),
+            super::scope::as_text(&self.value).unwrap_or_default()
+        );
         DEFAULTS.split(' ').any(|default| default == said)
     }
 
@@ -51,50 +55,92 @@ impl Setting {
     }
 
     fn may_differ(&self) -> bool {
-        self.is_for_nodes_only() || matches!(&*self.path[0], "host" | "tuning" | "k3s") && self.path[1] != "version"
+        self.is_for_nodes_only()
+            || matches!(&*self.path[0], "host" | "tuning" | "k3s") && self.path[1] != "version"
     }
 
     fn applies_to(&self, role: Role) -> bool {
-        self.path.get(1).and_then(|key| key.strip_suffix("_config")).is_none_or(|only| only == role.to_string())
+        self.path
+            .get(1)
+            .and_then(|key| key.strip_suffix("_config"))
+            .is_none_or(|only| only == role.to_string())
     }
 
     /// Leaves alone what is there already.
     fn put_into(&self, map: &mut Map) {
-        let nested = self.path.iter().rev().fold(self.value.clone(), |inner, key| match key.as_str() {
-            LIST => json!([inner]),
-            key => json!({key: inner}),
-        });
+        let nested = self
+            .path
+            .iter()
+            .rev()
+            .fold(self.value.clone(), |inner, key| match key.as_str() {
+                LIST => json!([inner]),
+                key => json!({key: inner}),
+            });
         yaml::merge(map, nested.as_object().expect("a path starts with a key"));
     }
 }
 
 /// Gathers equal settings. Each entry of `carried` is what some nodes have, servers first.
-pub fn gather(nodes: &[Member], translated: &[(Vec<Setting>, Vec<usize>)], notes: &mut Notes) -> Vec<SharedSetting> {
+pub fn gather(
+    nodes: &[Member],
+    translated: &[(Vec<Setting>, Vec<usize>)],
+    notes: &mut Notes,
+) -> Vec<SharedSetting> {
     let mut shared: Vec<SharedSetting> = Vec::new();
     let (mut numbers, mut cluster_wide) = (HashMap::new(), HashMap::new());
     for (settings, holders) in translated {
-        let last: HashMap<_, _> = settings.iter().map(|setting| (&setting.path, &setting.value)).collect();
+        let last: HashMap<_, _> = settings
+            .iter()
+            .map(|setting| (&setting.path, &setting.value))
+            .collect();
         for setting in settings {
-            let Setting { path, value, source } = setting;
+            let Setting {
+                path,
+                value,
+                source,
+            } = setting;
             if !setting.is_item() && last[path] != value {
-                notes.leave(source, format!("another variable sets `{}`", path.join(".")));
-            } else if !setting.is_item() && !setting.may_differ() && *cluster_wide.entry(path).or_insert(value) != value
+                notes.leave(
+                    source,
+                    format!("another variable sets `{}`", path.join(".")),
+                );
+            } else if !setting.is_item()
+                && !setting.may_differ()
+                && *cluster_wide.entry(path).or_insert(value) != value
             {
                 let subject = format!("{source} of {}", nodes[holders[0]].host.name);
-                notes.leave(subject, "this must be the same on every node, and an earlier host's value is used");
+                notes.leave(
+                    subject,
+                    "this must be the same on every node, and an earlier host's value is used",
+                );
             } else if !setting.is_default() {
                 let number = *numbers.entry((path, value.to_string())).or_insert_with(|| {
-                    shared.push(SharedSetting { setting: setting.clone(), nodes: BTreeSet::new(), is_for_all: false });
+                    shared.push(SharedSetting {
+                        setting: setting.clone(),
+                        nodes: BTreeSet::new(),
+                        is_for_all: false,
+                    });
                     shared.len() - 1
                 });
                 shared[number].nodes.extend(holders);
             }
         }
     }
-    let counts = [Role::Server, Role::Agent].map(|role| (role, nodes.iter().filter(|node| node.role == role).count()));
-    for SharedSetting { setting, nodes, is_for_all } in &mut shared {
-        let possible: usize = counts.iter().filter(|(role, _)| setting.applies_to(*role)).map(|(_, count)| count).sum();
-        *is_for_all = !setting.may_differ() || !setting.is_for_nodes_only() && nodes.len() == possible;
+    let counts = [Role::Server, Role::Agent]
+        .map(|role| (role, nodes.iter().filter(|node| node.role == role).count()));
+    for SharedSetting {
+        setting,
+        nodes,
+        is_for_all,
+    } in &mut shared
+    {
+        let possible: usize = counts
+            .iter()
+            .filter(|(role, _)| setting.applies_to(*role))
+            .map(|(_, count)| count)
+            .sum();
+        *is_for_all =
+            !setting.may_differ() || !setting.is_for_nodes_only() && nodes.len() == possible;
     }
     shared
 }
@@ -102,26 +148,42 @@ pub fn gather(nodes: &[Member], translated: &[(Vec<Setting>, Vec<usize>)], notes
 impl Assembly<'_> {
     /// With these settings, and only these nodes.
     pub fn file(&self, shared: &[&SharedSetting], nodes: impl Iterator<Item = usize>) -> Map {
-        let mut entries: std::collections::BTreeMap<_, _> =
-            nodes.map(|number| (number, self.nodes[number].entry())).collect();
+        let mut entries: std::collections::BTreeMap<_, _> = nodes
+            .map(|number| (number, self.nodes[number].entry()))
+            .collect();
         let mut file = self.base.clone();
-        for SharedSetting { setting, nodes, is_for_all } in
-            shared.iter().filter(|shared| shared.setting.path[0] != SECRETS)
+        for SharedSetting {
+            setting,
+            nodes,
+            is_for_all,
+        } in shared
+            .iter()
+            .filter(|shared| shared.setting.path[0] != SECRETS)
         {
             if *is_for_all {
                 setting.put_into(&mut file);
                 continue;
             }
             for number in nodes {
-                entries.get_mut(number).into_iter().for_each(|entry| setting.put_into(entry));
+                entries
+                    .get_mut(number)
+                    .into_iter()
+                    .for_each(|entry| setting.put_into(entry));
             }
         }
-        file.insert("nodes".into(), entries.into_values().map(Json::from).collect());
+        file.insert(
+            "nodes".into(),
+            entries.into_values().map(Json::from).collect(),
+        );
         file
     }
 
     /// Those that `check` accepts. Its reasons for the others go to the notes.
-    pub fn keep_valid<'h>(&self, shared: &'h [SharedSetting], notes: &mut Notes) -> Vec<&'h SharedSetting> {
+    pub fn keep_valid<'h>(
+        &self,
+        shared: &'h [SharedSetting],
+        notes: &mut Notes,
+    ) -> Vec<&'h SharedSetting> {
         let (shared, own): (Vec<_>, Vec<_>) = shared.iter().partition(|shared| shared.is_for_all);
         let mut accepted = Vec::new();
         self.accept(&shared, &mut accepted, notes);
@@ -136,7 +198,12 @@ impl Assembly<'_> {
     }
 
     /// Halves the batch until it knows which settings bring a new fault.
-    fn accept<'h>(&self, batch: &[&'h SharedSetting], accepted: &mut Vec<&'h SharedSetting>, notes: &mut Notes) {
+    fn accept<'h>(
+        &self,
+        batch: &[&'h SharedSetting],
+        accepted: &mut Vec<&'h SharedSetting>,
+        notes: &mut Notes,
+    ) {
         let mut faults = self.faults(&[accepted, batch].concat());
         if !faults.is_empty() {
             let before = self.faults(accepted);
@@ -145,22 +212,31 @@ impl Assembly<'_> {
         match (faults.first(), batch) {
             (None, _) => accepted.extend(batch),
             (Some(fault), [one]) => notes.leave(&one.setting.source, fault),
-            _ => batch.chunks(batch.len().div_ceil(2)).for_each(|half| self.accept(half, accepted, notes)),
+            _ => batch
+                .chunks(batch.len().div_ceil(2))
+                .for_each(|half| self.accept(half, accepted, notes)),
         }
     }
 
     /// Of a small cluster that stands for the whole: the servers, and a holder of each setting.
     fn faults(&self, shared: &[&SharedSetting]) -> Vec<String> {
-        let servers = self.nodes.iter().take_while(|node| node.role == Role::Server).count();
-        let holders = shared.iter().filter_map(|shared| shared.nodes.first().copied());
+        let servers = self
+            .nodes
+            .iter()
+            .take_while(|node| node.role == Role::Server)
+            .count();
+        let holders = shared
+            .iter()
+            .filter_map(|shared| shared.nodes.first().copied());
         let mut file = self.file(shared, (0..servers).chain(holders));
         if servers < self.nodes.len()
             && let Some(nodes) = file["nodes"].as_array_mut()
         {
             nodes.push(json!({"name": "any.other.agent", "role": Role::Agent}));
         }
-        let planned =
-            Project::parse(&new_file::text(file), self.own_profiles).map_err(anyhow::Error::from).and_then(|project| {
+        let planned = Project::parse(&new_file::text(file), self.own_profiles)
+            .map_err(anyhow::Error::from)
+            .and_then(|project| {
                 let has_own_keys = |machine: &&crate::cluster::Machine| {
                     machine.is_founder
                         || machine.ip.is_none()
@@ -170,11 +246,16 @@ impl Assembly<'_> {
                     .machines
                     .iter()
                     .filter(has_own_keys)
-                    .try_for_each(|machine| features::plan(&project, &project.inputs, machine).map(drop))
+                    .try_for_each(|machine| {
+                        features::plan(&project, &project.inputs, machine).map(drop)
+                    })
             });
         match planned.map_err(anyhow::Error::downcast::<Findings>) {
             Ok(()) => Vec::new(),
-            Err(Ok(findings)) => findings.errors().map(|fault| format!("{}; {}", fault.message, fault.hint)).collect(),
+            Err(Ok(findings)) => findings
+                .errors()
+                .map(|fault| format!("{}; {}", fault.message, fault.hint))
+                .collect(),
             Err(Err(other)) => vec![format!("{other:#}")],
         }
     }
@@ -189,13 +270,19 @@ mod tests {
     #[test]
     fn what_is_left_unsaid_changes_no_byte() {
         let render = |more: &str| {
-            let cluster = Project::parse(&format!("distro: ubuntu2404\nprovider: metal\n{more}"), &[]).unwrap();
-            let rendered = pipeline::node_files(&cluster, cluster.founder(), Route::Medium).unwrap();
+            let cluster =
+                Project::parse(&format!("distro: ubuntu2404\nprovider: metal\n{more}"), &[])
+                    .unwrap();
+            let rendered =
+                pipeline::node_files(&cluster, cluster.founder(), Route::Medium).unwrap();
             rendered.files().cloned().collect::<Vec<_>>()
         };
         for default in DEFAULTS.split(' ') {
             let (path, value) = default.split_once('=').unwrap();
-            assert!(render(&format!("{}: {value}", path.replace('.', ":\n  "))) == render(""), "{default}");
+            assert!(
+                render(&format!("{}: {value}", path.replace('.', ":\n  "))) == render(""),
+                "{default}"
+            );
         }
         assert!(render("k3s:\n  max_pods: 221") != render(""));
     }

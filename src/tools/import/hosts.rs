@@ -29,7 +29,8 @@ pub struct Member<'a> {
 /// Even if malformed, so that `10.0.0.010` is refused and not taken for a name.
 fn looks_like_address(text: &str) -> bool {
     let bare = text.split('/').next().unwrap_or(text);
-    bare.contains('.') && bare.chars().all(|c| c.is_ascii_digit() || c == '.') || bare.parse::<IpAddr>().is_ok()
+    bare.contains('.') && bare.chars().all(|c| c.is_ascii_digit() || c == '.')
+        || bare.parse::<IpAddr>().is_ok()
 }
 
 fn is_local(text: &str) -> bool {
@@ -37,7 +38,13 @@ fn is_local(text: &str) -> bool {
 }
 
 impl<'a> Member<'a> {
-    pub fn read(host: &'a Host, role: Role, scope: &Scope, notes: &mut Notes, findings: &mut Findings) -> Self {
+    pub fn read(
+        host: &'a Host,
+        role: Role,
+        scope: &Scope,
+        notes: &mut Notes,
+        findings: &mut Findings,
+    ) -> Self {
         let mut variable = |name: &str| {
             let value = scope.get(name)?;
             let mut reason = unusable(&value);
@@ -48,21 +55,38 @@ impl<'a> Member<'a> {
                 notes.leave(format!("{name} of {}", host.name), reason);
                 return None;
             }
-            let text = as_text(&value).unwrap_or_else(|| value.to_string()).trim().to_owned();
+            let text = as_text(&value)
+                .unwrap_or_else(|| value.to_string())
+                .trim()
+                .to_owned();
             Some((text, &scope.raw(name)?.place))
         };
         let mut address = |(text, place): (String, &Place)| {
-            let named =
-                |why: Refusal| refuse(place, format!("host {}: {}", unless_secret(&host.name), why.message), why.hint);
-            text.parse::<Address>().map_err(|why| findings.extend(named(why))).ok()
+            let named = |why: Refusal| {
+                refuse(
+                    place,
+                    format!("host {}: {}", unless_secret(&host.name), why.message),
+                    why.hint,
+                )
+            };
+            text.parse::<Address>()
+                .map_err(|why| findings.extend(named(why)))
+                .ok()
         };
-        let (given, reached) = (variable("ip"), variable("ansible_host").or_else(|| variable("ansible_ssh_host")));
+        let (given, reached) = (
+            variable("ip"),
+            variable("ansible_host").or_else(|| variable("ansible_ssh_host")),
+        );
         let (reached, public_name) = match reached {
             Some(reached) if looks_like_address(&reached.0) => (address(reached), None),
             other => (None, other.map(|(name, _)| name)),
         };
         let is_named = !looks_like_address(&host.name) && !is_local(&host.name);
-        let key = if is_named || is_local(&host.name) { None } else { Some((host.name.clone(), &host.place)) };
+        let key = if is_named || is_local(&host.name) {
+            None
+        } else {
+            Some((host.name.clone(), &host.place))
+        };
         let (ip, reached) = match (given, key) {
             // Without `ansible_host`, Ansible connects to the key.
             (Some(given), Some(key)) => (address(given), reached.or_else(|| address(key))),
@@ -70,7 +94,11 @@ impl<'a> Member<'a> {
             (None, None) => (reached, None),
         };
         let spelled = host.name.to_lowercase().replace('_', "-");
-        let name = if is_named { spelled.trim_end_matches('.').parse().ok() } else { None };
+        let name = if is_named {
+            spelled.trim_end_matches('.').parse().ok()
+        } else {
+            None
+        };
         if is_named && name.is_none() {
             notes.leave(
                 format!("the name {}", host.name),
@@ -78,15 +106,27 @@ impl<'a> Member<'a> {
             );
         }
         let public_ip = if reached == ip { None } else { reached };
-        Self { host, role, name, ip, public_ip, public_name }
+        Self {
+            host,
+            role,
+            name,
+            ip,
+            public_ip,
+            public_name,
+        }
     }
 
     pub fn entry(&self) -> Map {
-        yaml::map(json!({"name": self.name, "role": self.role, "ip": self.ip, "public_ip": self.public_ip}))
+        yaml::map(
+            json!({"name": self.name, "role": self.role, "ip": self.ip, "public_ip": self.public_ip}),
+        )
     }
 
     pub fn has_address(&self, text: &Json) -> bool {
-        self.ip.iter().chain(&self.public_ip).any(|ip| *text == ip.to_string())
+        self.ip
+            .iter()
+            .chain(&self.public_ip)
+            .any(|ip| *text == ip.to_string())
     }
 }
 
@@ -96,21 +136,38 @@ pub fn settle(nodes: &mut [Member], findings: &mut Findings) {
     let (has_faults, count) = (findings.has_errors(), nodes.len());
     for node in nodes.iter() {
         let (host, place) = (unless_secret(&node.host.name), &node.host.place);
-        let addresses = node.ip.iter().chain(&node.public_ip).map(|ip| format!("the address {ip}"));
-        for claim in addresses.chain(node.name.iter().map(|name| format!("the node name `{name}`"))) {
+        let addresses = node
+            .ip
+            .iter()
+            .chain(&node.public_ip)
+            .map(|ip| format!("the address {ip}"));
+        for claim in addresses.chain(
+            node.name
+                .iter()
+                .map(|name| format!("the node name `{name}`")),
+        ) {
             if let Some(first) = owners.insert(claim.clone(), node.host) {
-                let message = format!("host {host} has {claim}, and so has {}", unless_secret(&first.name));
+                let message = format!(
+                    "host {host} has {claim}, and so has {}",
+                    unless_secret(&first.name)
+                );
                 findings.extend(refuse(place, message, "give each host its own"));
             }
         }
         if node.role == Role::Server && node.ip.is_none() && count > 1 && !has_faults {
             let hint = "give the host the variable `ip`; names are not looked up";
-            findings.extend(refuse(place, format!("the server {host} has no IPv4 address"), hint));
+            findings.extend(refuse(
+                place,
+                format!("the server {host} has no IPv4 address"),
+                hint,
+            ));
         }
     }
     let taken: HashSet<_> = nodes.iter().filter_map(|node| node.name.clone()).collect();
     for role in [Role::Server, Role::Agent] {
-        let mut free = (1..).map(|number| Name(format!("{role}-{number}"))).filter(|name| !taken.contains(name));
+        let mut free = (1..)
+            .map(|number| Name(format!("{role}-{number}")))
+            .filter(|name| !taken.contains(name));
         nodes
             .iter_mut()
             .filter(|node| node.role == role && node.name.is_none())
@@ -121,13 +178,20 @@ pub fn settle(nodes: &mut [Member], findings: &mut Findings) {
 /// Nothing, where the default from the servers already holds every node.
 pub fn networks(nodes: &[Member]) -> Vec<Cidr> {
     let of = |only_servers: bool| -> BTreeSet<Ipv4Net> {
-        let chosen = nodes.iter().filter(|node| !only_servers || node.role == Role::Server);
-        chosen.filter_map(|node| Some(*node.ip?.network())).collect()
+        let chosen = nodes
+            .iter()
+            .filter(|node| !only_servers || node.role == Role::Server);
+        chosen
+            .filter_map(|node| Some(*node.ip?.network()))
+            .collect()
     };
     let all = of(false);
     if all == of(true) {
         Vec::new()
     } else {
-        Ipv4Net::aggregate(&all.into_iter().collect()).into_iter().map(Cidr).collect()
+        Ipv4Net::aggregate(&all.into_iter().collect())
+            .into_iter()
+            .map(Cidr)
+            .collect()
     }
 }

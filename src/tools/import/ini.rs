@@ -23,11 +23,18 @@ pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Fin
     let mut named = Vec::new();
     let file = std::sync::Arc::<str>::from(file);
     for (line, number) in text.split(['\n', '\r']).map(str::trim).zip(1..) {
-        let place = Place { file: file.clone(), line: number, column: 1 };
+        let place = Place {
+            file: file.clone(),
+            line: number,
+            column: 1,
+        };
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
-        if let Some(title) = without_comment(line).strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
+        if let Some(title) = without_comment(line)
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'))
+        {
             let name;
             (name, section) = parse_title(title, &place)?;
             group = inventory.group(name);
@@ -48,15 +55,27 @@ pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Fin
                 named.push((child, place));
             }
             Section::Vars => {
-                let vars = inventory.groups[group].vars.inline.last_mut().and_then(Rc::get_mut);
-                vars.expect("the title added these").extend([assignment(line, &place)?]);
+                let vars = inventory.groups[group]
+                    .vars
+                    .inline
+                    .last_mut()
+                    .and_then(Rc::get_mut);
+                vars.expect("the title added these")
+                    .extend([assignment(line, &place)?]);
             }
         }
     }
     match named.iter().find(|(group, _)| !declared.contains(group)) {
         Some((group, place)) => {
-            let message = format!("the group {} has no section", unless_secret(&inventory.groups[*group].name));
-            Err(refuse(place, message, "check its spelling; Ansible refuses this too"))
+            let message = format!(
+                "the group {} has no section",
+                unless_secret(&inventory.groups[*group].name)
+            );
+            Err(refuse(
+                place,
+                message,
+                "check its spelling; Ansible refuses this too",
+            ))
         }
         None => Ok(()),
     }
@@ -76,12 +95,23 @@ fn parse_title<'a>(title: &'a str, place: &Place) -> Result<(&'a str, Section), 
         _ => None,
     };
     let hint = "write [NAME], [NAME:children] or [NAME:vars], without spaces";
-    Ok((name, section.ok_or_else(|| refuse(place, "this is not the title of a section", hint))?))
+    Ok((
+        name,
+        section.ok_or_else(|| refuse(place, "this is not the title of a section", hint))?,
+    ))
 }
 
-fn add_hosts(inventory: &mut Inventory, group: usize, line: &str, place: &Place) -> Result<(), Findings> {
-    let words = shlex::split(line).ok_or_else(|| refuse(place, "a quote is not closed", "close it on this line"))?;
-    let Some((pattern, assignments)) = words.split_first() else { return Ok(()) };
+fn add_hosts(
+    inventory: &mut Inventory,
+    group: usize,
+    line: &str,
+    place: &Place,
+) -> Result<(), Findings> {
+    let words = shlex::split(line)
+        .ok_or_else(|| refuse(place, "a quote is not closed", "close it on this line"))?;
+    let Some((pattern, assignments)) = words.split_first() else {
+        return Ok(());
+    };
     if pattern.contains(['=', ',']) || pattern.ends_with(':') && !pattern.ends_with("::") {
         return Err(refuse(
             place,
@@ -89,22 +119,41 @@ fn add_hosts(inventory: &mut Inventory, group: usize, line: &str, place: &Place)
             "write `HOST name=value ...`, one host a line",
         ));
     }
-    let vars: Vars = assignments.iter().map(|word| assignment(word, place)).collect::<Result<_, _>>()?;
+    let vars: Vars = assignments
+        .iter()
+        .map(|word| assignment(word, place))
+        .collect::<Result<_, _>>()?;
     inventory.add_hosts(group, pattern, vars, place)
 }
 
 fn assignment(text: &str, place: &Place) -> Result<(String, Var), Findings> {
     let (name, value) = text.split_once('=').ok_or_else(|| {
-        refuse(place, "expected `name=value`", "quote a value that holds spaces; start a comment with `#`")
+        refuse(
+            place,
+            "expected `name=value`",
+            "quote a value that holds spaces; start a comment with `#`",
+        )
     })?;
-    Ok((name.trim().into(), Var { value: literal(value.trim()), place: place.clone() }))
+    Ok((
+        name.trim().into(),
+        Var {
+            value: literal(value.trim()),
+            place: place.clone(),
+        },
+    ))
 }
 
-/// Ansible takes a Python literal where it finds one, and text otherwise. YAML reads those literals alike.
+/// Ansible takes a Python literal where it finds one, and text otherwise. YAML reads those literals
+/// alike.
 fn literal(text: &str) -> Json {
-    let is_word = matches!(without_comment(text), "True" | "False") || without_comment(text).parse::<i64>().is_ok();
+    let is_word = matches!(without_comment(text), "True" | "False")
+        || without_comment(text).parse::<i64>().is_ok();
     let is_literal = is_word || text.starts_with(['"', '\'', '[', '{']) && !text.starts_with("{{");
-    let parsed = if is_literal { Document::parse(None, text).ok() } else { None };
+    let parsed = if is_literal {
+        Document::parse(None, text).ok()
+    } else {
+        None
+    };
     match parsed {
         Some(document) => structured::to_json(&document.root),
         None if text == "None" => Json::Null,

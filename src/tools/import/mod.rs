@@ -1,4 +1,5 @@
-//! From an Ansible inventory to a cluster file: read it as Ansible does, find the roles, carry the settings over.
+//! From an Ansible inventory to a cluster file: read it as Ansible does, find the roles, carry the
+//! settings over.
 
 mod assemble;
 mod extras;
@@ -53,35 +54,64 @@ impl Import<'_> {
         let roles = roles::assign(&inventory, self.groups, &mut notes).map_err(Findings::from)?;
         if roles.len() > MAX_MACHINES {
             let hint = "import fewer, and add an entry under `agent_groups` for the rest";
-            return Err(bad_input(format!("there are more than {MAX_MACHINES} nodes"), hint));
+            return Err(bad_input(
+                format!("there are more than {MAX_MACHINES} nodes"),
+                hint,
+            ));
         }
         let (nodes, mut translated) = read_hosts(&inventory, &roles, &mut notes)?;
-        for setting in
-            translated.iter_mut().flat_map(|(settings, _)| settings).filter(|setting| setting.path[0] == "manifests")
+        for setting in translated
+            .iter_mut()
+            .flat_map(|(settings, _)| settings)
+            .filter(|setting| setting.path[0] == "manifests")
         {
-            setting.value = self.local_path(setting.value.as_str().unwrap_or_default(), file)?.to_string_lossy().into();
+            setting.value = self
+                .local_path(setting.value.as_str().unwrap_or_default(), file)?
+                .to_string_lossy()
+                .into();
         }
 
         let mut base = self.settings;
-        base.extend(yaml::map(json!({"network": {"node_cidrs": hosts::networks(&nodes)}})));
-        let assembly = Assembly { base, nodes: &nodes, own_profiles: self.own_profiles };
+        base.extend(yaml::map(
+            json!({"network": {"node_cidrs": hosts::networks(&nodes)}}),
+        ));
+        let assembly = Assembly {
+            base,
+            nodes: &nodes,
+            own_profiles: self.own_profiles,
+        };
         let shared = assemble::gather(&nodes, &translated, &mut notes);
         let accepted = assembly.keep_valid(&shared, &mut notes);
         let settings = assembly.file(&accepted, 0..nodes.len());
         let secrets = secrets(&accepted, &settings)?;
         new_cluster::create(file, settings, secrets, self.own_profiles)?;
 
-        let servers = nodes.iter().filter(|node| node.role == Role::Server).count();
-        say!("servers: {servers}, agents: {}\n{notes}", nodes.len() - servers);
+        let servers = nodes
+            .iter()
+            .filter(|node| node.role == Role::Server)
+            .count();
+        say!(
+            "servers: {servers}, agents: {}\n{notes}",
+            nodes.len() - servers
+        );
         Ok(())
     }
 
-    /// Ansible starts from the playbook's folder, which is the inventory's or this one. We start from the cluster file's.
+    /// Ansible starts from the playbook's folder, which is the inventory's or this one. We start
+    /// from the cluster file's.
     fn local_path(&self, named: &str, cluster_file: &Path) -> Result<PathBuf> {
         let beside = self.inventory.with_file_name(named);
-        let path = if beside.exists() { beside } else { named.into() };
+        let path = if beside.exists() {
+            beside
+        } else {
+            named.into()
+        };
         let is_here = output::folder_of(cluster_file) == Path::new(".");
-        Ok(if is_here || named.is_empty() { path } else { std::path::absolute(path)? })
+        Ok(if is_here || named.is_empty() {
+            path
+        } else {
+            std::path::absolute(path)?
+        })
     }
 }
 
@@ -91,25 +121,40 @@ fn read_hosts<'a>(
     roles: &[(usize, Role)],
     notes: &mut Notes,
 ) -> Result<(Vec<Member<'a>>, SettingsOfNodes)> {
-    let (mut nodes, mut translated, mut findings) = (Vec::new(), SettingsOfNodes::new(), Findings::default());
-    let (mut inherited, mut readings) = (HashMap::new(), HashMap::<_, (usize, HashSet<String>)>::new());
+    let (mut nodes, mut translated, mut findings) =
+        (Vec::new(), SettingsOfNodes::new(), Findings::default());
+    let (mut inherited, mut readings) = (
+        HashMap::new(),
+        HashMap::<_, (usize, HashSet<String>)>::new(),
+    );
     let mut asked: HashSet<_> = roles::GROUP_VARS.map(String::from).into();
     for (number, &(host, role)) in roles.iter().enumerate() {
         let host = &inventory.hosts[host];
-        let inherited = inherited.entry(&host.groups).or_insert_with(|| inventory.inherited(&host.groups));
+        let inherited = inherited
+            .entry(&host.groups)
+            .or_insert_with(|| inventory.inherited(&host.groups));
         let scope = Scope::new(host, inherited);
         nodes.push(Member::read(host, role, &scope, notes, &mut findings));
         asked.extend(scope.asked.take());
 
         let key = (&host.groups, role == Role::Server);
-        let sets_none = |names: &HashSet<_>| !host.vars.iter().flatten().any(|(name, _)| names.contains(name));
+        let sets_none = |names: &HashSet<_>| {
+            !host
+                .vars
+                .iter()
+                .flatten()
+                .any(|(name, _)| names.contains(name))
+        };
         if let Some((shared, _)) = readings.get(&key).filter(|(_, names)| sets_none(names)) {
             translated[*shared].1.push(number);
             continue;
         }
         let scope = Scope::new(host, inherited);
         let reading = translate::translate(&scope, role);
-        reading.left.into_iter().for_each(|(subject, reason)| notes.leave(subject, reason));
+        reading
+            .left
+            .into_iter()
+            .for_each(|(subject, reason)| notes.leave(subject, reason));
         if !scope.is_personal.get() {
             readings.insert(key, (translated.len(), scope.asked.borrow().clone()));
         }
@@ -119,47 +164,73 @@ fn read_hosts<'a>(
     take_identities(&mut nodes, &mut translated, notes);
     hosts::settle(&mut nodes, &mut findings);
     findings.into_result()?;
-    for (name, _) in inventory.all_vars().filter(|(name, _)| !asked.contains(*name)) {
+    for (name, _) in inventory
+        .all_vars()
+        .filter(|(name, _)| !asked.contains(*name))
+    {
         notes.leave(name, why_unused(name));
     }
     Ok((nodes, translated))
 }
 
-/// Takes out the settings that are about a node's name or address, and adds what its `ansible_host` says.
+/// Takes out the settings that are about a node's name or address, and adds what its `ansible_host`
+/// says.
 fn take_identities(nodes: &mut [Member], translated: &mut SettingsOfNodes, notes: &mut Notes) {
-    let servers = nodes.iter().take_while(|node| node.role == Role::Server).count();
+    let servers = nodes
+        .iter()
+        .take_while(|node| node.role == Role::Server)
+        .count();
     for (settings, holders) in translated.iter_mut() {
         let first = holders[0];
-        settings.retain(|Setting { path, value, source }| {
-            match (&*path[0], path.get(1).map(String::as_str)) {
-                ("node-name", _) => match value.as_str().and_then(|name| name.parse().ok()) {
-                    Some(name) if holders.len() == 1 => nodes[first].name = Some(name),
-                    _ => notes.leave(source, "this is not a valid name for one node"),
-                },
-                ("node-ip", _) if nodes[first].ip.is_some_and(|ip| *value == ip.to_string()) => {}
-                ("node-ip", _) => notes.leave(source, "this differs from the host's address; check the node's `ip`"),
-                // A server's own addresses are in the certificate, and need no balancer.
-                ("api", Some("endpoint" | "tls_sans" | "vip")) => {
-                    let is_servers = |server: &Member| {
-                        server.has_address(value) || *value == server.host.name && !server.host.name.contains('.')
-                    };
-                    return !nodes[..servers].iter().any(is_servers);
+        settings.retain(
+            |Setting {
+                 path,
+                 value,
+                 source,
+             }| {
+                match (&*path[0], path.get(1).map(String::as_str)) {
+                    ("node-name", _) => match value.as_str().and_then(|name| name.parse().ok()) {
+                        Some(name) if holders.len() == 1 => nodes[first].name = Some(name),
+                        _ => notes.leave(source, "this is not a valid name for one node"),
+                    },
+                    ("node-ip", _)
+                        if nodes[first].ip.is_some_and(|ip| *value == ip.to_string()) => {}
+                    ("node-ip", _) => notes.leave(
+                        source,
+                        "this differs from the host's address; check the node's `ip`",
+                    ),
+                    // A server's own addresses are in the certificate, and need no balancer.
+                    ("api", Some("endpoint" | "tls_sans" | "vip")) => {
+                        let is_servers = |server: &Member| {
+                            server.has_address(value)
+                                || *value == server.host.name && !server.host.name.contains('.')
+                        };
+                        return !nodes[..servers].iter().any(is_servers);
+                    }
+                    _ => return true,
                 }
-                _ => return true,
-            }
-            false
-        });
+                false
+            },
+        );
     }
     for (number, node) in nodes.iter().enumerate() {
         let source = format!("ansible_host of {}", node.host.name);
         match (&node.public_name, node.role) {
             (Some(name), Role::Server) => {
                 let path = ["api", "tls_sans", LIST].map(String::from).into();
-                translated.push((vec![Setting { path, value: name.as_str().into(), source }], vec![number]));
+                translated.push((
+                    vec![Setting {
+                        path,
+                        value: name.as_str().into(),
+                        source,
+                    }],
+                    vec![number],
+                ));
             }
-            (Some(_), Role::Agent) => {
-                notes.leave(source, "names are not looked up; an agent with no `ip` finds its own")
-            }
+            (Some(_), Role::Agent) => notes.leave(
+                source,
+                "names are not looked up; an agent with no `ip` finds its own",
+            ),
             (None, _) => {}
         }
     }
@@ -179,9 +250,13 @@ fn why_unused(variable: &str) -> &'static str {
 
 /// With the password of each login that made it into the file.
 fn secrets(accepted: &[&SharedSetting], settings: &Map) -> Result<Secrets> {
-    let (mut secrets, has) = (Secrets::new()?, |section: &str, path: &str| settings.get(section)?.pointer(path));
-    for Setting { path, value, .. } in
-        accepted.iter().map(|shared| &shared.setting).filter(|setting| setting.path[0] == extras::SECRETS)
+    let (mut secrets, has) = (Secrets::new()?, |section: &str, path: &str| {
+        settings.get(section)?.pointer(path)
+    });
+    for Setting { path, value, .. } in accepted
+        .iter()
+        .map(|shared| &shared.setting)
+        .filter(|setting| setting.path[0] == extras::SECRETS)
     {
         let password = value.as_str().unwrap_or_default().to_owned();
         match path.get(2) {

@@ -55,7 +55,11 @@ pub struct Inventory {
     mentions: usize,
 }
 
-pub fn refuse(place: &Place, message: impl std::fmt::Display, hint: impl std::fmt::Display) -> Findings {
+pub fn refuse(
+    place: &Place,
+    message: impl std::fmt::Display,
+    hint: impl std::fmt::Display,
+) -> Findings {
     let mut findings = Findings::default();
     findings.error(Some(place.clone()), Refusal::new(message, hint));
     findings
@@ -71,7 +75,10 @@ impl Inventory {
     /// Makes it if it is new.
     pub fn group(&mut self, name: &str) -> usize {
         *self.group_numbers.entry(name.into()).or_insert_with(|| {
-            self.groups.push(Group { name: name.into(), ..Group::default() });
+            self.groups.push(Group {
+                name: name.into(),
+                ..Group::default()
+            });
             self.groups.len() - 1
         })
     }
@@ -81,15 +88,35 @@ impl Inventory {
         self.groups[child].parents.push(parent);
     }
 
-    pub fn add_hosts(&mut self, group: usize, pattern: &str, vars: Vars, place: &Place) -> Result<(), Findings> {
-        let names = ranges::expand(pattern, MAX_MENTIONS - self.mentions)
-            .map_err(|why| refuse(place, format!("{}: {}", unless_secret(pattern), why.message), why.hint))?;
+    pub fn add_hosts(
+        &mut self,
+        group: usize,
+        pattern: &str,
+        vars: Vars,
+        place: &Place,
+    ) -> Result<(), Findings> {
+        let names = ranges::expand(pattern, MAX_MENTIONS - self.mentions).map_err(|why| {
+            refuse(
+                place,
+                format!("{}: {}", unless_secret(pattern), why.message),
+                why.hint,
+            )
+        })?;
         self.mentions += names.len();
-        let vars = if vars.is_empty() { None } else { Some(Rc::new(vars)) };
+        let vars = if vars.is_empty() {
+            None
+        } else {
+            Some(Rc::new(vars))
+        };
         for name in names {
             let number = *self.host_numbers.entry(name).or_insert_with_key(|name| {
                 let vars = Layers::default();
-                self.hosts.push(Host { name: name.clone(), place: place.clone(), groups: Vec::new(), vars });
+                self.hosts.push(Host {
+                    name: name.clone(),
+                    place: place.clone(),
+                    groups: Vec::new(),
+                    vars,
+                });
                 self.hosts.len() - 1
             });
             self.hosts[number].vars.inline.extend(vars.clone());
@@ -104,7 +131,8 @@ impl Inventory {
         let ungrouped = self.group("ungrouped");
         self.groups[ungrouped].hosts.clear();
         for (number, host) in self.hosts.iter_mut().enumerate() {
-            host.groups.retain(|&group| group != ALL && group != ungrouped);
+            host.groups
+                .retain(|&group| group != ALL && group != ungrouped);
             if host.groups.is_empty() {
                 host.groups.push(ungrouped);
                 self.groups[ungrouped].hosts.push(number);
@@ -112,8 +140,14 @@ impl Inventory {
         }
         let mut level: HashSet<_> = (ALL + 1..self.groups.len()).collect();
         for depth in 1..=MAX_DEPTH {
-            level.iter().for_each(|&group| self.groups[group].depth = depth);
-            level = level.iter().flat_map(|&group| &self.groups[group].children).copied().collect();
+            level
+                .iter()
+                .for_each(|&group| self.groups[group].depth = depth);
+            level = level
+                .iter()
+                .flat_map(|&group| &self.groups[group].children)
+                .copied()
+                .collect();
         }
         match level.into_iter().min() {
             None => Ok(()),
@@ -131,10 +165,18 @@ impl Inventory {
     /// These groups and all that `next` leads to, nearest first.
     fn walk(&self, from: &[usize], next: impl Fn(&Group) -> &[usize]) -> Vec<usize> {
         let mut seen = HashSet::new();
-        let mut found: Vec<_> = from.iter().copied().filter(|group| seen.insert(*group)).collect();
+        let mut found: Vec<_> = from
+            .iter()
+            .copied()
+            .filter(|group| seen.insert(*group))
+            .collect();
         let mut done = 0;
         while let Some(&group) = found.get(done) {
-            found.extend(next(&self.groups[group]).iter().filter(|group| seen.insert(**group)));
+            found.extend(
+                next(&self.groups[group])
+                    .iter()
+                    .filter(|group| seen.insert(**group)),
+            );
             done += 1;
         }
         found
@@ -147,7 +189,11 @@ impl Inventory {
         }
         let mut seen = HashSet::new();
         let within = self.walk(groups, |group| &group.children).into_iter();
-        within.flat_map(|group| &self.groups[group].hosts).copied().filter(|host| seen.insert(*host)).collect()
+        within
+            .flat_map(|group| &self.groups[group].hosts)
+            .copied()
+            .filter(|host| seen.insert(*host))
+            .collect()
     }
 
     /// What a host of these groups inherits, weakest first.
@@ -156,13 +202,23 @@ impl Inventory {
         let mut above: Vec<_> = above.into_iter().map(|group| &self.groups[group]).collect();
         above.sort_by_key(|group| (group.depth, group.priority(), &group.name));
         let inline = above.iter().flat_map(|group| &group.vars.inline);
-        inline.chain(above.iter().flat_map(|group| &group.vars.files)).map(|vars| &**vars).collect()
+        inline
+            .chain(above.iter().flat_map(|group| &group.vars.files))
+            .map(|vars| &**vars)
+            .collect()
     }
 
     pub fn all_vars(&self) -> impl Iterator<Item = (&String, &Var)> {
-        let layers = self.groups.iter().map(|group| &group.vars).chain(self.hosts.iter().map(|host| &host.vars));
+        let layers = self
+            .groups
+            .iter()
+            .map(|group| &group.vars)
+            .chain(self.hosts.iter().map(|host| &host.vars));
         let mut seen = HashSet::new();
-        layers.flat_map(Layers::iter).filter(move |vars| seen.insert(std::ptr::from_ref(*vars))).flatten()
+        layers
+            .flat_map(Layers::iter)
+            .filter(move |vars| seen.insert(std::ptr::from_ref(*vars)))
+            .flatten()
     }
 }
 
@@ -174,7 +230,12 @@ impl Layers {
 
 impl Group {
     fn priority(&self) -> i64 {
-        let given = self.vars.inline.iter().rev().find_map(|vars| vars.get("ansible_group_priority"));
+        let given = self
+            .vars
+            .inline
+            .iter()
+            .rev()
+            .find_map(|vars| vars.get("ansible_group_priority"));
         given.and_then(|var| var.value.as_i64()).unwrap_or(1)
     }
 }

@@ -11,7 +11,10 @@ pub struct Notes(BTreeMap<String, BTreeSet<String>>);
 
 impl Notes {
     pub fn leave(&mut self, subject: impl Display, reason: impl Display) {
-        self.0.entry(reason.to_string()).or_default().insert(subject.to_string().replace(char::is_control, " "));
+        self.0
+            .entry(reason.to_string())
+            .or_default()
+            .insert(subject.to_string().replace(char::is_control, " "));
     }
 }
 

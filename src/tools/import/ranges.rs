@@ -9,18 +9,28 @@ const LONGEST_PATTERN: usize = 300;
 pub fn expand(pattern: &str, room: usize) -> Result<Vec<String>, Refusal> {
     let too_many = || Refusal::new("this makes too many hosts", "an inventory may list 200,000");
     if pattern.len() > LONGEST_PATTERN {
-        return Err(Refusal::new("this is too long for a host", "check that this file is an inventory"));
+        return Err(Refusal::new(
+            "this is too long for a host",
+            "check that this file is an inventory",
+        ));
     }
     let (mut names, mut rest) = (vec![String::new()], without_port(pattern));
     while let Some((head, tail)) = rest.split_once('[') {
-        let unreadable =
-            || Refusal::new("this range cannot be read", "write it like [1:9], [01:20], [a:f] or [10:50:5]");
+        let unreadable = || {
+            Refusal::new(
+                "this range cannot be read",
+                "write it like [1:9], [01:20], [a:f] or [10:50:5]",
+            )
+        };
         let (range, tail) = tail.split_once(']').ok_or_else(unreadable)?;
         let range = Range::parse(range).ok_or_else(unreadable)?;
         if range.count().saturating_mul(names.len()) > room {
             return Err(too_many());
         }
-        names = names.iter().flat_map(|name| range.items().map(move |item| format!("{name}{head}{item}"))).collect();
+        names = names
+            .iter()
+            .flat_map(|name| range.items().map(move |item| format!("{name}{head}{item}")))
+            .collect();
         rest = tail;
     }
     if names.len() > room {
@@ -34,7 +44,9 @@ fn without_port(pattern: &str) -> &str {
     let is_ipv6 = |text: &str| text.parse::<std::net::Ipv6Addr>().is_ok();
     match pattern.rsplit_once(':') {
         Some((host, port)) if port.parse::<u16>().is_ok() && !is_ipv6(pattern) => {
-            Some(host.trim_matches(['[', ']'])).filter(|bare| is_ipv6(bare)).unwrap_or(host)
+            Some(host.trim_matches(['[', ']']))
+                .filter(|bare| is_ipv6(bare))
+                .unwrap_or(host)
         }
         _ => pattern,
     }
@@ -55,20 +67,49 @@ impl Range {
             [first, last, step] => (first, last, step.parse().ok().filter(|step| *step > 0)?),
             _ => return None,
         };
-        let letter = |text: &str| if text.len() == 1 { LETTERS.find(text) } else { None };
+        let letter = |text: &str| {
+            if text.len() == 1 {
+                LETTERS.find(text)
+            } else {
+                None
+            }
+        };
         let number = |text: &str| text.parse::<u32>().ok().map(|number| number as usize);
         let range = match (letter(first), letter(last)) {
-            (Some(first), Some(last)) => Self { first, last, step, width: None },
-            _ if first.is_empty() => Self { first: 0, last: number(last)?, step, width: Some(0) },
+            (Some(first), Some(last)) => Self {
+                first,
+                last,
+                step,
+                width: None,
+            },
+            _ if first.is_empty() => Self {
+                first: 0,
+                last: number(last)?,
+                step,
+                width: Some(0),
+            },
             _ => {
-                let width = if first.len() > 1 && first.starts_with('0') { first.len() } else { 0 };
+                let width = if first.len() > 1 && first.starts_with('0') {
+                    first.len()
+                } else {
+                    0
+                };
                 if width != 0 && width != last.len() {
                     return None;
                 }
-                Self { first: number(first)?, last: number(last)?, step, width: Some(width) }
+                Self {
+                    first: number(first)?,
+                    last: number(last)?,
+                    step,
+                    width: Some(width),
+                }
             }
         };
-        if range.first <= range.last { Some(range) } else { None }
+        if range.first <= range.last {
+            Some(range)
+        } else {
+            None
+        }
     }
 
     fn count(&self) -> usize {
@@ -76,10 +117,12 @@ impl Range {
     }
 
     fn items(&self) -> impl Iterator<Item = String> {
-        (self.first..=self.last).step_by(self.step).map(|at| match self.width {
-            Some(width) => format!("{at:0width$}"),
-            None => LETTERS[at..=at].into(),
-        })
+        (self.first..=self.last)
+            .step_by(self.step)
+            .map(|at| match self.width {
+                Some(width) => format!("{at:0width$}"),
+                None => LETTERS[at..=at].into(),
+            })
     }
 }
 
@@ -96,7 +139,16 @@ fn patterns_expand_as_in_ansible() {
     ] {
         assert_eq!(hosts(pattern).as_deref(), Some(expected));
     }
-    for pattern in ["n[3:1]", "n[01:100]", "n[1-3]", "n[1:3", "n[1:3:0]", "n[a:3]", "n[0:4000000000]", "[0:10][0:10]"] {
+    for pattern in [
+        "n[3:1]",
+        "n[01:100]",
+        "n[1-3]",
+        "n[1:3",
+        "n[1:3:0]",
+        "n[a:3]",
+        "n[0:4000000000]",
+        "[0:10][0:10]",
+    ] {
         assert_eq!(hosts(pattern), None, "{pattern}");
     }
 }

@@ -12,7 +12,10 @@ pub const EXPORT_HINT: &str = "import what `ansible-inventory -i INVENTORY --lis
 
 pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Findings> {
     let document = Document::parse(Some(file), text)?;
-    if let Some(key) = ["plugin", "_meta"].iter().find(|key| document.root.get(key).is_some()) {
+    if let Some(key) = ["plugin", "_meta"]
+        .iter()
+        .find(|key| document.root.get(key).is_some())
+    {
         return Err(document.refuse(key, "this belongs to a dynamic inventory", EXPORT_HINT));
     }
     for (name, body) in entries(&document, &document.root)? {
@@ -21,16 +24,28 @@ pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Fin
     Ok(())
 }
 
-fn read_group(inventory: &mut Inventory, document: &Document, name: &Node, body: &Node) -> Result<usize, Findings> {
+fn read_group(
+    inventory: &mut Inventory,
+    document: &Document,
+    name: &Node,
+    body: &Node,
+) -> Result<usize, Findings> {
     let group = inventory.group(text(name));
     for (key, value) in entries(document, body)? {
         // One name may stand for a map of it.
         let lone = value.text_unless_null();
         match (text(key), lone) {
-            ("hosts", Some(host)) => inventory.add_hosts(group, host, Vars::new(), &place(document, value))?,
+            ("hosts", Some(host)) => {
+                inventory.add_hosts(group, host, Vars::new(), &place(document, value))?
+            }
             ("hosts", None) => {
                 for (host, own) in entries(document, value)? {
-                    inventory.add_hosts(group, text(host), vars(document, own)?, &place(document, host))?;
+                    inventory.add_hosts(
+                        group,
+                        text(host),
+                        vars(document, own)?,
+                        &place(document, host),
+                    )?;
                 }
             }
             ("children", Some(child)) => {
@@ -43,11 +58,21 @@ fn read_group(inventory: &mut Inventory, document: &Document, name: &Node, body:
                     inventory.add_child(group, child);
                 }
             }
-            ("vars", _) => inventory.groups[group].vars.inline.push(Rc::new(vars(document, value)?)),
+            ("vars", _) => inventory.groups[group]
+                .vars
+                .inline
+                .push(Rc::new(vars(document, value)?)),
             (other, _) => {
-                let message =
-                    format!("the group {} cannot have the key {}", unless_secret(text(name)), unless_secret(other));
-                return Err(refuse(&place(document, key), message, "put it under `hosts`, `children` or `vars`"));
+                let message = format!(
+                    "the group {} cannot have the key {}",
+                    unless_secret(text(name)),
+                    unless_secret(other)
+                );
+                return Err(refuse(
+                    &place(document, key),
+                    message,
+                    "put it under `hosts`, `children` or `vars`",
+                ));
             }
         }
     }
@@ -55,8 +80,15 @@ fn read_group(inventory: &mut Inventory, document: &Document, name: &Node, body:
 }
 
 pub fn vars(document: &Document, node: &Node) -> Result<Vars, Findings> {
-    let var =
-        |(name, value): &(Node, Node)| (text(name).into(), Var { value: to_json(value), place: place(document, name) });
+    let var = |(name, value): &(Node, Node)| {
+        (
+            text(name).into(),
+            Var {
+                value: to_json(value),
+                place: place(document, name),
+            },
+        )
+    };
     Ok(entries(document, node)?.iter().map(var).collect())
 }
 
@@ -65,14 +97,23 @@ pub fn to_json(node: &Node) -> Json {
     match &node.value {
         _ if node.is_null() => Json::Null,
         Value::Plain(text) => {
-            let number = text.parse::<i64>().ok().filter(|number| number.to_string() == **text);
-            yaml::as_bool(text).map(Json::from).or(number.map(Json::from)).unwrap_or_else(|| (**text).into())
+            let number = text
+                .parse::<i64>()
+                .ok()
+                .filter(|number| number.to_string() == **text);
+            yaml::as_bool(text)
+                .map(Json::from)
+                .or(number.map(Json::from))
+                .unwrap_or_else(|| (**text).into())
         }
         Value::Text(text) => (**text).into(),
         Value::Tagged(tagged) if tagged.0 == "!unsafe" => tagged.1.clone().into(),
         Value::Tagged(_) => super::scope::VAULT_MARK.into(),
         Value::List(items) => items.iter().map(to_json).collect(),
-        Value::Map(entries) => entries.iter().map(|(key, value)| (text(key), to_json(value))).collect(),
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, value)| (text(key), to_json(value)))
+            .collect(),
     }
 }
 
@@ -80,9 +121,11 @@ fn entries<'a>(document: &Document, node: &'a Node) -> Result<&'a [(Node, Node)]
     match node.value {
         Value::Map(_) => Ok(node.entries()),
         _ if node.is_null() => Ok(&[]),
-        _ => {
-            Err(refuse(&place(document, node), "expected a map here", "end each name with `:`, and use no `- ` lists"))
-        }
+        _ => Err(refuse(
+            &place(document, node),
+            "expected a map here",
+            "end each name with `:`, and use no `- ` lists",
+        )),
     }
 }
 

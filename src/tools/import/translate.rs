@@ -34,7 +34,8 @@ enum Kind {
     Each,
 }
 
-/// Variables whose value is carried as it is. Of two for one key the later wins, and what others depend on comes first.
+/// Variables whose value is carried as it is. Of two for one key the later wins, and what others
+/// depend on comes first.
 const PLAIN: [(&str, &str, Kind); 35] = [
     ("kube_pods_subnet", "network.pod_cidr", Text),
     ("kube_service_addresses", "network.service_cidr", Text),
@@ -43,13 +44,33 @@ const PLAIN: [(&str, &str, Kind); 35] = [
     ("cozystack_join_cidr", "network.join_cidr", Text),
     ("cozystack_pod_gateway", "network.pod_gateway", Text),
     ("cozystack_chart_version", "cozystack.version", Text),
-    ("cozystack_create_platform_package", "cozystack.create_package", Switch),
+    (
+        "cozystack_create_platform_package",
+        "cozystack.create_package",
+        Switch,
+    ),
     ("cozystack_chart_ref", "cozystack.chart", Text),
     ("cozystack_release_name", "cozystack.release_name", Text),
-    ("cozystack_release_namespace", "cozystack.release_namespace", Text),
-    ("cozystack_operator_variant", "cozystack.operator_variant", Text),
-    ("cozystack_platform_variant", "cozystack.platform_variant", Text),
-    ("cozystack_operator_wait_timeout", "cozystack.operator_timeout", Number),
+    (
+        "cozystack_release_namespace",
+        "cozystack.release_namespace",
+        Text,
+    ),
+    (
+        "cozystack_operator_variant",
+        "cozystack.operator_variant",
+        Text,
+    ),
+    (
+        "cozystack_platform_variant",
+        "cozystack.platform_variant",
+        Text,
+    ),
+    (
+        "cozystack_operator_wait_timeout",
+        "cozystack.operator_timeout",
+        Number,
+    ),
     ("cozystack_root_host", "cozystack.root_host", Text),
     ("cozystack_external_ips", "cozystack.external_ips", Each),
     ("cozystack_tenant_root_ingress", "cozystack.ingress", Switch),
@@ -69,7 +90,11 @@ const PLAIN: [(&str, &str, Kind); 35] = [
     ("kube_apiserver_port", "api.port", Number),
     ("supplementary_addresses_in_ssl_keys", "api.tls_sans", Each),
     ("kubelet_max_pods", "k3s.max_pods", Number),
-    ("kubelet_topology_manager_policy", "tuning.topology_policy", Text),
+    (
+        "kubelet_topology_manager_policy",
+        "tuning.topology_policy",
+        Text,
+    ),
     ("node_taints", "taints", Each),
 ];
 
@@ -77,7 +102,12 @@ const PLAIN: [(&str, &str, Kind); 35] = [
 const SWITCHES: [(&str, bool, &str, &str); 3] = [
     ("cozystack_flush_iptables", true, "host.firewall", "open"),
     ("manage_firewall", false, "host.firewall", "keep"),
-    ("kube_encrypt_secret_data", true, "k3s.server_config.secrets-encryption", "true"),
+    (
+        "kube_encrypt_secret_data",
+        true,
+        "k3s.server_config.secrets-encryption",
+        "true",
+    ),
 ];
 
 pub fn translate(scope: &Scope, role: crate::config::Role) -> Translation {
@@ -86,12 +116,16 @@ pub fn translate(scope: &Scope, role: crate::config::Role) -> Translation {
         if means_first_server(scope, name) {
             continue;
         }
-        let Some(value) = scope.get(name) else { continue };
+        let Some(value) = scope.get(name) else {
+            continue;
+        };
         match kind {
             Text => translation.set(name, path, value),
             Number => translation.set(name, path, number(value)),
             Switch => translation.set(name, path, switch(&value).map_or(value, Json::from)),
-            Each => items(&value).into_iter().for_each(|item| translation.add(name, path, item)),
+            Each => items(&value)
+                .into_iter()
+                .for_each(|item| translation.add(name, path, item)),
         }
     }
     for (name, position, path, value) in SWITCHES {
@@ -102,10 +136,12 @@ pub fn translate(scope: &Scope, role: crate::config::Role) -> Translation {
         }
     }
     match translation.whole(scope, "node_labels") {
-        Some(Json::Object(labels)) => {
-            labels.iter().for_each(|(key, value)| translation.label("node_labels", key, value))
+        Some(Json::Object(labels)) => labels
+            .iter()
+            .for_each(|(key, value)| translation.label("node_labels", key, value)),
+        Some(other) if !items(&other).is_empty() => {
+            translation.leave("node_labels", "this is not a map")
         }
-        Some(other) if !items(&other).is_empty() => translation.leave("node_labels", "this is not a map"),
         _ => {}
     }
     k3s::translate(scope, role, &mut translation);
@@ -115,9 +151,14 @@ pub fn translate(scope: &Scope, role: crate::config::Role) -> Translation {
 
 /// k3s-ansible's sample spells our default in Jinja.
 fn means_first_server(scope: &Scope, name: &str) -> bool {
-    let text = scope.raw(name).and_then(|var| var.value.as_str()).unwrap_or_default();
+    let text = scope
+        .raw(name)
+        .and_then(|var| var.value.as_str())
+        .unwrap_or_default();
     name == "api_endpoint"
-        && ["groups['server'][0]", "groups[server_group][0]"].iter().any(|first| text.contains(first))
+        && ["groups['server'][0]", "groups[server_group][0]"]
+            .iter()
+            .any(|first| text.contains(first))
 }
 
 impl Translation {
@@ -130,7 +171,11 @@ impl Translation {
     }
 
     pub fn add(&mut self, source: &str, dotted: &str, value: Json) {
-        self.put(source, &dotted.split('.').chain([LIST]).collect::<Vec<_>>(), value);
+        self.put(
+            source,
+            &dotted.split('.').chain([LIST]).collect::<Vec<_>>(),
+            value,
+        );
     }
 
     /// The only way in, so nothing unusable becomes a value.
@@ -139,13 +184,21 @@ impl Translation {
             Some(reason) => self.leave(source, reason),
             None => {
                 let path = path.iter().map(ToString::to_string).collect();
-                self.settings.push(Setting { path, value, source: source.into() });
+                self.settings.push(Setting {
+                    path,
+                    value,
+                    source: source.into(),
+                });
             }
         }
     }
 
     pub fn label(&mut self, source: &str, key: &str, value: &Json) {
-        let value = if value.is_null() { json!("") } else { as_text(value).map_or(value.clone(), Json::from) };
+        let value = if value.is_null() {
+            json!("")
+        } else {
+            as_text(value).map_or(value.clone(), Json::from)
+        };
         self.put(&format!("{source} ({key})"), &["labels", key], value);
     }
 
@@ -169,10 +222,18 @@ impl Translation {
         // Braces would open a map, and a mark of letters is text wherever it stands.
         const MARK: &str = "UnresolvedJinja";
         let parsed = yaml::Document::parse(None, &text.replace(scope::UNRESOLVED, MARK));
-        let marked = parsed.ok().and_then(|document| document.decode::<Json>().ok()).filter(Json::is_object);
-        let map = marked.and_then(|map| serde_json::from_str(&map.to_string().replace(MARK, scope::UNRESOLVED)).ok());
+        let marked = parsed
+            .ok()
+            .and_then(|document| document.decode::<Json>().ok())
+            .filter(Json::is_object);
+        let map = marked.and_then(|map| {
+            serde_json::from_str(&map.to_string().replace(MARK, scope::UNRESOLVED)).ok()
+        });
         map.unwrap_or_else(|| {
-            self.leave(name, scope::unusable_text(&text).unwrap_or("this is not a YAML map"));
+            self.leave(
+                name,
+                scope::unusable_text(&text).unwrap_or("this is not a YAML map"),
+            );
             yaml::Map::new()
         })
     }
@@ -187,13 +248,21 @@ pub fn switch(value: &Json) -> Option<bool> {
 }
 
 pub fn number(value: Json) -> Json {
-    value.as_str().and_then(|text| text.trim().parse::<u32>().ok()).map_or(value, Json::from)
+    value
+        .as_str()
+        .and_then(|text| text.trim().parse::<u32>().ok())
+        .map_or(value, Json::from)
 }
 
 pub fn items(value: &Json) -> Vec<Json> {
     match value {
         Json::Array(items) => items.clone(),
-        Json::String(text) => text.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Json::from).collect(),
+        Json::String(text) => text
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(Json::from)
+            .collect(),
         Json::Null => Vec::new(),
         other => vec![other.clone()],
     }

@@ -11,16 +11,35 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
     let (kind, bytes) = if bytes.starts_with(&[0x1f, 0x8b]) {
         ("cloud-config, gzipped", gunzip(bytes)?)
     } else if bytes.starts_with(b"Content-Type: multipart/") {
-        let part = str::from_utf8(bytes)?.lines().max_by_key(|line| line.len()).unwrap_or_default();
-        ("cloud-config, gzipped in MIME", gunzip(&BASE64_STANDARD.decode(part)?)?)
+        let part = str::from_utf8(bytes)?
+            .lines()
+            .max_by_key(|line| line.len())
+            .unwrap_or_default();
+        (
+            "cloud-config, gzipped in MIME",
+            gunzip(&BASE64_STANDARD.decode(part)?)?,
+        )
     } else {
         ("cloud-config", bytes.to_vec())
     };
-    ensure!(bytes.starts_with(b"#cloud-config"), "it does not start with #cloud-config");
+    ensure!(
+        bytes.starts_with(b"#cloud-config"),
+        "it does not start with #cloud-config"
+    );
     let mut document: Map = Document::parse(None, str::from_utf8(&bytes)?)?.decode()?;
     let files = document.shift_remove("write_files").unwrap_or_default();
-    let files = files.as_array().into_iter().flatten().map(entry).collect::<Result<_>>()?;
-    Ok(Contents { kind: kind.into(), settings: yaml::to_string(&document), files, on_medium: Vec::new() })
+    let files = files
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(entry)
+        .collect::<Result<_>>()?;
+    Ok(Contents {
+        kind: kind.into(),
+        settings: yaml::to_string(&document),
+        files,
+        on_medium: Vec::new(),
+    })
 }
 
 fn entry(file: &Value) -> Result<Entry> {
@@ -29,13 +48,22 @@ fn entry(file: &Value) -> Result<Entry> {
     let mut bytes = text("content").as_bytes().to_vec();
     if text("encoding").ends_with("64") {
         bytes.retain(|byte| !byte.is_ascii_whitespace());
-        bytes = BASE64_STANDARD.decode(bytes).with_context(|| format!("decoding {path}"))?;
+        bytes = BASE64_STANDARD
+            .decode(bytes)
+            .with_context(|| format!("decoding {path}"))?;
     }
     if text("encoding").starts_with("gz") {
         bytes = gunzip(&bytes)?;
     }
-    let number = file["permissions"].as_u64().and_then(|mode| mode.try_into().ok());
-    let mode =
-        number.or(u32::from_str_radix(text("permissions").trim().trim_start_matches("0o"), 8).ok()).unwrap_or(0o644);
-    Ok(Entry { path: path.into(), mode, bytes })
+    let number = file["permissions"]
+        .as_u64()
+        .and_then(|mode| mode.try_into().ok());
+    let mode = number
+        .or(u32::from_str_radix(text("permissions").trim().trim_start_matches("0o"), 8).ok())
+        .unwrap_or(0o644);
+    Ok(Entry {
+        path: path.into(),
+        mode,
+        bytes,
+    })
 }

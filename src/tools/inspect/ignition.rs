@@ -11,7 +11,13 @@ use crate::plan::ignition_syntax::read_data_url;
 const MAX_DEPTH: usize = 4;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
-    let mut reader = Reader { contents: Contents { kind: "Ignition".into(), ..Contents::default() }, expanded: 0 };
+    let mut reader = Reader {
+        contents: Contents {
+            kind: "Ignition".into(),
+            ..Contents::default()
+        },
+        expanded: 0,
+    };
     reader.config(bytes, 0)?;
     Ok(reader.contents)
 }
@@ -25,18 +31,27 @@ impl Reader {
     fn config(&mut self, bytes: &[u8], depth: usize) -> Result<()> {
         ensure!(depth < MAX_DEPTH, "its configs are nested too deeply");
         let mut config: Value = serde_json::from_slice(bytes).context("reading JSON")?;
-        ensure!(config["ignition"]["version"].is_string(), "it has no ignition.version");
+        ensure!(
+            config["ignition"]["version"].is_string(),
+            "it has no ignition.version"
+        );
         if let Some(inner) = self.inline(&config["ignition"]["config"]["replace"])? {
             self.contents.kind += ", gzipped in config.replace";
             return self.config(&inner, depth + 1);
         }
         // The address of a payload is a credential, and ends in its digest.
-        if let Some(replace) = config.pointer_mut("/ignition/config/replace").filter(|replace| !replace.is_null()) {
+        if let Some(replace) = config
+            .pointer_mut("/ignition/config/replace")
+            .filter(|replace| !replace.is_null())
+        {
             *replace = "<masked>".into();
         }
         let mut merged = Vec::new();
         take_from(&mut config, "/ignition/config/merge", |child| {
-            Ok(self.inline(child)?.map(|bytes| merged.push(bytes)).is_some())
+            Ok(self
+                .inline(child)?
+                .map(|bytes| merged.push(bytes))
+                .is_some())
         })?;
         take_from(&mut config, "/storage/files", |file| self.file(file))?;
         take_from(&mut config, "/systemd/units", |unit| self.unit(unit))?;
@@ -48,24 +63,42 @@ impl Reader {
         if !self.contents.settings.is_empty() {
             self.contents.settings += "# merged over that:\n";
         }
-        self.contents.settings += &yaml::to_string(&settings).replace("sshAuthorizedKeys:", "ssh_authorized_keys:");
-        merged.iter().try_for_each(|child| self.config(child, depth + 1))
+        self.contents.settings +=
+            &yaml::to_string(&settings).replace("sshAuthorizedKeys:", "ssh_authorized_keys:");
+        merged
+            .iter()
+            .try_for_each(|child| self.config(child, depth + 1))
     }
 
     /// Nothing for what the machine would fetch.
     fn inline(&mut self, resource: &Value) -> Result<Option<Vec<u8>>> {
-        let Some(url) = resource["source"].as_str().filter(|url| url.starts_with("data:")) else { return Ok(None) };
+        let Some(url) = resource["source"]
+            .as_str()
+            .filter(|url| url.starts_with("data:"))
+        else {
+            return Ok(None);
+        };
         let bytes = read_data_url(url).context("a data URL is broken")?;
-        let bytes = if resource["compression"] == "gzip" { gunzip(&bytes)? } else { bytes };
+        let bytes = if resource["compression"] == "gzip" {
+            gunzip(&bytes)?
+        } else {
+            bytes
+        };
         self.expanded += bytes.len() as u64;
         ensure!(self.expanded <= MAX_EXPANDED, "it expands to over 64 MiB");
         Ok(Some(bytes))
     }
 
     fn file(&mut self, file: &mut Value) -> Result<bool> {
-        let path = file["path"].as_str().context("a file has no path")?.to_owned();
-        let mut entry =
-            Entry { mode: file["mode"].as_u64().map_or(0o644, |mode| mode as u32), path, bytes: Vec::new() };
+        let path = file["path"]
+            .as_str()
+            .context("a file has no path")?
+            .to_owned();
+        let mut entry = Entry {
+            mode: file["mode"].as_u64().map_or(0o644, |mode| mode as u32),
+            path,
+            bytes: Vec::new(),
+        };
         let mut has_text = false;
         let mut take = |resource: &mut Value| {
             let bytes = self.inline(resource)?;
@@ -89,13 +122,23 @@ impl Reader {
 
     fn unit(&mut self, unit: &mut Value) -> Result<bool> {
         let mut take = |folder: &str, entry: &mut Value| {
-            let path = format!("{folder}/{}", entry["name"].as_str().context("a unit has no name")?);
+            let path = format!(
+                "{folder}/{}",
+                entry["name"].as_str().context("a unit has no name")?
+            );
             if let Some(Value::String(text)) = entry.get_mut("contents").map(Value::take) {
-                self.contents.files.push(Entry { path, mode: 0o644, bytes: text.into() });
+                self.contents.files.push(Entry {
+                    path,
+                    mode: 0o644,
+                    bytes: text.into(),
+                });
             }
             Ok(says_only(entry, &["name"]))
         };
-        let folder = format!("{UNIT_FOLDER}/{}.d", unit["name"].as_str().unwrap_or_default());
+        let folder = format!(
+            "{UNIT_FOLDER}/{}.d",
+            unit["name"].as_str().unwrap_or_default()
+        );
         take_from(unit, "/dropins", |drop_in| take(&folder, drop_in))?;
         let is_listed = take(UNIT_FOLDER, unit)?;
         *unit = yaml::map(unit.take()).into();
@@ -109,7 +152,9 @@ fn hide_payloads(value: &mut Value) {
         Value::String(text) if text.starts_with("data:") => *text = "data:,<masked>".into(),
         Value::Array(items) => items.iter_mut().for_each(hide_payloads),
         Value::Object(entries) => {
-            entries.entry("httpHeaders").and_modify(|headers| *headers = "<masked>".into());
+            entries
+                .entry("httpHeaders")
+                .and_modify(|headers| *headers = "<masked>".into());
             entries.values_mut().for_each(hide_payloads);
         }
         _ => {}
@@ -117,12 +162,20 @@ fn hide_payloads(value: &mut Value) {
 }
 
 fn says_only(entry: &Value, keys: &[&str]) -> bool {
-    yaml::map(entry.clone()).keys().all(|key| keys.contains(&key.as_str()))
+    yaml::map(entry.clone())
+        .keys()
+        .all(|key| keys.contains(&key.as_str()))
 }
 
 /// Removes from a list the items that `take` has dealt with in full.
-fn take_from(parent: &mut Value, pointer: &str, mut take: impl FnMut(&mut Value) -> Result<bool>) -> Result<()> {
-    let Some(Value::Array(items)) = parent.pointer_mut(pointer) else { return Ok(()) };
+fn take_from(
+    parent: &mut Value,
+    pointer: &str,
+    mut take: impl FnMut(&mut Value) -> Result<bool>,
+) -> Result<()> {
+    let Some(Value::Array(items)) = parent.pointer_mut(pointer) else {
+        return Ok(());
+    };
     for mut item in std::mem::take(items) {
         if !take(&mut item)? {
             items.push(item);

@@ -62,12 +62,21 @@ fn as_bad_input(error: anyhow::Error) -> anyhow::Error {
     if error.is::<Findings>() {
         return error;
     }
-    bad_input(format!("this file cannot be read back: {error:#}"), "give a file that cozybake wrote")
+    bad_input(
+        format!("this file cannot be read back: {error:#}"),
+        "give a file that cozybake wrote",
+    )
 }
 
 fn gunzip(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut expanded = Vec::new();
-    flate2::read::GzDecoder::new(bytes).take(MAX_EXPANDED + 1).read_to_end(&mut expanded).context("expanding gzip")?;
-    ensure!(expanded.len() as u64 <= MAX_EXPANDED, "it expands to over 64 MiB");
+    flate2::read::GzDecoder::new(bytes)
+        .take(MAX_EXPANDED + 1)
+        .read_to_end(&mut expanded)
+        .context("expanding gzip")?;
+    ensure!(
+        expanded.len() as u64 <= MAX_EXPANDED,
+        "it expands to over 64 MiB"
+    );
     Ok(expanded)
 }

@@ -16,7 +16,8 @@ use crate::base::findings::{Refusal, bad_input};
 use crate::base::values::Endpoint;
 use crate::cluster::Cluster;
 
-/// An address that the cluster file does not know is not in the API's certificate. This name always is.
+/// An address that the cluster file does not know is not in the API's certificate. This name always
+/// is.
 pub const CERTIFIED_NAME: &str = "kubernetes";
 const PAGE_SIZE: &str = "250";
 const SHORTEST_WAIT: Duration = Duration::from_secs(5);
@@ -41,26 +42,43 @@ pub fn parse_server(text: &str) -> Result<Endpoint, Refusal> {
     let bare = text.trim_start_matches("https://").trim_end_matches('/');
     let (host, port) = bare.split_once(':').unwrap_or((bare, "1"));
     let is_local = host == "localhost" || host.parse::<Ipv4Addr>().is_ok_and(|ip| ip.is_loopback());
-    if is_local && port.parse::<NonZeroU16>().is_ok() { Ok(Endpoint(bare.into())) } else { text.parse() }
+    if is_local && port.parse::<NonZeroU16>().is_ok() {
+        Ok(Endpoint(bare.into()))
+    } else {
+        text.parse()
+    }
 }
 
 /// The shared address, then each server's public and private one.
 pub fn urls(cluster: &Cluster, given: Option<&Endpoint>) -> Result<Vec<String>> {
     let port = cluster.config.api.port();
-    let own = cluster.servers().flat_map(|server| [server.public_ip, server.ip]).flatten();
+    let own = cluster
+        .servers()
+        .flat_map(|server| [server.public_ip, server.ip])
+        .flatten();
     let urls: Vec<_> = match given {
         Some(server) => vec![server.url(port)],
-        None => cluster.shared_api_url().into_iter().chain(own.map(|ip| format!("https://{ip}:{port}"))).collect(),
+        None => cluster
+            .shared_api_url()
+            .into_iter()
+            .chain(own.map(|ip| format!("https://{ip}:{port}")))
+            .collect(),
     };
     if urls.is_empty() {
-        return Err(bad_input("the cluster file gives no address for the server", "add `--server HOST`"));
+        return Err(bad_input(
+            "the cluster file gives no address for the server",
+            "add `--server HOST`",
+        ));
     }
     Ok(urls)
 }
 
 impl Api {
     pub fn new(cluster: &Cluster, given: Option<&Endpoint>, deadline: Instant) -> Result<Self> {
-        let secrets = cluster.secrets.as_ref().context("a cluster file has secrets")?;
+        let secrets = cluster
+            .secrets
+            .as_ref()
+            .context("a cluster file has secrets")?;
         let (cert, key) = secrets.client_ca.issue_admin()?;
         let server = |url: String| {
             let mut base = url::Url::parse(&url)?;
@@ -70,13 +88,28 @@ impl Api {
                 .redirect(reqwest::redirect::Policy::none())
                 .connect_timeout(SHORTEST_WAIT);
             if let Some(given) = given {
-                let addresses = (given.host(), 0).to_socket_addrs().with_context(|| format!("looking up {given}"))?;
-                client = client.no_proxy().resolve_to_addrs(CERTIFIED_NAME, &addresses.collect::<Vec<_>>());
+                let addresses = (given.host(), 0)
+                    .to_socket_addrs()
+                    .with_context(|| format!("looking up {given}"))?;
+                client = client
+                    .no_proxy()
+                    .resolve_to_addrs(CERTIFIED_NAME, &addresses.collect::<Vec<_>>());
                 base.set_host(Some(CERTIFIED_NAME))?;
             }
-            Ok(Server { url, base: base.origin().ascii_serialization(), client: client.build()?, deadline })
+            Ok(Server {
+                url,
+                base: base.origin().ascii_serialization(),
+                client: client.build()?,
+                deadline,
+            })
         };
-        Ok(Self { servers: urls(cluster, given)?.into_iter().map(server).collect::<Result<_>>()?, current: None })
+        Ok(Self {
+            servers: urls(cluster, given)?
+                .into_iter()
+                .map(server)
+                .collect::<Result<_>>()?,
+            current: None,
+        })
     }
 
     /// Asks every address at once: from outside, the private ones only time out.
@@ -88,7 +121,10 @@ impl Api {
         for (index, server) in self.servers.iter().cloned().enumerate() {
             let sender = sender.clone();
             thread::spawn(move || {
-                sender.send((index, server.list_page::<serde::de::IgnoredAny>("/api/v1/nodes", "1", "")))
+                sender.send((
+                    index,
+                    server.list_page::<serde::de::IgnoredAny>("/api/v1/nodes", "1", ""),
+                ))
             });
         }
         drop(sender);
@@ -121,9 +157,20 @@ struct PageMetadata {
 
 impl Server {
     /// Nothing, if there is no such object or kind yet.
-    pub fn get<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> Result<Option<T>> {
-        let patience = self.deadline.saturating_duration_since(Instant::now()).clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        let request = self.client.get(format!("{}{path}", self.base)).query(query).timeout(patience);
+    pub fn get<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        query: &[(&str, &str)],
+    ) -> Result<Option<T>> {
+        let patience = self
+            .deadline
+            .saturating_duration_since(Instant::now())
+            .clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        let request = self
+            .client
+            .get(format!("{}{path}", self.base))
+            .query(query)
+            .timeout(patience);
         let answer = request.send().and_then(|response| match response.status() {
             StatusCode::NOT_FOUND => Ok(None),
             _ => response.error_for_status()?.json().map(Some),
@@ -143,14 +190,21 @@ impl Server {
         Ok(items)
     }
 
-    fn list_page<T: DeserializeOwned>(&self, path: &str, size: &str, from: &str) -> Result<Option<Page<T>>> {
+    fn list_page<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        size: &str,
+        from: &str,
+    ) -> Result<Option<Page<T>>> {
         self.get(path, &[("limit", size), ("continue", from)])
     }
 }
 
 fn cause(error: reqwest::Error) -> String {
     match error.status() {
-        Some(StatusCode::UNAUTHORIZED) => "our credentials are refused; was it built from other secrets?".into(),
+        Some(StatusCode::UNAUTHORIZED) => {
+            "our credentials are refused; was it built from other secrets?".into()
+        }
         Some(status) => status.to_string(),
         None if error.is_timeout() => "no answer".into(),
         None => match anyhow::Error::new(error).root_cause().to_string() {

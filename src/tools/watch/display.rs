@@ -44,14 +44,19 @@ impl<'a> Display<'a> {
             (true, _) => Style::Json,
             (false, true) => Style::Lines,
             (false, false) => {
-                let layout =
-                    ProgressStyle::with_template("{spinner} {elapsed_precise}\n{msg}").expect("a valid template");
+                let layout = ProgressStyle::with_template("{spinner} {elapsed_precise}\n{msg}")
+                    .expect("a valid template");
                 let bar = ProgressBar::with_draw_target(None, terminal).with_style(layout);
                 bar.enable_steady_tick(Duration::from_millis(200));
                 Style::Live(bar)
             }
         };
-        Self { cluster, style, start, shown: String::new() }
+        Self {
+            cluster,
+            style,
+            start,
+            shown: String::new(),
+        }
     }
 
     pub fn show(&mut self, progress: &Progress, state: State) -> Result<()> {
@@ -65,12 +70,15 @@ impl<'a> Display<'a> {
                 bar.finish();
                 "\n".into()
             }
-            Style::Lines => self.if_new(summary(progress), |line| format!("{:>7}  {line}\n", clock(elapsed))),
+            Style::Lines => self.if_new(summary(progress), |line| {
+                format!("{:>7}  {line}\n", clock(elapsed))
+            }),
             Style::Json => {
                 let mut event = json!(progress);
                 event["state"] = json!(state);
                 if state == State::Ready && self.cluster.config.cozystack.creates_package() {
-                    event["dashboard"] = json!({"url": dashboard(self.cluster), "token_command": TOKEN_COMMAND});
+                    event["dashboard"] =
+                        json!({"url": dashboard(self.cluster), "token_command": TOKEN_COMMAND});
                 }
                 self.if_new(event.to_string(), |_| {
                     event["seconds"] = elapsed.as_secs().into();
@@ -86,7 +94,11 @@ impl<'a> Display<'a> {
     }
 
     fn if_new(&mut self, news: String, print: impl FnOnce(&str) -> String) -> String {
-        let text = if news == self.shown { String::new() } else { print(&news) };
+        let text = if news == self.shown {
+            String::new()
+        } else {
+            print(&news)
+        };
         self.shown = news;
         text
     }
@@ -101,7 +113,9 @@ fn count(tally: &Tally) -> String {
 }
 
 fn summary(progress: &Progress) -> String {
-    let Some(api) = &progress.api else { return format!("no API: {}", progress.api_errors.join("; ")) };
+    let Some(api) = &progress.api else {
+        return format!("no API: {}", progress.api_errors.join("; "));
+    };
     let [nodes, packages, releases] = progress.tallies().map(|(_, tally)| count(tally));
     let registered = progress.nodes_registered;
     format!(
@@ -110,14 +124,21 @@ fn summary(progress: &Progress) -> String {
 }
 
 fn panel(progress: &Progress) -> String {
-    let api = progress
-        .api
-        .as_ref()
-        .map_or_else(|| progress.api_errors.join(&format!("\n{:14}", "")), |api| format!("up at {api}"));
+    let api = progress.api.as_ref().map_or_else(
+        || progress.api_errors.join(&format!("\n{:14}", "")),
+        |api| format!("up at {api}"),
+    );
     let rows = progress.tallies().map(|(kind, tally)| {
         let filled = (tally.ready * 20).checked_div(tally.total).unwrap_or(0);
-        let first = tally.waiting.first().map_or(String::new(), |late| format!("  {}: {}", late.name, late.reason));
-        format!("\n{:14}[{:.<20}] {}{first}", format!("{kind}s"), "#".repeat(filled), count(tally))
+        let first = tally.waiting.first().map_or(String::new(), |late| {
+            format!("  {}: {}", late.name, late.reason)
+        });
+        format!(
+            "\n{:14}[{:.<20}] {}{first}",
+            format!("{kind}s"),
+            "#".repeat(filled),
+            count(tally)
+        )
     });
     format!("{:14}{api}{}", "API", rows.concat())
 }
@@ -129,10 +150,17 @@ pub fn obstacles(cluster: &Cluster, progress: &Progress) -> String {
         lines.push("when the API last answered:".into());
     }
     for (kind, tally) in progress.tallies() {
-        let line = |Late { name, reason, message }: &Late| format!("{kind} {name}: {reason}: {message}");
+        let line = |Late {
+                        name,
+                        reason,
+                        message,
+                    }: &Late| format!("{kind} {name}: {reason}: {message}");
         lines.extend(tally.waiting.iter().take(MAX_NAMED).map(line));
         if tally.waiting.len() > MAX_NAMED {
-            lines.push(format!("and {} more {kind}s; `--json` lists them", tally.waiting.len() - MAX_NAMED));
+            lines.push(format!(
+                "and {} more {kind}s; `--json` lists them",
+                tally.waiting.len() - MAX_NAMED
+            ));
         }
     }
     if !progress.installed {
@@ -147,7 +175,15 @@ pub fn obstacles(cluster: &Cluster, progress: &Progress) -> String {
 }
 
 fn dashboard(cluster: &Cluster) -> String {
-    format!("https://dashboard.{}", cluster.config.cozystack.root_host.as_ref().map_or("example.org", |host| host))
+    format!(
+        "https://dashboard.{}",
+        cluster
+            .config
+            .cozystack
+            .root_host
+            .as_ref()
+            .map_or("example.org", |host| host)
+    )
 }
 
 fn welcome(cluster: &Cluster, progress: &Progress) -> String {
@@ -155,12 +191,19 @@ fn welcome(cluster: &Cluster, progress: &Progress) -> String {
     if !settings.creates_package() {
         return "The operator is ready. The Platform Package is left to you.\n".into();
     }
-    let needs =
-        if settings.ingress { "its name points at the ingress" } else { "the root tenant's ingress is turned on" };
+    let needs = if settings.ingress {
+        "its name points at the ingress"
+    } else {
+        "the root tenant's ingress is turned on"
+    };
     // A kubeconfig takes the first address, which may not be the one that answered.
     let is_first = |url: &&String| super::urls(cluster, None).is_ok_and(|urls| urls[0] == **url);
-    let server =
-        progress.api.as_ref().filter(|url| !is_first(url)).map(|url| format!(" --server {url}")).unwrap_or_default();
+    let server = progress
+        .api
+        .as_ref()
+        .filter(|url| !is_first(url))
+        .map(|url| format!(" --server {url}"))
+        .unwrap_or_default();
     format!(
         "Cozystack is ready.\nDashboard: {} (once {needs})\nIts token:\n  \
          cozybake kubeconfig{server} -o kubeconfig && export KUBECONFIG=$PWD/kubeconfig\n  {TOKEN_COMMAND}\n",

@@ -19,13 +19,21 @@ pub use api::{CERTIFIED_NAME, parse_server, urls};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
-pub fn follow(cluster: &Cluster, server: Option<&Endpoint>, timeout: Duration, as_json: bool) -> Result<()> {
+pub fn follow(
+    cluster: &Cluster,
+    server: Option<&Endpoint>,
+    timeout: Duration,
+    as_json: bool,
+) -> Result<()> {
     let start = Instant::now();
     let mut api = Api::new(cluster, server, start + timeout)?;
     let mut display = Display::new(cluster, as_json, start);
     let mut last = Progress::default();
     loop {
-        let progress = match api.connect().and_then(|server| Progress::read(cluster, &server)) {
+        let progress = match api
+            .connect()
+            .and_then(|server| Progress::read(cluster, &server))
+        {
             Ok(progress) => progress,
             Err(error) => {
                 api.disconnect();

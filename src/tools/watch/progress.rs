@@ -91,15 +91,28 @@ impl Progress {
 
     /// Keeps what was last seen.
     pub fn without_api(&self, error: &anyhow::Error) -> Self {
-        Self { api: None, api_errors: error.to_string().lines().map(one_line).collect(), ..self.clone() }
+        Self {
+            api: None,
+            api_errors: error.to_string().lines().map(one_line).collect(),
+            ..self.clone()
+        }
     }
 
     pub fn tallies(&self) -> [(&'static str, &Tally); 3] {
-        [("node", &self.nodes), ("Package", &self.packages), ("HelmRelease", &self.releases)]
+        [
+            ("node", &self.nodes),
+            ("Package", &self.packages),
+            ("HelmRelease", &self.releases),
+        ]
     }
 
     pub fn is_ready(&self) -> bool {
-        self.api.is_some() && self.installed && self.tallies().iter().all(|(_, tally)| tally.waiting.is_empty())
+        self.api.is_some()
+            && self.installed
+            && self
+                .tallies()
+                .iter()
+                .all(|(_, tally)| tally.waiting.is_empty())
     }
 
     pub fn is_as_far_as(&self, earlier: &Self) -> bool {
@@ -114,9 +127,19 @@ fn tally_nodes(cluster: &Cluster, nodes: &[Object]) -> Tally {
         tally.waiting.clear();
     }
     let registered: HashSet<_> = nodes.iter().map(|node| &node.metadata.name).collect();
-    let absent = cluster.machines.iter().filter(|machine| !machine.is_group && !registered.contains(&*machine.name));
-    let absent: Vec<_> =
-        absent.map(|machine| Late::new(&machine.name, "NotRegistered", "run `cozybake-node status` there")).collect();
+    let absent = cluster
+        .machines
+        .iter()
+        .filter(|machine| !machine.is_group && !registered.contains(&*machine.name));
+    let absent: Vec<_> = absent
+        .map(|machine| {
+            Late::new(
+                &machine.name,
+                "NotRegistered",
+                "run `cozybake-node status` there",
+            )
+        })
+        .collect();
     tally.total += absent.len();
     tally.waiting.splice(..0, absent);
     tally
@@ -125,35 +148,69 @@ fn tally_nodes(cluster: &Cluster, nodes: &[Object]) -> Tally {
 impl Tally {
     fn of(objects: &[Object]) -> Self {
         let mut waiting: Vec<_> = objects.iter().filter_map(Object::lateness).collect();
-        waiting.sort_by_key(|late| matches!(&*late.reason, "DependencyNotReady" | "DependenciesNotReady"));
-        Self { ready: objects.len() - waiting.len(), total: objects.len(), waiting }
+        waiting.sort_by_key(|late| {
+            matches!(&*late.reason, "DependencyNotReady" | "DependenciesNotReady")
+        });
+        Self {
+            ready: objects.len() - waiting.len(),
+            total: objects.len(),
+            waiting,
+        }
     }
 }
 
 impl Object {
     fn lateness(&self) -> Option<Late> {
-        let Metadata { name, namespace, generation } = &self.metadata;
-        let (reason, message) = match self.status.conditions.iter().flatten().find(|found| found.r#type == "Ready") {
+        let Metadata {
+            name,
+            namespace,
+            generation,
+        } = &self.metadata;
+        let (reason, message) = match self
+            .status
+            .conditions
+            .iter()
+            .flatten()
+            .find(|found| found.r#type == "Ready")
+        {
             None => ("Pending", "no status yet"),
             Some(ready) if ready.status != "True" => (&*ready.reason, &*ready.message),
-            Some(ready) if ready.observed_generation.is_some_and(|seen| seen < *generation) => {
+            Some(ready)
+                if ready
+                    .observed_generation
+                    .is_some_and(|seen| seen < *generation) =>
+            {
                 ("Pending", "its latest change is not applied yet")
             }
             Some(_) => return None,
         };
-        Some(Late::new(&namespace.as_ref().map_or(name.clone(), |space| format!("{space}/{name}")), reason, message))
+        Some(Late::new(
+            &namespace
+                .as_ref()
+                .map_or(name.clone(), |space| format!("{space}/{name}")),
+            reason,
+            message,
+        ))
     }
 }
 
 impl Late {
     fn new(name: &str, reason: &str, message: &str) -> Self {
-        Self { name: one_line(name), reason: one_line(reason), message: one_line(message) }
+        Self {
+            name: one_line(name),
+            reason: one_line(reason),
+            message: one_line(message),
+        }
     }
 }
 
 /// Tenants can write these messages, and they go to the admin's terminal.
 fn one_line(text: &str) -> String {
-    text.trim().chars().map(|c| if c.is_control() { ' ' } else { c }).take(LONGEST_MESSAGE).collect()
+    text.trim()
+        .chars()
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .take(LONGEST_MESSAGE)
+        .collect()
 }
 
 #[cfg(test)]
@@ -163,9 +220,15 @@ mod tests {
 
     fn object(name: &str, ready: Value) -> Object {
         let mut condition = json!({"type": "Ready"});
-        condition.as_object_mut().unwrap().extend(crate::base::yaml::map(ready));
+        condition
+            .as_object_mut()
+            .unwrap()
+            .extend(crate::base::yaml::map(ready));
         let status = json!({"conditions": [{"type": "Released", "status": "True"}, condition]});
-        serde_json::from_value(json!({"metadata": {"name": name, "generation": 2}, "status": status})).unwrap()
+        serde_json::from_value(
+            json!({"metadata": {"name": name, "generation": 2}, "status": status}),
+        )
+        .unwrap()
     }
 
     fn names(tally: &Tally) -> Vec<&str> {
@@ -175,12 +238,24 @@ mod tests {
     #[test]
     fn causes_come_first_and_an_old_verdict_does_not_count() {
         let tally = Tally::of(&[
-            object("follower", json!({"status": "False", "reason": "DependencyNotReady"})),
-            object("cause", json!({"status": "False", "reason": "InstallFailed", "message": "a\n\u{1b}[2Jb"})),
-            object("changed", json!({"status": "True", "observedGeneration": 1})),
+            object(
+                "follower",
+                json!({"status": "False", "reason": "DependencyNotReady"}),
+            ),
+            object(
+                "cause",
+                json!({"status": "False", "reason": "InstallFailed", "message": "a\n\u{1b}[2Jb"}),
+            ),
+            object(
+                "changed",
+                json!({"status": "True", "observedGeneration": 1}),
+            ),
             object("good", json!({"status": "True", "observedGeneration": 2})),
         ]);
-        assert_eq!((tally.ready, tally.total, names(&tally)), (1, 4, vec!["cause", "changed", "follower"]));
+        assert_eq!(
+            (tally.ready, tally.total, names(&tally)),
+            (1, 4, vec!["cause", "changed", "follower"])
+        );
         assert_eq!(tally.waiting[0].message, "a  [2Jb");
     }
 
@@ -189,7 +264,12 @@ mod tests {
         let file = "distro: debian12\nagent_groups: [{name: pool}]\n\
             nodes: [{name: s, role: server, ip: 10.0.0.1}, {name: a, role: agent}]\n";
         let nodes = [object("s", json!({"status": "False"}))];
-        let tally = |more: &str| tally_nodes(&Cluster::parse(&format!("{file}{more}"), &[]).unwrap().0, &nodes);
+        let tally = |more: &str| {
+            tally_nodes(
+                &Cluster::parse(&format!("{file}{more}"), &[]).unwrap().0,
+                &nodes,
+            )
+        };
         assert_eq!((tally("").total, names(&tally(""))), (2, vec!["a", "s"]));
         assert_eq!(names(&tally("cozystack: {create_package: false}")), ["a"]);
     }
@@ -198,7 +278,11 @@ mod tests {
     fn a_pause_between_waves_is_not_the_end() {
         let wave = |count, installed| Progress {
             api: Some("https://10.0.0.1:6443".into()),
-            releases: Tally { ready: count, total: count, waiting: Vec::new() },
+            releases: Tally {
+                ready: count,
+                total: count,
+                waiting: Vec::new(),
+            },
             installed,
             ..Progress::default()
         };

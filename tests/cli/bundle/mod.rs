@@ -26,9 +26,18 @@ fn render_uses_the_digests_that_pin_found() {
     let site = Site::new("");
     site.ok("pin");
     let node = rendered(&site);
-    assert_eq!(node.artifact("k3s", "sha256"), [site.digest_of(K3S), site.digest_of(&format!("{K3S}-arm64"))]);
-    assert_eq!(node.artifact("helm", "sha256")[0], site.digest_of("/helm/helm-v4.0.1-linux-amd64.tar.gz"));
-    assert!(node.env("CHART")[0].ends_with(&format!("/cozy/installer@sha256:{}", site.digest_of(vendor::MANIFEST))));
+    assert_eq!(
+        node.artifact("k3s", "sha256"),
+        [site.digest_of(K3S), site.digest_of(&format!("{K3S}-arm64"))]
+    );
+    assert_eq!(
+        node.artifact("helm", "sha256")[0],
+        site.digest_of("/helm/helm-v4.0.1-linux-amd64.tar.gz")
+    );
+    assert!(node.env("CHART")[0].ends_with(&format!(
+        "/cozy/installer@sha256:{}",
+        site.digest_of(vendor::MANIFEST)
+    )));
     let first = site.project.read("cozybake.lock");
     site.ok("pin");
     assert_eq!(site.project.read("cozybake.lock"), first);
@@ -39,14 +48,29 @@ fn a_lock_of_format_1_stays_readable() {
     let project = crate::common::Project::new(
         "distro: debian12\nk3s: {version: v1.35.1+k3s1}\nhelm: {version: 4.0.1}\nbundle: {}",
     );
-    project.write("cozybake.lock", include_str!("../../fixtures/format-1.lock"));
+    project.write(
+        "cozybake.lock",
+        include_str!("../../fixtures/format-1.lock"),
+    );
     let node = project.node("server-1");
-    assert_eq!(node.artifact("k3s", "sha256"), ["a".repeat(64), "b".repeat(64)]);
-    assert_eq!(node.artifact("k3s-images", "sha256"), ["c".repeat(64), "-".into()]);
-    assert_eq!(node.env("BUNDLE_CHART"), ["cozy-installer-1.6.2.tgz".into(), "f".repeat(64)]);
+    assert_eq!(
+        node.artifact("k3s", "sha256"),
+        ["a".repeat(64), "b".repeat(64)]
+    );
+    assert_eq!(
+        node.artifact("k3s-images", "sha256"),
+        ["c".repeat(64), "-".into()]
+    );
+    assert_eq!(
+        node.env("BUNDLE_CHART"),
+        ["cozy-installer-1.6.2.tgz".into(), "f".repeat(64)]
+    );
 
     project.write("cozybake.lock", "format: 2\nnew: {}");
-    assert_has(&project.refused("render"), &["cozybake.lock:1:", "format 2"]);
+    assert_has(
+        &project.refused("render"),
+        &["cozybake.lock:1:", "format 2"],
+    );
     project.write("cozybake.lock", "");
     assert_has(&project.refused("render"), &["not a cozybake lock"]);
 }
@@ -58,14 +82,21 @@ fn a_lock_that_no_longer_matches_is_an_error_until_pin_runs_again() {
     let file = site.project.read("cozybake.yaml");
     let other_digest = format!("k3s1, sha256: {}", "9a".repeat(32));
     for (old, new, message) in [
-        ("1.35.1", "1.35.2", "the lock is for k3s 1.35.1+k3s1, not 1.35.2+k3s1"),
+        (
+            "1.35.1",
+            "1.35.2",
+            "the lock is for k3s 1.35.1+k3s1, not 1.35.2+k3s1",
+        ),
         ("k3s1", &other_digest, "another digest for k3s"),
         ("4.0.1", "4.0.2", "the lock is for helm 4.0.1"),
         ("cozy/installer", "cozy/other", "another chart"),
         ("1.6.2", "1.6.3", "the lock is for Cozystack 1.6.2"),
     ] {
         site.project.write("cozybake.yaml", file.replace(old, new));
-        assert_has(&site.project.refused("render"), &["cozybake.yaml:", message, "cozybake pin"]);
+        assert_has(
+            &site.project.refused("render"),
+            &["cozybake.yaml:", message, "cozybake pin"],
+        );
     }
     site.publish_chart("1.6.3", "next");
     site.ok("pin");
@@ -78,10 +109,19 @@ fn a_changed_checksum_is_an_error_and_the_lock_stays() {
     site.ok("pin");
     let lock = site.project.read("cozybake.lock");
     site.publish_chart("1.6.2", "moved");
-    assert_has(&site.fails("pin"), &["cozy/installer 1.6.2 has changed since it was pinned"]);
+    assert_has(
+        &site.fails("pin"),
+        &["cozy/installer 1.6.2 has changed since it was pinned"],
+    );
     site.publish_k3s("replaced");
-    assert_has(&site.fails("pin"), &["k3s for amd64 1.35.1+k3s1 has changed"]);
-    assert_has(&site.fails("bundle -o out"), &["wrong checksum", "was not kept"]);
+    assert_has(
+        &site.fails("pin"),
+        &["k3s for amd64 1.35.1+k3s1 has changed"],
+    );
+    assert_has(
+        &site.fails("bundle -o out"),
+        &["wrong checksum", "was not kept"],
+    );
     assert_eq!(site.project.read("cozybake.lock"), lock);
     site.assert_nothing_is_left("out");
 }
@@ -90,14 +130,25 @@ fn a_changed_checksum_is_an_error_and_the_lock_stays() {
 fn pin_holds_a_declared_digest_against_the_published_one() {
     let site = Site::new("");
     let file = site.project.read("cozybake.yaml");
-    let declare =
-        |digest: &str| site.project.write("cozybake.yaml", file.replace("k3s1", &format!("k3s1, sha256: {digest}")));
+    let declare = |digest: &str| {
+        site.project.write(
+            "cozybake.yaml",
+            file.replace("k3s1", &format!("k3s1, sha256: {digest}")),
+        )
+    };
     declare(&"9a".repeat(32));
-    assert_has(&site.fails("pin"), &["wrong checksum for k3s", "the cluster file has 9a9a"]);
+    assert_has(
+        &site.fails("pin"),
+        &["wrong checksum for k3s", "the cluster file has 9a9a"],
+    );
     declare(&site.digest_of(K3S));
     site.ok("pin");
-    site.project.write("cozybake.yaml", file.replace("1.35.1", "1.35.9"));
-    assert_has(&site.fails("pin"), &["v1.35.9%2Bk3s1/sha256sum-amd64.txt", "404"]);
+    site.project
+        .write("cozybake.yaml", file.replace("1.35.1", "1.35.9"));
+    assert_has(
+        &site.fails("pin"),
+        &["v1.35.9%2Bk3s1/sha256sum-amd64.txt", "404"],
+    );
 }
 
 #[test]
@@ -105,10 +156,21 @@ fn a_bundle_is_the_same_bytes_every_time_and_needs_no_server_once_cached() {
     let site = Site::new("");
     assert_has(
         &site.ok("bundle -o out"),
-        &["oci://ghcr.io/cozy/packages@sha256:12", "ghcr.io/cozy/operator:v1", "docker.io/hook:1"],
+        &[
+            "oci://ghcr.io/cozy/packages@sha256:12",
+            "ghcr.io/cozy/operator:v1",
+            "docker.io/hook:1",
+        ],
     );
-    let sums: String =
-        NAMES[1..].iter().map(|name| format!("{}  {name}\n", Sha256::of(site.bytes(&format!("out/{name}"))))).collect();
+    let sums: String = NAMES[1..]
+        .iter()
+        .map(|name| {
+            format!(
+                "{}  {name}\n",
+                Sha256::of(site.bytes(&format!("out/{name}")))
+            )
+        })
+        .collect();
     assert_eq!(site.project.read("out/SHA256SUMS"), sums);
     assert_eq!(Sha256::of(site.bytes("out/k3s")).0, site.digest_of(K3S));
 
@@ -125,7 +187,9 @@ fn a_bundle_is_the_same_bytes_every_time_and_needs_no_server_once_cached() {
         let (mut entry, mut bytes) = (entry.unwrap(), Vec::new());
         let name = entry.path().unwrap().display().to_string();
         entry.read_to_end(&mut bytes).unwrap();
-        assert!(bytes == site.bytes(&format!("out/{name}")) && entry.header().mtime().unwrap() == 0);
+        assert!(
+            bytes == site.bytes(&format!("out/{name}")) && entry.header().mtime().unwrap() == 0
+        );
         name
     });
     assert_eq!(names.collect::<Vec<_>>(), NAMES);
@@ -133,7 +197,10 @@ fn a_bundle_is_the_same_bytes_every_time_and_needs_no_server_once_cached() {
         &site.project.refused("bundle --arch arm64 -o arm"),
         &["the lock has no k3s-airgap-images-arm64.tar.zst"],
     );
-    assert_has(&site.project.refused("bundle -o cozybake.yaml"), &["is not a folder"]);
+    assert_has(
+        &site.project.refused("bundle -o cozybake.yaml"),
+        &["is not a folder"],
+    );
 }
 
 #[test]
@@ -141,15 +208,25 @@ fn a_cut_download_resumes_where_it_stopped() {
     let site = Site::new("");
     site.set(K3S, Fault::CutAfter(30_000));
     site.ok("bundle -o out");
-    let asked: Vec<_> = site.requests().into_iter().filter(|line| line.starts_with(&format!("{K3S} "))).collect();
-    assert_eq!(asked, [0, 30_000, 60_000, 90_000].map(|from| format!("{K3S} {from}")));
+    let asked: Vec<_> = site
+        .requests()
+        .into_iter()
+        .filter(|line| line.starts_with(&format!("{K3S} ")))
+        .collect();
+    assert_eq!(
+        asked,
+        [0, 30_000, 60_000, 90_000].map(|from| format!("{K3S} {from}"))
+    );
 }
 
 #[test]
 fn the_next_run_resumes_too_and_the_cache_never_holds_a_part() {
     let site = Site::new("");
     site.set(K3S, Fault::EndsAt(40_000));
-    assert_has(&site.fails("bundle -o out"), &["downloading http", "giving up after 4 tries"]);
+    assert_has(
+        &site.fails("bundle -o out"),
+        &["downloading http", "giving up after 4 tries"],
+    );
     site.assert_the_cache_is_whole();
     site.set(K3S, Fault::None);
     site.forget_requests();
@@ -169,7 +246,8 @@ fn damage_on_this_machine_costs_only_a_download() {
         ("downloads", 10, Fault::None),
     ] {
         let _ = fs::remove_dir_all(site.project.path("cache"));
-        site.project.write(&format!("cache/cozybake/{part}/{name}"), vec![b'!'; length]);
+        site.project
+            .write(&format!("cache/cozybake/{part}/{name}"), vec![b'!'; length]);
         site.set(K3S, fault);
         site.ok("bundle -o out");
         assert_eq!(Sha256::of(site.bytes("out/k3s")).0, site.digest_of(K3S));
@@ -181,7 +259,10 @@ fn a_corrupt_download_leaves_nothing_behind() {
     let site = Site::new("");
     site.set(K3S, Fault::Corrupt);
     for target in ["out", "out.tar"] {
-        assert_has(&site.fails(&format!("bundle -o {target}")), &["/k3s: wrong checksum", &site.digest_of(K3S)]);
+        assert_has(
+            &site.fails(&format!("bundle -o {target}")),
+            &["/k3s: wrong checksum", &site.digest_of(K3S)],
+        );
         site.assert_nothing_is_left(target);
     }
     assert!(!site.project.path("cozybake.lock").exists());
@@ -194,15 +275,23 @@ fn a_silent_server_times_out() {
     let site = Site::new("");
     site.set(K3S, Fault::Silent);
     let http = Http::with_times(Duration::from_millis(50), Duration::ZERO).unwrap();
-    let error = http.text(&format!("http://{}{K3S}", site.address)).unwrap_err();
-    assert_has(&format!("{error:#}"), &["giving up after 4 tries", "timed out"]);
+    let error = http
+        .text(&format!("http://{}{K3S}", site.address))
+        .unwrap_err();
+    assert_has(
+        &format!("{error:#}"),
+        &["giving up after 4 tries", "timed out"],
+    );
 }
 
 #[test]
 fn downloads_go_through_the_proxy() {
     let (site, proxy) = (Site::new(""), Site::new(""));
     let pin = |no_proxy| {
-        site.command("pin").env("http_proxy", format!("http://{}", proxy.address)).env("no_proxy", no_proxy).output()
+        site.command("pin")
+            .env("http_proxy", format!("http://{}", proxy.address))
+            .env("no_proxy", no_proxy)
+            .output()
     };
     assert!(pin("").unwrap().status.success());
     assert!(site.requests().is_empty() && !proxy.requests().is_empty());
@@ -217,8 +306,12 @@ fn a_private_registry_takes_the_cluster_files_login() {
     site.require_login("robot:hunter2");
     let file = site.project.read("cozybake.yaml");
     let log_in = |password| {
-        let auth = format!("registries: {{auth: {{\"{}\": {{username: robot, password: {password}}}}}}}", site.address);
-        site.project.write("cozybake.yaml", format!("{file}\n{auth}"))
+        let auth = format!(
+            "registries: {{auth: {{\"{}\": {{username: robot, password: {password}}}}}}}",
+            site.address
+        );
+        site.project
+            .write("cozybake.yaml", format!("{file}\n{auth}"))
     };
     assert_has(&site.fails("pin"), &["401", "registries.auth"]);
     log_in("hunter3");
@@ -230,10 +323,13 @@ fn a_private_registry_takes_the_cluster_files_login() {
 #[test]
 fn a_bundle_needs_a_lock_and_a_mirror_for_the_packages() {
     let site = Site::new("bundle: {url: http://files.example/cozy}");
-    assert_has(&site.project.refused("render"), &["nodes check a bundle against the lock"]);
+    assert_has(
+        &site.project.refused("render"),
+        &["nodes check a bundle against the lock"],
+    );
     assert_has(&site.ok("pin"), &["still fetch its packages from ghcr.io"]);
-    let file =
-        site.project.read("cozybake.yaml") + "\nregistries: {mirrors: {ghcr.io: [https://harbor.example/v2/ghcr]}}";
+    let file = site.project.read("cozybake.yaml")
+        + "\nregistries: {mirrors: {ghcr.io: [https://harbor.example/v2/ghcr]}}";
     site.project.write("cozybake.yaml", file);
     assert!(!site.ok("pin").contains("warning"));
     let node = rendered(&site);
@@ -248,12 +344,20 @@ fn a_bundle_needs_a_lock_and_a_mirror_for_the_packages() {
 fn a_bundle_is_checked_against_the_lock_before_it_is_carried() {
     let site = Site::new("bundle: {path: out}");
     site.ok("pin");
-    assert_has(&site.project.refused("iso -o seed.iso"), &["the bundle out cannot be read", "cozybake bundle -o out"]);
+    assert_has(
+        &site.project.refused("iso -o seed.iso"),
+        &["the bundle out cannot be read", "cozybake bundle -o out"],
+    );
     site.ok("bundle -o out");
     site.ok("iso -o seed.iso");
-    assert!(String::from_utf8_lossy(&site.bytes("seed.iso")).contains(&site.project.read("out/k3s")));
+    assert!(
+        String::from_utf8_lossy(&site.bytes("seed.iso")).contains(&site.project.read("out/k3s"))
+    );
     site.project.write("out/k3s", "other");
-    assert_has(&site.project.refused("iso -o seed.iso"), &["has another k3s than the lock"]);
+    assert_has(
+        &site.project.refused("iso -o seed.iso"),
+        &["has another k3s than the lock"],
+    );
     fs::remove_file(site.project.path("out/k3s")).unwrap();
     assert_has(&site.project.refused("iso -o seed.iso"), &["has no k3s"]);
 }
@@ -280,12 +384,21 @@ fn no_entry_of_a_tar_file_leaves_its_folder() {
     append("../../kept", tar::EntryType::Regular, b"theirs");
     append(&kept, tar::EntryType::Regular, b"theirs");
     for name in NAMES {
-        append(&format!("../../{name}"), tar::EntryType::Regular, &site.bytes(&format!("out/{name}")));
+        append(
+            &format!("../../{name}"),
+            tar::EntryType::Regular,
+            &site.bytes(&format!("out/{name}")),
+        );
     }
     site.project.write("odd.tar", archive.into_inner().unwrap());
     let before = site.project.tree();
     assert!(
-        site.command("iso -o /dev/null").env("TMPDIR", site.project.path("tmp")).output().unwrap().status.success()
+        site.command("iso -o /dev/null")
+            .env("TMPDIR", site.project.path("tmp"))
+            .output()
+            .unwrap()
+            .status
+            .success()
     );
     assert!(site.project.tree() == before);
 }

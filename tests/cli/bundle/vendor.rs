@@ -15,7 +15,8 @@ use crate::common::Project;
 
 pub const K3S: &str = "/k3s/v1.35.1%2Bk3s1/k3s";
 pub const MANIFEST: &str = "/v2/cozy/installer/manifests/1.6.2";
-const TOKEN_QUERY: &str = "/token?service=stand-in&scope=repository%3Acozy%2Finstaller%3Apull%2Cpush";
+const TOKEN_QUERY: &str =
+    "/token?service=stand-in&scope=repository%3Acozy%2Finstaller%3Apull%2Cpush";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
@@ -48,15 +49,27 @@ pub struct Site {
 impl Site {
     pub fn new(more: &str) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, state) = (listener.local_addr().unwrap(), Arc::<Mutex<State>>::default());
+        let (address, state) = (
+            listener.local_addr().unwrap(),
+            Arc::<Mutex<State>>::default(),
+        );
         let shared = state.clone();
-        thread::spawn(move || listener.incoming().flatten().for_each(|stream| drop(answer(&stream, &shared))));
+        thread::spawn(move || {
+            listener
+                .incoming()
+                .flatten()
+                .for_each(|stream| drop(answer(&stream, &shared)))
+        });
         let project = Project::new(&format!(
             "distro: debian12\nprovider: metal\nk3s: {{version: v1.35.1+k3s1, url: 'http://{address}/k3s'}}\n\
              helm: {{version: 4.0.1, url: 'http://{address}/helm'}}\n\
              cozystack: {{version: 1.6.2, chart: 'oci://{address}/cozy/installer', plain_http: true}}\n{more}"
         ));
-        let site = Self { project, address, state };
+        let site = Self {
+            project,
+            address,
+            state,
+        };
         site.publish_k3s("first");
         site.publish_chart("1.6.2", "first");
         let helm = "helm-v4.0.1-linux-amd64.tar.gz";
@@ -72,17 +85,26 @@ impl Site {
     fn publish_listed(&self, folder: &str, list: &str, names: &[&str], edition: &str) {
         let mut sums = String::new();
         for name in names {
-            let bytes: Vec<_> =
-                (0..).flat_map(|line| format!("{edition} {name} {line}\n").into_bytes()).take(100_000).collect();
+            let bytes: Vec<_> = (0..)
+                .flat_map(|line| format!("{edition} {name} {line}\n").into_bytes())
+                .take(100_000)
+                .collect();
             sums += &format!("{}  {name}\n", Sha256::of(&bytes));
             self.state().files.insert(format!("{folder}/{name}"), bytes);
         }
-        self.state().files.insert(format!("{folder}/{list}"), sums.into());
+        self.state()
+            .files
+            .insert(format!("{folder}/{list}"), sums.into());
     }
 
     pub fn publish_k3s(&self, edition: &str) {
         let folder = K3S.strip_suffix("/k3s").unwrap();
-        self.publish_listed(folder, "sha256sum-amd64.txt", &["k3s-airgap-images-amd64.tar.zst", "k3s"], edition);
+        self.publish_listed(
+            folder,
+            "sha256sum-amd64.txt",
+            &["k3s-airgap-images-amd64.tar.zst", "k3s"],
+            edition,
+        );
         self.publish_listed(folder, "sha256sum-arm64.txt", &["k3s-arm64"], edition);
     }
 
@@ -91,10 +113,16 @@ impl Site {
             platformSourceUrl: 'oci://ghcr.io/cozy/packages', platformSourceRef: 'digest=sha256:12'}";
         let hook = "  image: docker.io/hook:1\n  image: \"{{ .Values.image }}\"";
         let mut archive = tar::Builder::new(Vec::new());
-        for (name, text) in [("values.yaml", values), ("templates/hook.yaml", hook), ("README", edition)] {
+        for (name, text) in [
+            ("values.yaml", values),
+            ("templates/hook.yaml", hook),
+            ("README", edition),
+        ] {
             let mut header = tar::Header::new_ustar();
             header.set_size(text.len() as u64);
-            archive.append_data(&mut header, format!("installer/{name}"), text.as_bytes()).unwrap();
+            archive
+                .append_data(&mut header, format!("installer/{name}"), text.as_bytes())
+                .unwrap();
         }
         let chart = cozybake::for_tests::gzip(&archive.into_inner().unwrap());
         let digest = format!("sha256:{}", Sha256::of(&chart));
@@ -104,7 +132,10 @@ impl Site {
         ]});
         let files = &mut self.state().files;
         files.insert(format!("/v2/cozy/installer/blobs/{digest}"), chart);
-        files.insert(format!("/v2/cozy/installer/manifests/{tag}"), manifest.to_string().into());
+        files.insert(
+            format!("/v2/cozy/installer/manifests/{tag}"),
+            manifest.to_string().into(),
+        );
     }
 
     pub fn digest_of(&self, path: &str) -> String {
@@ -130,7 +161,9 @@ impl Site {
     /// With a cache of its own, and none of the caller's proxy variables.
     pub fn command(&self, args: &str) -> Command {
         let mut command = self.project.command(args);
-        command.env_clear().env("XDG_CACHE_HOME", self.project.path("cache"));
+        command
+            .env_clear()
+            .env("XDG_CACHE_HOME", self.project.path("cache"));
         command
     }
 
@@ -157,31 +190,64 @@ impl Site {
     }
 
     pub fn assert_the_cache_is_whole(&self) {
-        for entry in fs::read_dir(self.project.path("cache/cozybake/downloads")).unwrap().flatten() {
-            assert_eq!(entry.file_name(), &*format!("sha256-{}", Sha256::of(fs::read(entry.path()).unwrap())));
+        for entry in fs::read_dir(self.project.path("cache/cozybake/downloads"))
+            .unwrap()
+            .flatten()
+        {
+            assert_eq!(
+                entry.file_name(),
+                &*format!("sha256-{}", Sha256::of(fs::read(entry.path()).unwrap()))
+            );
         }
     }
 
     pub fn assert_nothing_is_left(&self, output: &str) {
         self.assert_the_cache_is_whole();
-        assert_eq!(fs::read_dir(self.project.path("cache/cozybake/partial")).unwrap().count(), 0);
-        let mut names = fs::read_dir(self.project.path("")).unwrap().flatten().map(|entry| entry.file_name());
-        assert_eq!(names.find(|name| name == output || name.to_string_lossy().starts_with('.')), None);
+        assert_eq!(
+            fs::read_dir(self.project.path("cache/cozybake/partial"))
+                .unwrap()
+                .count(),
+            0
+        );
+        let mut names = fs::read_dir(self.project.path(""))
+            .unwrap()
+            .flatten()
+            .map(|entry| entry.file_name());
+        assert_eq!(
+            names.find(|name| name == output || name.to_string_lossy().starts_with('.')),
+            None
+        );
     }
 }
 
 fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     let lines = BufReader::new(stream).lines().map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-    let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+    let header = |name: &str| {
+        head.iter()
+            .find_map(|line| line.strip_prefix(name)?.strip_prefix(": "))
+    };
     let host = format!("http://{}", header("host").unwrap_or_default());
     // A proxy is asked for the whole URL.
-    let path = head.first().and_then(|line| line.split(' ').nth(1)).unwrap_or_default().trim_start_matches(&host);
-    let from = header("range").map_or(0, |range| range.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap());
+    let path = head
+        .first()
+        .and_then(|line| line.split(' ').nth(1))
+        .unwrap_or_default()
+        .trim_start_matches(&host);
+    let from = header("range").map_or(0, |range| {
+        range
+            .trim_matches(|c: char| !c.is_ascii_digit())
+            .parse()
+            .unwrap()
+    });
     let (file, fault, login) = {
         let mut state = state.lock().unwrap();
         state.requests.push(format!("{path} {from}"));
-        (state.files.get(path).cloned(), state.faults.get(path).copied().unwrap_or(Fault::None), state.login.clone())
+        (
+            state.files.get(path).cloned(),
+            state.faults.get(path).copied().unwrap_or(Fault::None),
+            state.login.clone(),
+        )
     };
     let (status, mut body) = match file {
         _ if fault == Fault::Silent => return io::copy(&mut stream, &mut io::sink()).map(drop),
@@ -189,14 +255,17 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
             (200, br#"{"token": "pass"}"#.into())
         }
         _ if path.starts_with("/token") => (401, Vec::new()),
-        _ if path.starts_with("/v2/") && header("authorization") != Some("Bearer pass") => (401, Vec::new()),
+        _ if path.starts_with("/v2/") && header("authorization") != Some("Bearer pass") => {
+            (401, Vec::new())
+        }
         None => (404, Vec::new()),
         Some(file) if from == 0 || fault == Fault::IgnoresRange => (200, file),
         Some(file) if from >= file.len() => (416, Vec::new()),
         Some(file) => (206, file[from..].into()),
     };
-    let challenge =
-        format!(r#"Bearer realm="{host}/token",service="stand-in",scope="repository:cozy/installer:pull,push""#);
+    let challenge = format!(
+        r#"Bearer realm="{host}/token",service="stand-in",scope="repository:cozy/installer:pull,push""#
+    );
     let length = body.len();
     match fault {
         Fault::CutAfter(most) => body.truncate(most),
