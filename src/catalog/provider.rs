@@ -79,7 +79,7 @@ impl Provider {
     }
 
     /// Whether its Terraform module can keep the payloads.
-    pub fn has_bucket(self) -> bool {
+    pub fn supports_bucket(self) -> bool {
         matches!(self, Self::Aws | Self::Oci)
     }
 

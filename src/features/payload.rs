@@ -27,7 +27,7 @@ pub struct Source {
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     let (settings, provider) = (&cluster.config.payload, cluster.config.provider);
-    if settings.bucket == Some(true) && !provider.has_bucket() {
+    if settings.bucket == Some(true) && !provider.supports_bucket() {
         report.error(
             "payload.bucket",
             format!("no bucket is made on `{provider}`"),

@@ -9,12 +9,13 @@ use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
 use crate::features;
 use crate::features::payload::Source;
+use crate::plan::Plan;
 use crate::render::payload::{self, Payload};
 use crate::render::{self, Form, Written, too_large};
 
-/// Left free in the module's user-data: the real URL is longer than its placeholder, and
+/// Left free where Terraform fills the URL in: the real URL is longer than its placeholder, and
 /// Terraform's gzip is weaker.
-const MODULE_RESERVE: usize = 1024;
+const TERRAFORM_RESERVE: usize = 1024;
 
 const PLACEHOLDER_FOLDER: &str = "https://bucket.invalid";
 
@@ -50,30 +51,21 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
     let Project {
         cluster, inputs, ..
     } = project;
-    let mut plan = features::plan(cluster, inputs, machine)?;
-    let mut payload = None;
-    if let Some(folder) = payload_folder(cluster, route) {
-        let kept = features::payload::take_files_of_cloud_config(machine, &mut plan);
-        let moved = payload::write(&plan, route == Route::UserData)?;
-        let source = Source {
-            url: format!("{folder}/{}", moved.sha256),
-            sha256: moved.sha256.clone(),
-            needs_role: folder.starts_with("s3://")
-                || route == Route::Bucket && cluster.config.provider == Provider::Aws,
-        };
-        plan = features::payload::loader_plan(cluster, inputs, machine, &source)?;
-        for (path, file) in kept {
-            plan.add_file(path, file)?;
+    let whole = features::plan(cluster, inputs, machine)?;
+    let (plan, payload) = match payload_folder(cluster, route) {
+        Some(folder) => {
+            let (small, payload) = split(project, machine, whole, folder, route)?;
+            (small, Some(payload))
         }
-        payload = Some(moved);
-    }
+        None => (whole, None),
+    };
 
     let mut limit = cluster.limit();
     let written = match route {
         Route::Medium => Written::new(Form::Plain, render::plain(&plan)?),
         Route::UserData => render::fit(&plan, limit)?,
         Route::Bucket => {
-            limit.bytes = limit.bytes.saturating_sub(MODULE_RESERVE);
+            limit.bytes = limit.bytes.saturating_sub(TERRAFORM_RESERVE);
             render::fit_template(&plan, limit)?
         }
     };
@@ -97,6 +89,34 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
     })
 }
 
+/// Writes a whole plan as a payload, and makes the small plan that fetches it from `folder`.
+fn split(
+    project: &Project,
+    machine: &Machine,
+    mut whole: Plan,
+    folder: &str,
+    route: Route,
+) -> Result<(Plan, Payload)> {
+    let Project {
+        cluster, inputs, ..
+    } = project;
+    let stay_in_user_data = features::payload::take_files_of_cloud_config(machine, &mut whole);
+    // On a web server, only its name protects a payload.
+    let has_secret_name = route == Route::UserData;
+    let payload = payload::write(&whole, has_secret_name)?;
+    let is_in_aws_bucket = route == Route::Bucket && cluster.config.provider == Provider::Aws;
+    let source = Source {
+        url: format!("{folder}/{}", payload.sha256),
+        sha256: payload.sha256.clone(),
+        needs_role: is_in_aws_bucket || folder.starts_with("s3://"),
+    };
+    let mut small = features::payload::loader_plan(cluster, inputs, machine, &source)?;
+    for (path, file) in stay_in_user_data {
+        small.add_file(path, file)?;
+    }
+    Ok((small, payload))
+}
+
 /// Nothing, where the machine's one file carries the whole plan.
 fn payload_folder(cluster: &Cluster, route: Route) -> Option<&str> {
     match route {
@@ -106,7 +126,7 @@ fn payload_folder(cluster: &Cluster, route: Route) -> Option<&str> {
     }
 }
 
-/// What the module replaces with the object's real URL.
+/// What the Terraform module replaces with the object's real URL.
 pub fn placeholder_url(payload: &Sha256) -> String {
     format!("{PLACEHOLDER_FOLDER}/{payload}")
 }
@@ -115,8 +135,8 @@ pub fn placeholder_url(payload: &Sha256) -> String {
 fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static str {
     match (has_payload, machine.profile.format) {
         (true, Format::CloudInit) => {
-            "move large files from your cloud-config to `host.files`, which travel in the payload unless it names them; \
-             or list fewer keys and CAs"
+            "move large files from your cloud-config to `host.files`, which travel in the payload \
+             unless your cloud-config mentions their paths; or list fewer keys and CAs"
         }
         (true, Format::Ignition) => "list fewer `host.ca_certificates`",
         _ if cluster.secrets.is_none() => {
@@ -125,7 +145,7 @@ fn remedy(cluster: &Cluster, machine: &Machine, has_payload: bool) -> &'static s
         (false, Format::Ignition) if machine.static_network.is_some() => {
             "boot it from `cozybake iso`, which has no limit"
         }
-        _ if cluster.config.provider.has_bucket() => {
+        _ if cluster.config.provider.supports_bucket() => {
             "launch with `cozybake terraform`, and set `payload: {bucket: true}`, which a new folder has anyway; or set \
              `payload: {url: ...}` to a web server of yours; see docs/payloads.md"
         }

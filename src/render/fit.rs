@@ -52,14 +52,14 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
 /// there is room for.
 pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |written: &Written| written.bytes.len() <= limit.bytes;
-    let uncommented = plan.shortened();
-    let shortest = uncommented.shortened();
-    let mut commented = Spelling::new(plan, gzip_quickly);
-    let mut uncommented = Spelling::new(&uncommented, gzip_quickly);
-    let mut shortest = Spelling::new(&shortest, gzip);
+    let (shorter_plan, shortest_plan) = (plan.shortened(), plan.shortest());
+    let mut as_written = Spelling::new(plan, gzip_quickly);
+    let mut without_layout = Spelling::new(&shorter_plan, gzip_quickly);
+    // The last resort, so it gets the slow, tight compression.
+    let mut short_names = Spelling::new(&shortest_plan, gzip);
 
     // Short names are worse to read than a compressed program, so the plain form never has them.
-    for spelling in [&mut commented, &mut uncommented] {
+    for spelling in [&mut as_written, &mut without_layout] {
         if spelling.plan.content_size() <= limit.bytes {
             let written = spelling.write(Form::Plain)?;
             if fits(&written) {
@@ -67,29 +67,30 @@ pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
             }
         }
     }
+    let mut forms = vec![Form::ProgramCompressed, Form::Wrapped];
     // Ignition does not read raw gzip.
-    let last = if limit.takes_gzip && plan.format == Format::CloudInit {
-        Form::Gzip
-    } else {
-        Form::Wrapped
-    };
-    for form in [Form::ProgramCompressed, Form::Wrapped, last] {
-        // The middle one first, as its size rules out one of the others.
-        let written = uncommented.write(form)?;
+    if limit.takes_gzip && plan.format == Format::CloudInit {
+        forms.push(Form::Gzip);
+    }
+    for &form in &forms {
+        // The middle spelling comes first: if it fits, only the longer one can be better, and if
+        // not, only the shorter one can fit.
+        let written = without_layout.write(form)?;
         if fits(&written) {
-            let better = commented.write(form)?;
+            let better = as_written.write(form)?;
             return Ok(if fits(&better) { better } else { written });
         }
-        let written = shortest.write(form)?;
+        let written = short_names.write(form)?;
         if fits(&written) {
             return Ok(written);
         }
     }
-    shortest.write(last)
+    short_names.write(forms[forms.len() - 1])
 }
 
-/// As `fit`, for a file in which Terraform still has to replace a word. In the form `Gzip` the
-/// bytes are plain, and Terraform compresses them.
+/// As `fit`, but Terraform must still find and replace the payload's placeholder URL, so the
+/// document is never compressed as a whole. The form `Gzip` then means that `bytes` are plain, that
+/// Terraform compresses them, and that `size` estimates the result.
 pub fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
     let written = fit(plan, limit)?;
     if matches!(written.form, Form::Plain | Form::ProgramCompressed) {

@@ -208,6 +208,12 @@ fn only_the_payloads_of_changed_nodes_change_and_no_list_names_them() {
     assert_eq!(project.read("out/payload/index.html"), "");
     project.ok("render --all -o out --check");
 
+    fs::remove_file(project.path("out/payload/index.html")).unwrap();
+    assert_eq!(
+        project.run("render --all -o out --check").status.code(),
+        Some(1)
+    );
+
     project.write("out/payload/notes.txt", "mine");
     project.write("cozybake.yaml", cluster.replace("10.0.0.20", "10.0.0.21"));
     let report = project.ok(RENDER);

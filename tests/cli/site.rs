@@ -413,3 +413,26 @@ fn a_host_in_two_spellings_has_one_value_or_is_refused() {
         "{said}"
     );
 }
+
+#[test]
+fn a_repeated_argument_is_blamed_on_the_line_that_has_it() {
+    let project = Project::new(
+        "distro: rocky10
+k3s: {server_config: {kubelet-arg: [max-pods=9]}}
+nodes: [{name: a, role: server, k3s: {server_config: {kubelet-arg: [v=2]}}}]",
+    );
+    assert_has(
+        &project.refused("render"),
+        &["cozybake.yaml:2:", "max-pods"],
+    );
+}
+
+#[test]
+fn a_key_and_its_form_with_a_plus_add_up() {
+    let more = "k3s: {server_config: {node-external-ip: 192.0.2.1, node-external-ip+: 192.0.2.2}}";
+    let config = Project::four_nodes(more).node("server-1").k3s();
+    assert_eq!(
+        config["node-external-ip"],
+        json!(["192.0.2.1", "192.0.2.2"])
+    );
+}

@@ -39,17 +39,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let nodes =
-        [(Role::Server, &args.servers), (Role::Agent, &args.agents)].into_iter().flat_map(|(role, addresses)| {
-            addresses
-                .iter()
-                .zip(1..)
-                .map(move |(ip, number)| json!({"name": format!("{role}-{number}"), "role": role, "ip": ip}))
-        });
+    let mut nodes = Vec::new();
+    for (role, addresses) in [(Role::Server, &args.servers), (Role::Agent, &args.agents)] {
+        for (ip, number) in addresses.iter().zip(1..) {
+            nodes.push(json!({"name": format!("{role}-{number}"), "role": role, "ip": ip}));
+        }
+    }
     let mut settings = yaml::map(json!({"name": args.name}));
     settings.extend(args.flags.settings(source)?);
     settings.extend(yaml::map(json!({
-        "nodes": nodes.collect::<Vec<_>>(),
+        "nodes": nodes,
         "api": {"endpoint": args.api_endpoint},
         "network": {"node_cidrs": args.node_cidrs},
     })));

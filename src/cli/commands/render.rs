@@ -6,7 +6,7 @@ use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
-use crate::deliver::folder::{Status, Update};
+use crate::deliver::folder::Update;
 use crate::deliver::launch;
 use crate::deliver::ownership::{self, Output, Owner};
 use crate::pipeline::{self, Project, Route, seed_files};
@@ -127,9 +127,8 @@ fn check_all(project: &Project, folder: &Path) -> Result<()> {
     update.add_nodes(project, "", Route::UserData)?;
     // The verdict stands even if nobody reads the list.
     let reported = update.report();
-    let is_current = update.count(Status::Unchanged) == update.nodes.len();
     ensure!(
-        is_current,
+        update.is_current(),
         "{} is out of date: {}",
         folder.display(),
         update.summary()

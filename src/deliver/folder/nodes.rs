@@ -23,82 +23,79 @@ pub struct Added {
 }
 
 impl Update {
-    /// Each machine's files, as `PREFIXNAME/FILE`, and the payloads that the user uploads, in
-    /// `PREFIXpayload/`.
+    /// Adds `{prefix}{node}/{file}` for each machine and `{prefix}payload/{digest}` for each
+    /// upload, and finds each node's status. `prefix` is empty, or `nodes/` in a Terraform module.
     pub fn add_nodes(
         &mut self,
         project: &Project,
         prefix: &str,
         route: Route,
     ) -> Result<Vec<Added>> {
-        // Otherwise `render` would take a Terraform module's files for stale ones, and the reverse.
-        let depth = prefix.matches('/').count() + 1;
-        if self
-            .listed
-            .keys()
-            .any(|path| ![0, depth].contains(&path.matches('/').count()))
-        {
-            let message = format!("another cozybake command wrote {}", self.folder.display());
-            return Err(bad_input(message, "give `-o` another folder"));
-        }
-        let uploads = format!("{prefix}{}/", payload::FOLDER);
-        let index = format!("{uploads}index.html");
-        if self.is_listed(&index) {
-            self.find_payloads(&uploads);
+        self.refuse_other_commands_folder(prefix)?;
+        // The list leaves out the payloads' secret names. If it has their index, the folder is ours.
+        if self.is_listed(&index_of(prefix)) {
+            self.find_payloads(prefix);
         }
         if route == Route::UserData && project.config.payload.url.is_some() {
-            // Keeps most web servers from listing the names.
-            self.add(&index, b"")?;
+            self.add(&index_of(prefix), b"")?;
         }
 
-        let compared = project
+        let compared: Vec<_> = project
             .machines
             .par_iter()
-            .map(|machine| self.compare_machine(project, machine, prefix, route));
-        // Collected in order, so that the error is that of the first node which has one.
-        let compared = compared
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
+            .map(|machine| self.compare_machine(project, machine, prefix, route))
+            .collect();
         let (mut all_added, mut statuses) = (Vec::new(), BTreeMap::new());
-        let mut note = |node: &str, status| {
-            let so_far = statuses.entry(node.to_owned()).or_insert(status);
-            if *so_far != status {
-                *so_far = Status::Changed;
-            }
-        };
-        for (machine, (added, files)) in project.machines.iter().zip(compared) {
-            files
-                .iter()
-                .for_each(|(_, wanted)| note(&machine.name, wanted.status));
+        // In order, so that the error is that of the first node which has one.
+        for (machine, result) in project.machines.iter().zip(compared) {
+            let (added, files) = result?;
             all_added.push(added);
-            self.wanted.extend(files);
-        }
-        for path in self
-            .stale()
-            .filter(|path| **path != index && !is_payload(path, &self.listed[*path]))
-        {
-            if let Some((node, _)) = path
-                .strip_prefix(prefix)
-                .and_then(|path| path.split_once('/'))
-            {
-                note(node, Status::Gone);
+            for (path, wanted) in files {
+                if wanted.status == Status::Changed {
+                    project.sources.protect(Some(&self.folder.join(&path)))?;
+                }
+                merge_status(&mut statuses, &machine.name, wanted.status);
+                self.wanted.insert(path, wanted);
             }
         }
-        let mut changed = self
-            .wanted
-            .iter()
-            .filter(|(_, wanted)| wanted.status == Status::Changed);
-        changed.try_for_each(|(path, _)| project.sources.protect(Some(&self.folder.join(path))))?;
+        for path in self.stale() {
+            if let Some(node) = self.node_of(path, prefix) {
+                merge_status(&mut statuses, node, Status::Gone);
+            }
+        }
 
-        let present = project
-            .machines
-            .iter()
-            .filter_map(|machine| statuses.remove_entry(&*machine.name));
-        self.nodes = present.map(|(name, status)| (status, name)).collect();
-        self.nodes
-            .extend(statuses.into_iter().map(|(name, status)| (status, name)));
+        for machine in &project.machines {
+            if let Some((name, status)) = statuses.remove_entry(machine.name.as_str()) {
+                self.nodes.push((status, name));
+            }
+        }
+        // What is left is no longer in the cluster file.
+        for (name, status) in statuses {
+            self.nodes.push((status, name));
+        }
         Ok(all_added)
+    }
+
+    /// `render` writes `NODE/FILE` and `terraform` writes `nodes/NODE/FILE`. Each would take the
+    /// other's files for stale ones, and delete them.
+    fn refuse_other_commands_folder(&self, prefix: &str) -> Result<()> {
+        let depth_of = |path: &str| path.matches('/').count();
+        for path in self.listed.keys() {
+            if depth_of(path) != 0 && depth_of(path) != depth_of(prefix) + 1 {
+                let message = format!("another cozybake command wrote {}", self.folder.display());
+                return Err(bad_input(message, "give `-o` another folder"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing for a listed file that is in no node's folder.
+    fn node_of<'a>(&self, path: &'a str, prefix: &str) -> Option<&'a str> {
+        if path == index_of(prefix) || is_payload(path, &self.listed[path]) {
+            return None;
+        }
+        let (node, _) = path.strip_prefix(prefix)?.split_once('/')?;
+        Some(node)
     }
 
     fn compare_machine(
@@ -135,19 +132,25 @@ impl Update {
     }
 
     /// Payloads are known by their names, which are their digests.
-    fn find_payloads(&mut self, uploads: &str) {
-        for entry in fs::read_dir(self.folder.join(uploads))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+    fn find_payloads(&mut self, prefix: &str) {
+        let uploads = format!("{prefix}{}", payload::FOLDER);
+        let Ok(entries) = fs::read_dir(self.folder.join(&uploads)) else {
+            return;
+        };
+        for entry in entries.flatten() {
             if let Ok(digest) = entry.file_name().to_string_lossy().parse::<Sha256>() {
-                self.listed.insert(format!("{uploads}{digest}"), digest);
+                self.listed.insert(format!("{uploads}/{digest}"), digest);
             }
         }
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    /// Whether `apply` would write and remove nothing that a machine depends on.
+    pub fn is_current(&self) -> bool {
+        let is_written = |wanted: &Wanted| wanted.status == Status::Unchanged;
+        self.wanted.values().all(is_written) && self.count(Status::Unchanged) == self.nodes.len()
+    }
+
+    fn count(&self, status: Status) -> usize {
         self.nodes
             .iter()
             .filter(|(other, _)| *other == status)
@@ -188,5 +191,18 @@ impl Update {
             .map(|(status, name)| format!("{:9} {name}\n", status.to_string()))
             .collect();
         output::print(lines)
+    }
+}
+
+/// An empty page among the payloads, which keeps most web servers from listing their names.
+fn index_of(prefix: &str) -> String {
+    format!("{prefix}{}/index.html", payload::FOLDER)
+}
+
+/// A node whose files differ in status, such as one new and one unchanged, has changed.
+fn merge_status(statuses: &mut BTreeMap<String, Status>, node: &str, status: Status) {
+    let so_far = statuses.entry(node.to_owned()).or_insert(status);
+    if *so_far != status {
+        *so_far = Status::Changed;
     }
 }

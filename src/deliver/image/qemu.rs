@@ -61,10 +61,22 @@ impl<'a> Emulator<'a> {
         find_program(disk::PROGRAM, "qemu-utils", "qemu-img")?;
         let firmware = match &options.firmware {
             Some(path) if path.is_file() => Some(path::absolute(path)?),
-            Some(path) => return Err(bad_input(format!("there is no file {}", path.display()), "check `--firmware`")),
-            None if is_arm => Some(ARM_FIRMWARE.iter().map(PathBuf::from).find(|path| path.exists()).context(
-                "arm64 needs UEFI firmware: install the package qemu-efi-aarch64 (Debian, Ubuntu) or edk2-aarch64 (Fedora), or add `--firmware FILE`",
-            )?),
+            Some(path) => {
+                return Err(bad_input(
+                    format!("there is no file {}", path.display()),
+                    "check `--firmware`",
+                ));
+            }
+            None if is_arm => {
+                let found = ARM_FIRMWARE
+                    .iter()
+                    .map(PathBuf::from)
+                    .find(|path| path.exists());
+                Some(found.context(
+                    "arm64 needs UEFI firmware: install the package qemu-efi-aarch64 (Debian, \
+                     Ubuntu) or edk2-aarch64 (Fedora), or add `--firmware FILE`",
+                )?)
+            }
             None => None,
         };
         Ok(Self {

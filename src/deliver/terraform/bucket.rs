@@ -17,7 +17,7 @@ pub const FILE: &str = "payload.tf";
 /// `previous` is the folder's cluster.json, if it has one.
 pub fn is_wanted(cluster: &Cluster, previous: Option<&Value>, update: &Update) -> bool {
     let settings = &cluster.config.payload;
-    if settings.url.is_some() || !cluster.config.provider.has_bucket() {
+    if settings.url.is_some() || !cluster.config.provider.supports_bucket() {
         return false;
     }
     settings.bucket.unwrap_or_else(|| match previous {
@@ -50,7 +50,11 @@ pub fn describe(cluster: &Cluster, added: &[Added], previous: &Value, data: &mut
             _ => unused_key(&stem, &retired),
         };
         superseded.remove(key.as_str());
-        data[list][machine.name.as_str()]["payload"] = json!({"key": key, "placeholder": pipeline::placeholder_url(digest), "gzip": added.form == Form::Gzip});
+        data[list][machine.name.as_str()]["payload"] = json!({
+            "key": key,
+            "placeholder": pipeline::placeholder_url(digest),
+            "gzip": added.form == Form::Gzip,
+        });
     }
     data[SUPERSEDED] = json!(superseded);
 }

@@ -16,26 +16,33 @@ const PROFILES: &str = "local.instance_profiles";
 const PAYLOAD_FILES: &str = "local.payload_files";
 const REDO: &str = "move it away, run this again, and redo your edits";
 
-/// Reads every `.tf` file of the folder but those that are about to be `rewritten`.
-pub fn check(cluster: &Cluster, folder: &Path, rewritten: &[&str], has_bucket: bool) -> Result<()> {
+/// Reads every `.tf` file of the folder but those that are about to go.
+pub fn check(
+    cluster: &Cluster,
+    folder: &Path,
+    replaced_or_removed: &[&str],
+    uses_bucket: bool,
+) -> Result<()> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries
         .filter_map(|entry| entry.file_name().into_string().ok())
         .collect();
     names.retain(|name| {
-        name.ends_with(".tf") && !rewritten.contains(&name.as_str()) && folder.join(name).is_file()
+        name.ends_with(".tf")
+            && !replaced_or_removed.contains(&name.as_str())
+            && folder.join(name).is_file()
     });
     names.sort();
     for name in names {
         let path = folder.join(&name);
         let code = code_of(&path)?;
-        let fault = if has_bucket {
+        let fault = if uses_bucket {
             fault_with_bucket(cluster, &name, &code)
         } else {
             fault_without_bucket(&code)
         };
         if let Some(Refusal { message, hint }) = fault {
-            let hint = format!("{hint}; or set `payload: {{bucket: {}}}`", !has_bucket);
+            let hint = format!("{hint}; or set `payload: {{bucket: {}}}`", !uses_bucket);
             return Err(bad_input(format!("{} {message}", path.display()), hint));
         }
     }

@@ -15,108 +15,97 @@ use super::launch;
 use crate::base::findings::{Findings, bad_input};
 use crate::base::{assets, input};
 use crate::catalog::provider::Provider;
-use crate::config::payload::Payload;
 use crate::pipeline::{Project, Route, seed_files};
 
 const DATA: &str = "cluster.json";
 
 pub fn write(project: &Project, folder: &Path) -> Result<()> {
-    let cloud = project.config.provider;
-    let (groups, required) = match cloud {
-        Provider::Aws => ("aws", ""),
-        Provider::Oci => ("common", "  compartment_id = \"...\"\n  zone = \"...\"\n"),
-        Provider::Openstack => ("common", "  machine_type = \"...\"\n"),
-        _ => {
-            let hint = "set `provider` to aws, oci or openstack; `cozybake check` prints launch commands for the others";
-            return Err(project
-                .document
-                .refuse(
-                    "provider",
-                    format!("there is no module for `{cloud}`"),
-                    hint,
-                )
-                .into());
-        }
-    };
-    if let Some((machine, lost)) = project
-        .machines
-        .iter()
-        .find_map(|machine| Some((machine, seed_files::lost_without_them(machine)?)))
-    {
-        let hint = "leave the static network out: the cloud hands each machine its `ip`";
-        return Err(project
-            .document
-            .refuse(&machine.at, lost.message, hint)
-            .into());
-    }
-    let previous = read_previous(folder, cloud)?;
+    refuse_unsupported(project)?;
+    let previous = read_previous(folder, project.config.provider)?;
     let mut update = Update::new(folder)?;
-    let has_bucket = bucket::is_wanted(project, previous.as_ref(), &update);
-    let template =
-        |name: &str| assets::template(&format!("terraform/{name}"), json!({"bucket": has_bucket}));
-    let own = |name: &str| template(&format!("{cloud}/{name}"));
-    let mut module = vec![
-        ("main.tf", own("main.tf")?),
-        ("network.tf", own("network.tf")?),
-        ("groups.tf", template(&format!("{groups}/groups.tf"))?),
-        ("cluster.tf", template("common/cluster.tf")?),
-        (
-            "variables.tf",
-            template("common/variables.tf")? + "\n" + &own("variables.tf")?,
-        ),
-        (".gitignore", template("common/gitignore")?),
-    ];
+    let uses_bucket = bucket::is_wanted(project, previous.as_ref(), &update);
 
-    let added = update.add_nodes(
-        project,
-        "nodes/",
-        if has_bucket {
-            Route::Bucket
-        } else {
-            Route::UserData
-        },
-    )?;
+    let route = if uses_bucket {
+        Route::Bucket
+    } else {
+        Route::UserData
+    };
+    let added = update.add_nodes(project, "nodes/", route)?;
     let mut data = data::of(project);
-    if has_bucket {
-        module.push((
-            bucket::FILE,
-            template("common/payload.tf")? + "\n" + &own(bucket::FILE)?,
-        ));
+    if uses_bucket {
         bucket::describe(project, &added, &previous.unwrap_or_default(), &mut data);
     }
     update.add(DATA, format!("{data:#}\n").as_bytes())?;
-    let mut rewritten = Vec::new();
-    for (name, text) in module {
+
+    let mut replaced_or_removed = Vec::new();
+    for (name, text) in module_files(project.config.provider, uses_bucket)? {
         if update.add_unless_edited(name, text.as_bytes())? {
-            say_line!(
-                "kept {}, which you have edited",
-                folder.join(name).display()
-            );
+            let path = folder.join(name);
+            say_line!("kept {}, which you have edited", path.display());
         } else {
-            rewritten.push(name);
+            replaced_or_removed.push(name);
         }
     }
-    // Without a bucket, this one is about to be removed.
-    if update.is_listed(bucket::FILE) && !update.is_edited(bucket::FILE) {
-        rewritten.push(bucket::FILE);
+    if !uses_bucket && update.is_listed(bucket::FILE) && !update.is_edited(bucket::FILE) {
+        replaced_or_removed.push(bucket::FILE);
     }
-    edits::check(project, folder, &rewritten, has_bucket)?;
+    edits::check(project, folder, &replaced_or_removed, uses_bucket)?;
     update.apply()?;
+    report(project, folder, &update, uses_bucket)
+}
+
+fn refuse_unsupported(project: &Project) -> Result<(), Findings> {
+    let cloud = project.config.provider;
+    if !matches!(cloud, Provider::Aws | Provider::Oci | Provider::Openstack) {
+        let message = format!("there is no module for `{cloud}`");
+        let hint = "set `provider` to aws, oci or openstack; \
+                    `cozybake check` prints launch commands for the others";
+        return Err(project.document.refuse("provider", message, hint));
+    }
+    // The module delivers only user-data, which cannot carry a static network.
+    for machine in &project.machines {
+        if let Some(lost) = seed_files::lost_without_them(machine) {
+            let hint = "leave the static network out: the cloud hands each machine its `ip`";
+            return Err(project.document.refuse(&machine.at, lost.message, hint));
+        }
+    }
+    Ok(())
+}
+
+/// The name and text of each file that is the same for every cluster.
+fn module_files(cloud: Provider, uses_bucket: bool) -> Result<Vec<(&'static str, String)>> {
+    let fill = |path: String| assets::template(&path, json!({"bucket": uses_bucket}));
+    let common = |name: &str| fill(format!("terraform/common/{name}"));
+    let of_cloud = |name: &str| fill(format!("terraform/{cloud}/{name}"));
+    let of_both = |name: &str| anyhow::Ok(common(name)? + "\n" + &of_cloud(name)?);
+    let groups = match cloud {
+        Provider::Aws => of_cloud("groups.tf")?,
+        _ => common("groups.tf")?,
+    };
+    let mut files = vec![
+        ("main.tf", of_cloud("main.tf")?),
+        ("network.tf", of_cloud("network.tf")?),
+        ("groups.tf", groups),
+        ("cluster.tf", common("cluster.tf")?),
+        ("variables.tf", of_both("variables.tf")?),
+        (".gitignore", common("gitignore")?),
+    ];
+    if uses_bucket {
+        files.push((bucket::FILE, of_both(bucket::FILE)?));
+    }
+    Ok(files)
+}
+
+fn report(project: &Project, folder: &Path, update: &Update, uses_bucket: bool) -> Result<()> {
+    let (cloud, payload) = (project.config.provider, &project.config.payload);
     say!("{}", data::warnings(project));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
     say!("{}", launch::upload_note(project, &folder.join("nodes")));
-    if !has_bucket
-        && cloud.has_bucket()
-        && matches!(
-            project.config.payload,
-            Payload {
-                url: None,
-                bucket: None
-            }
-        )
-    {
+    let has_chosen = payload.url.is_some() || payload.bucket.is_some();
+    if cloud.supports_bucket() && !uses_bucket && !has_chosen {
         say_line!(
-            "note: user-data holds the cluster's secrets; `payload: {{bucket: true}}` moves them to a private bucket"
+            "note: user-data holds the cluster's secrets; \
+             `payload: {{bucket: true}}` moves them to a private bucket"
         );
     }
     if !update.is_first() {
@@ -127,8 +116,14 @@ pub fn write(project: &Project, folder: &Path) -> Result<()> {
         .iter()
         .map(|profile| format!("{:?} = \"...\"", profile.name))
         .collect();
+    let clouds_variables = match cloud {
+        Provider::Oci => "  compartment_id = \"...\"\n  zone = \"...\"\n",
+        Provider::Openstack => "  machine_type = \"...\"\n",
+        _ => "",
+    };
     say!(
-        "Put these in {}, then run `tofu init` and `tofu apply` there:\n  admin_cidrs = [\".../32\"]\n  images = {{ {} }}\n{required}",
+        "Put these in {}, then run `tofu init` and `tofu apply` there:\n  \
+         admin_cidrs = [\".../32\"]\n  images = {{ {} }}\n{clouds_variables}",
         folder.join("terraform.tfvars").display(),
         images.join(", ")
     );

@@ -18,6 +18,7 @@ pub(super) fn of(
     machine: &Machine,
     wishes: &Kubernetes,
 ) -> Result<Map, Findings> {
+    // Keys are written in this order, so regrouping them would change every server's file.
     let is_server = machine.role == Role::Server;
     let mut config = node(cluster, machine, wishes);
     if is_server {
@@ -65,6 +66,7 @@ fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
     if wishes.kubelet_config.is_some() {
         kubelet_args.push(format!("config={KUBELET_CONFIG}"));
     }
+    // `yaml::map` leaves out nulls and empty lists.
     let mut config = yaml::map(json!({
         "node-name": machine.host_name(),
         "node-ip": machine.ip,
@@ -79,6 +81,7 @@ fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
         wishes.devices_belong_to_pod_user,
     );
     let api = &cluster.config.api;
+    // An agent's balancer must listen on the loopback port that a server's API has.
     if machine.role == Role::Agent && api.port() != Api::DEFAULT_PORT {
         config.insert("lb-server-port".into(), local_api_port(api).into());
     }
@@ -149,28 +152,24 @@ fn api_server_args(wishes: &Kubernetes) -> Vec<String> {
     args
 }
 
-/// The machine's own value wins over the cluster's. Neither wins over ours.
+/// Lists add up: ours, the cluster's, then the machine's. Any other value of the machine's replaces
+/// the cluster's. It is an error to change one of our values, or to repeat one of our arguments.
 fn with_users_keys(ours: Map, cluster: &Cluster, machine: &Machine) -> Result<Map, Findings> {
-    let (section, shared) = cluster.config.k3s.config_of(machine.role);
-    let own = keys::normalised(machine.k3s.config_of(machine.role).1);
-    let mut shared = keys::normalised(shared);
-    shared.retain(|key, value| value.is_array() || !own.contains_key(key));
+    let (section, of_cluster) = cluster.config.k3s.config_of(machine.role);
+    let of_machine = keys::normalised(machine.k3s.config_of(machine.role).1);
+    let mut of_cluster = keys::normalised(of_cluster);
+    of_cluster.retain(|key, value| value.is_array() || !of_machine.contains_key(key));
 
-    let refuse = |key: &str, name: &str| {
-        let owner = if own.contains_key(key) {
-            format!("{}.", machine.at)
-        } else {
-            String::new()
-        };
-        let at = format!("{owner}k3s.{section}.{key}");
-        cluster.document.refuse(
-            &at,
-            format!("cozybake sets `{name}` itself"),
-            "remove it here",
-        )
-    };
     let mut config = ours.clone();
-    for theirs in [&shared, &own] {
+    for (owner, theirs) in [
+        (String::new(), &of_cluster),
+        (format!("{}.", machine.at), &of_machine),
+    ] {
+        let refuse = |key: &str, name: &str| {
+            let at = format!("{owner}k3s.{section}.{key}");
+            let message = format!("cozybake sets `{name}` itself");
+            cluster.document.refuse(&at, message, "remove it here")
+        };
         if let Some((key, argument)) = keys::repeated_argument(&ours, theirs) {
             return Err(refuse(&key, &argument));
         }

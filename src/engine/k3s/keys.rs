@@ -74,6 +74,7 @@ pub(super) fn normalised(config: &Map) -> Map {
     let mut plain = Map::new();
     for (key, value) in config.iter().filter(|(_, value)| !value.is_null()) {
         let is_list = key.ends_with('+')
+            || config.contains_key(&format!("{key}+"))
             || key.ends_with("-arg")
             || is_among("disable tls-san node-label node-taint", key);
         let value = if is_list && !value.is_array() {
