@@ -1,4 +1,5 @@
 cozystackOperator:
+  image: ghcr.io/cozystack/standin:lab
   variant: talos
   disableTelemetry: false
 cozystack:

@@ -3,16 +3,22 @@
 use std::fs;
 
 use crate::image::bake_command;
-use cozybake_lab::{BootDisk, CACHE, Fault, Guest, Hardware, Image, K3S_VERSION, LAB_IP, Lab};
+use cozybake_lab::{BootDisk, CACHE, ContainerImage, Fault, Guest, Hardware, Image, K3S_VERSION, LAB_IP, Lab};
 
 const IMAGES: &str = "k3s-airgap-images-amd64.tar.zst";
 
-/// A cluster file, and a k3s release that has a stand-in for its air-gap images.
+/// A cluster file, and a k3s release that has the pause image as its air-gap images.
 fn lab_with(cluster: &str) -> Lab {
     let lab = Lab::new();
     lab.cluster(&format!("distro: debian12\nprovider: metal\n{cluster}"));
     let release = lab.downloads_folder().join("k3s").join(K3S_VERSION);
-    lab.sh(&format!("cd {}; seq 100000 >{IMAGES}; sha256sum {IMAGES} >>sha256sum-amd64.txt", release.display()));
+    let pause = ContainerImage::Pause.folder();
+    lab.sh(&format!(
+        "cd {}; tar -C {} --zstd -cf {IMAGES} manifest.json config.json layer.tar
+        sha256sum {IMAGES} >>sha256sum-amd64.txt",
+        release.display(),
+        pause.display()
+    ));
     lab
 }
 
@@ -58,7 +64,15 @@ fn a_full_disk_leaves_nothing_behind() {
 #[test]
 fn a_node_takes_everything_from_a_web_server_and_refuses_a_changed_file() {
     let lab = lab_with("");
-    lab.cluster(&format!("distro: debian12\nbundle: {{url: {}/bundle}}", lab.mirror().url()));
+    // A bundle does not hold Cozystack's images. The pause image, which every pod needs, is nowhere but in the bundle.
+    let registry = lab.private_registry(&[ContainerImage::Cozystack], "site", "correct-horse-battery");
+    lab.cluster(&format!(
+        "distro: debian12\nbundle: {{url: {}/bundle}}
+registries: {{mirrors: {{ghcr.io: ['{}']}}, auth: {{'{}': {{username: site, password: correct-horse-battery}}}}}}",
+        lab.mirror().url(),
+        registry.url(),
+        registry.address()
+    ));
     lab.sh(
         "cozybake bundle -o bundle; mv bundle/cozy-installer-*.tgz chart; echo other >bundle/cozy-installer-1.6.2.tgz",
     );
@@ -69,17 +83,22 @@ fn a_node_takes_everything_from_a_web_server_and_refuses_a_changed_file() {
     assert!(error.contains("wrong SHA-256") && error.contains("cozy-installer"), "{error}");
     lab.sh("mv chart bundle/cozy-installer-1.6.2.tgz");
     server.wait_done();
-    server.sh(&format!("seq 100000 | cmp - /var/lib/rancher/k3s/agent/images/{IMAGES}"));
+    assert_has_the_images(&lab, &server);
     assert_eq!(lab.mirror().requests().iter().filter(|path| *path == "/bundle/k3s").count(), 1);
 }
 
 #[track_caller]
-fn assert_has_the_bundle(server: &Guest) {
+fn assert_has_the_images(lab: &Lab, server: &Guest) {
+    let published = lab.sh(&format!("sha256sum <{}/k3s/{K3S_VERSION}/{IMAGES}", lab.downloads_folder().display()));
+    assert_eq!(server.sh(&format!("sha256sum </var/lib/rancher/k3s/agent/images/{IMAGES}")), published);
+}
+
+#[track_caller]
+fn assert_has_the_bundle(lab: &Lab, server: &Guest) {
     server.wait_console("install done");
-    server.sh(&format!(
-        "seq 100000 | cmp - /var/lib/rancher/k3s/agent/images/{IMAGES}; helm show chart /var/lib/cozybake/artifacts/*.tgz
-        test -x /usr/local/bin/k3s; ! mountpoint /run/cozybake/seed"
-    ));
+    assert_has_the_images(lab, server);
+    server.sh("helm show chart /var/lib/cozybake/artifacts/*.tgz
+        test -x /usr/local/bin/k3s; ! mountpoint /run/cozybake/seed");
 }
 
 /// No installer runs: the node boots from the user-data that its answers would leave.
@@ -100,6 +119,7 @@ installers: {debian12: {kernel: empty, initrd: empty}}\nbundle: {path: bundle}",
         curl -fX POST {folder}/installed"
     ));
     assert_has_the_bundle(
+        &lab,
         &lab.machine("s1").user_data(fs::read(lab.path("user-data")).unwrap()).ip("10.0.0.10").start(),
     );
 }
@@ -112,7 +132,7 @@ fn slow_a_node_takes_everything_from_its_baked_image() {
     close_the_network(&lab);
     lab.mirror().set(Fault::Down);
     let hardware = Hardware { boot_disk: BootDisk::File(lab.path("node.qcow2")), ..Hardware::default() };
-    assert_has_the_bundle(&lab.machine("server-1").ip("10.0.0.10").vm(hardware).start());
+    assert_has_the_bundle(&lab, &lab.machine("server-1").ip("10.0.0.10").vm(hardware).start());
 }
 
 #[test]
@@ -125,5 +145,5 @@ fn slow_a_node_takes_everything_from_its_seed() {
     lab.mirror().set(Fault::Down);
     // Debian's cloud kernel has no driver for a CD drive.
     let hardware = Hardware { disks: vec![lab.path("seed.iso")], ..Hardware::default() };
-    assert_has_the_bundle(&lab.machine("s1").no_seed().nic().mac("52:54:00:00:00:10").vm(hardware).start());
+    assert_has_the_bundle(&lab, &lab.machine("s1").no_seed().nic().mac("52:54:00:00:00:10").vm(hardware).start());
 }

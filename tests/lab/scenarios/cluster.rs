@@ -25,10 +25,13 @@ pub fn cluster_id(server: &Guest) -> Value {
     get(server, "namespace kube-system")["metadata"]["uid"].take()
 }
 
-/// Each Node's name and address.
-pub fn nodes(server: &Guest) -> String {
+/// Waits until these are the Nodes, each with its address. A kubelet registers some time after its k3s is ready.
+#[track_caller]
+pub fn wait_nodes(server: &Guest, expected: &str) {
     let columns = "custom-columns=:metadata.name,:status.addresses[0].address";
-    server.wait_until(&format!("k3s kubectl get nodes --no-headers -o '{columns}' | xargs"))
+    server.wait_until(&format!(
+        "k3s kubectl get nodes --no-headers -o '{columns}' | xargs | tee /dev/stderr | grep -Fx '{expected}'"
+    ));
 }
 
 /// The installer's Helm revisions, as namespace, name and status.

@@ -1,8 +1,10 @@
-//! Fresh machines become one cluster with the right platform. k3s and Cozystack are stand-ins.
+//! Fresh machines become one cluster with the right platform, and run pods. k3s and Cozystack are stand-ins.
 
-use crate::cluster::{THREE_SERVERS, assert_one_cluster, get, nodes, platform_values, revisions, wait_saying};
-use cozybake_lab::{Guest, Image, K3S_VERSION, Lab};
+use crate::cluster::{THREE_SERVERS, assert_one_cluster, get, platform_values, revisions, wait_nodes, wait_saying};
+use crate::pods::{self, Pod};
+use cozybake_lab::{Guest, Hardware, Image, K3S_VERSION, Lab, Machine, lab_file};
 use serde_json::{Value, json};
+use std::fs;
 
 const FOUR_NODES: &str = "a1 10.0.0.20 s1 10.0.0.10 s2 10.0.0.11 s3 10.0.0.12";
 
@@ -16,37 +18,61 @@ fn networking(servers: &str) -> Value {
     })
 }
 
+/// The address that the operator says it dials.
 fn operator_api(server: &Guest) -> String {
-    let deployment = get(server, "-n cozy-system deployment cozystack-operator");
-    let env = &deployment["spec"]["template"]["spec"]["containers"][0]["env"];
-    format!("{}:{}", env[0]["value"].as_str().unwrap(), env[1]["value"].as_str().unwrap())
+    server.wait_until(
+        "k3s kubectl -n cozy-system logs deployment/cozystack-operator | grep -oP 'API at https://\\K[^\"]+'",
+    )
 }
 
 fn assert_all_ready(server: &Guest, releases: usize) {
-    server.sh("k3s kubectl wait -A --all --timeout=0 --for=condition=Ready nodes,packages,helmreleases");
+    // An agent may have joined after the platform was done.
+    server.wait_until("k3s kubectl wait --all --for=condition=Ready nodes");
+    server.sh("k3s kubectl wait -A --all --timeout=0 --for=condition=Ready packages,helmreleases");
     assert_eq!(get(server, "-A helmreleases")["items"].as_array().unwrap().len(), releases);
-    assert_eq!(server.sh("systemctl --failed --no-legend; journalctl -b | grep 'ordering cycle' || true"), "");
+    // Only systemd's own lines, as a virtual machine's agent logs this very command.
+    assert_eq!(server.sh("systemctl --failed --no-legend; journalctl -b _PID=1 | grep 'ordering cycle' || true"), "");
+}
+
+/// A container cannot have a disk, so it gets a stand-in for one and for the programs that would touch it.
+fn with_stand_in_disk(machine: Machine<'_>) -> Machine<'_> {
+    let script = fs::read(lab_file("scenarios/pods/disk")).unwrap();
+    let names = "wipefs lsblk blkid pvs pvcreate vgs vgcreate vgchange lvs lvcreate".split(' ');
+    let machine = names.fold(machine, |machine, name| machine.file(&format!("/usr/local/sbin/{name}"), script.clone()));
+    machine.before("ln -s /var/lib/lab-disk /dev/vdb")
 }
 
 #[test]
-fn three_servers_and_an_agent_start_together() {
+fn a_usual_cluster_starts_together_and_runs_a_pod_on_every_node() {
     let lab = Lab::new();
+    let key = fs::read_to_string(lab_file("../fixtures/ed25519.pub")).unwrap();
+    lab.write("web.yaml", pods::web_on_every_node());
     lab.cluster(&format!(
         "distro: debian12
+ssh_authorized_keys: [{key}]
 api: {{tls_sans: [api.example.com]}}
 cozystack: {{root_host: cozy.example.com, external_ips: [10.0.0.10], ingress: true}}
-nodes:{THREE_SERVERS}
-  - {{name: a1, role: agent, ip: 10.0.0.20, labels: {{tier: batch}}, taints: ['batch=yes:NoSchedule']}}"
+manifests: [web.yaml]
+nodes:{servers}
+  - {{name: a1, role: agent, ip: 10.0.0.20, labels: {{tier: batch}}, taints: ['batch=yes:NoSchedule']}}",
+        key = key.trim(),
+        servers = THREE_SERVERS.replace('}', ", data_disks: [/dev/vdb]}"),
     ));
     lab.sh("cozybake kubeconfig -o kubeconfig");
-    let guests = [("s1", "10.0.0.10"), ("s2", "10.0.0.11"), ("s3", "10.0.0.12"), ("a1", "10.0.0.20")]
-        .map(|(name, ip)| lab.machine(name).ip(ip).start());
+    let [s1, s2, s3] = [("s1", "10.0.0.10"), ("s2", "10.0.0.11"), ("s3", "10.0.0.12")].map(|(name, ip)| {
+        let server = with_stand_in_disk(lab.machine(name).ip(ip)).create();
+        // No driver has this number.
+        server.offline_sh("mknod $ROOT/var/lib/lab-disk b 60 0");
+        server.power_on();
+        server
+    });
+    let guests = [s1, s2, s3, lab.machine("a1").ip("10.0.0.20").start()];
     guests.iter().for_each(Guest::wait_done);
     let [s1, s2, s3, a1] = &guests;
 
     assert_all_ready(s1, 8);
     assert_one_cluster(&[s1, s2, s3]);
-    assert_eq!(nodes(s1), FOUR_NODES);
+    wait_nodes(s1, FOUR_NODES);
     let publishing = json!({"host": "cozy.example.com", "apiServerEndpoint": "https://10.0.0.10:6443", "externalIPs": ["10.0.0.10"]});
     assert_eq!(
         platform_values(s1),
@@ -63,9 +89,27 @@ nodes:{THREE_SERVERS}
         assert_eq!(guest.sh("journalctl -u 'k3s*' | grep -E 'Unknown flag|does not include a CA hash' || true"), "");
     }
 
+    let pods = guests.each_ref().map(|guest| Pod::wait_on(&lab, guest.name()));
+    for pod in &pods {
+        assert_eq!(lab.sh(&format!("kubectl logs {}", pod.name)), format!("serving on {}", pod.node));
+        pods.iter().for_each(|other| pod.wait_answer_from(other));
+    }
+    assert_eq!(
+        s2.sh("cat /var/lib/lab-lvm/pvs; cat ~debian/.ssh/authorized_keys"),
+        format!("/dev/vdb\n{}", key.trim())
+    );
+    assert_eq!(lab.sh("kubectl get nodes -l cozybake/pool=data -o name | xargs"), "node/s1 node/s2 node/s3");
+
     let agent = get(s1, "node a1");
     assert_eq!(agent["metadata"]["labels"]["tier"], "batch");
-    assert_eq!(agent["spec"]["taints"], json!([{"key": "batch", "value": "yes", "effect": "NoSchedule"}]));
+    s1.wait_for("the agent to keep only its own taint", || {
+        let taints = get(s1, "node a1")["spec"]["taints"].take();
+        if taints == json!([{"key": "batch", "value": "yes", "effect": "NoSchedule"}]) {
+            Ok(())
+        } else {
+            Err(taints.to_string())
+        }
+    });
     assert_eq!(agent["status"]["capacity"]["pods"], "220");
     a1.write("/run/server-password", s1.sh("cut -d: -f4 /var/lib/rancher/k3s/server/token"));
     assert_eq!(
@@ -99,7 +143,7 @@ nodes:{THREE_SERVERS}
 
     assert_all_ready(&s1, 7);
     assert_one_cluster(&[&s1, &s2, &s3]);
-    assert_eq!(nodes(&s1), FOUR_NODES);
+    wait_nodes(&s1, FOUR_NODES);
     assert!(s1.sh("/usr/local/bin/helm version --short").starts_with("v3."));
     assert_eq!(revisions(&s1), "kube-system sh.helm.release.v1.cozy-installer.v1 deployed");
     let publishing = json!({"apiServerEndpoint": "https://api.example.com:7443"});
@@ -129,10 +173,8 @@ fn a_lone_server_on_debian_13() {
     assert_eq!(lab.sh("kubectl get nodes -o name"), "node/s1");
 }
 
-#[test]
-fn the_one_line_form_finds_its_address_and_makes_its_own_secrets() {
-    let lab = Lab::new();
-    // This form has no settings, so the machine is pointed at the lab after cloud-init has written its files.
+/// This form has no settings, so the machine is pointed at the lab after cloud-init has written its files.
+fn one_line_machine(lab: &Lab) -> Machine<'_> {
     let settings = lab.settings();
     let text = |pointer: &str| settings.pointer(pointer).and_then(Value::as_str).unwrap();
     let sources = format!(
@@ -145,13 +187,34 @@ fn the_one_line_form_finds_its_address_and_makes_its_own_secrets() {
         text("/helm/sha256"),
         text("/cozystack/chart"),
     );
-    let server = lab
-        .machine("localhost")
+    lab.machine("localhost")
         .user_data(lab.sh("cozybake render --distro debian12") + "\n")
         .before(&format!("echo '{sources}' >>/etc/cozybake/node.env"))
-        .ip("192.168.7.10")
-        .ip("10.0.0.10")
-        .start();
-    assert_lone_server(&server);
-    assert_eq!(nodes(&server), "server-1 10.0.0.10");
+}
+
+fn assert_one_line_runs_a_pod(server: &Guest) {
+    assert_lone_server(server);
+    wait_nodes(server, "server-1 10.0.0.10");
+    server.write("/root/web.yaml", pods::web_on_every_node());
+    server.wait_until("k3s kubectl apply -f /root/web.yaml");
+    let address = server.wait_until("k3s kubectl get pods -o 'jsonpath={.items[0].status.podIP}' | grep '^10\\.42\\.'");
+    assert_eq!(server.wait_until(&format!("curl -f --max-time 20 {address}:{}", pods::PORT)), "server-1");
+    assert_eq!(server.wait_until("k3s kubectl logs daemonset/web"), "serving on server-1");
+}
+
+#[test]
+fn the_one_line_form_finds_its_address_makes_its_own_secrets_and_runs_a_pod() {
+    let lab = Lab::new();
+    assert_one_line_runs_a_pod(&one_line_machine(&lab).ip("192.168.7.10").ip("10.0.0.10").start());
+}
+
+#[test]
+fn slow_the_one_line_form_runs_a_pod_in_a_virtual_machine() {
+    let lab = Lab::new();
+    // One emulated processor barely keeps up with a whole control plane.
+    let hardware = Hardware { qemu_args: vec!["-smp".into(), "2".into()], ..Hardware::default() };
+    let server = one_line_machine(&lab).vm(hardware).ip("10.0.0.10").start();
+    assert_one_line_runs_a_pod(&server);
+    // Here the controllers are on cgroup v2, and systemd holds the pods.
+    server.sh("grep -q '^0::/kubepods.slice/' /proc/$(pgrep -f ^httpd | head -n 1)/cgroup");
 }

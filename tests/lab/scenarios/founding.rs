@@ -1,7 +1,7 @@
 //! Founding, joining and rebuilding never make a second cluster. k3s and Cozystack are stand-ins.
 
 use crate::cluster::{
-    ETCD_DATA, PACKAGE, THREE_SERVERS, assert_one_cluster, cluster_id, get, nodes, revisions, wait_saying,
+    ETCD_DATA, PACKAGE, THREE_SERVERS, assert_one_cluster, cluster_id, get, revisions, wait_nodes, wait_saying,
 };
 use cozybake_lab::{Fault, Guest, Lab};
 use serde_json::Value;
@@ -32,8 +32,8 @@ fn follow_remedy(server: &Guest, stage: &Value) {
 }
 
 fn assert_rejoined(server: &Guest, name: &str, guest: &Guest) {
-    let machine = get(server, &format!("node {name}"))["status"]["nodeInfo"]["machineID"].take();
-    assert_eq!(machine, guest.sh("cat /etc/machine-id"));
+    let machine = guest.sh("cat /etc/machine-id");
+    server.wait_until(&format!("k3s kubectl wait node/{name} --for=jsonpath={{.status.nodeInfo.machineID}}={machine}"));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_s
 
     assert_one_cluster(&[&s1, &s2, &s3]);
     assert_eq!(platform(&s1), before);
-    assert_eq!(nodes(&s1), "a1 10.0.0.20 s1 10.0.0.10 s2 10.0.0.11 s3 10.0.0.12");
+    wait_nodes(&s1, "a1 10.0.0.20 s1 10.0.0.10 s2 10.0.0.11 s3 10.0.0.12");
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn a_half_joined_peer_keeps_the_first_server_from_founding() {
 }
 
 #[test]
-fn a_removed_member_rejoins_and_an_agent_gives_up_on_a_dead_server() {
+fn slow_a_removed_member_rejoins_and_an_agent_gives_up_on_a_dead_server() {
     let lab = Lab::new();
     let nodes = format!("nodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}");
     lab.cluster(&format!("distro: debian12\n{nodes}"));
@@ -253,7 +253,7 @@ agent_groups: [{name: workers}]",
     let all = [&s1, &workers[0], &workers[1]];
     all.into_iter().for_each(Guest::wait_done);
     let expected = "s1 192.168.7.10 workers-192-168-7-21 192.168.7.21 workers-192-168-7-22 192.168.7.22";
-    assert_eq!(nodes(&s1), expected);
+    wait_nodes(&s1, expected);
     s1.sh(
         "etcdctl member list | grep -F https://192.168.7.10:2380; pgrep -f -- --advertise-address=192.168.7.10'( |$)'",
     );
@@ -284,7 +284,7 @@ agent_groups: [{name: workers}]",
     }
     assert_ne!(written(), first_written);
     assert_eq!(kept(), before);
-    assert_eq!(nodes(&s1), expected);
+    wait_nodes(&s1, expected);
     let second_boot = s1.console().split_off(console);
     assert!(
         second_boot.contains("k3s done") && !second_boot.contains("retrying") && !second_boot.contains("clock"),

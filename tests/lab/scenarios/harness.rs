@@ -35,6 +35,24 @@ fn containers_boot_reboot_and_rebuild_with_no_way_out() {
 }
 
 #[test]
+fn a_kubelet_and_its_pods_are_kept_off_the_shared_kernel() {
+    let lab = Lab::new();
+    let guest = lab.machine("guest").ip("10.0.0.10").user_data(COUNT_BOOTS).start();
+    guest.sh("sysctl -qw kernel.panic=77");
+    let as_kubelet =
+        "cd /proc/sys; stat -f -c %T kernel/panic; cat kernel/panic; find vm kernel fs /sys/kernel -writable -type f";
+    let seen = guest.sh(&format!(
+        "unshare --mount --propagation=unchanged with-own-kernel sh -ec '{as_kubelet}' | LC_ALL=C sort | xargs"
+    ));
+    let files = "kernel/keys/root_maxbytes kernel/keys/root_maxkeys kernel/panic kernel/panic_on_oops";
+    assert_eq!(seen, format!("77 {files} tmpfs vm/overcommit_memory vm/panic_on_oom"));
+    guest.sh("test ! -w /proc/sys/kernel/panic; test ! -w /proc/sys/net/ipv4/ip_forward");
+
+    guest.write("/root/config.json", r#"{"process": {"capabilities": {"bounding": ["CAP_SYS_ADMIN"]}}}"#);
+    assert!(guest.try_sh("runc create --bundle /root pod").stderr.contains("no privileged pod"));
+}
+
+#[test]
 fn services_break_and_mend() {
     let lab = Lab::new();
     lab.publish("file", &lab.write("file", vec![b'x'; 100_000]));

@@ -17,6 +17,7 @@ mod media;
 mod network;
 mod payload;
 mod platform;
+mod pods;
 mod serve;
 mod site;
 mod spellings;

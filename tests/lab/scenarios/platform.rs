@@ -35,6 +35,11 @@ fn survives_power_cuts(helm: u8) {
     let_go(&server, "hook");
 
     server.wait_console("waiting for the operator");
+    server.wait_until("k3s kubectl -n cozy-system wait --for=condition=Available deployment/cozystack-operator");
+    // With no Package there is no CNI.
+    let ready = r#"{range .status.conditions[?(@.type=="Ready")]}{.status} {.message}{end}"#;
+    let node = server.wait_until(&format!("k3s kubectl get node server-1 -o 'jsonpath={ready}'"));
+    assert!(node.starts_with("False ") && node.contains("cni plugin not initialized"), "{node}");
     cut_power(&server);
     let_go(&server, "crds");
 
@@ -60,14 +65,14 @@ fn power_is_cut_in_every_step() {
 }
 
 #[test]
-fn power_is_cut_in_every_step_with_helm_3() {
+fn slow_power_is_cut_in_every_step_with_helm_3() {
     survives_power_cuts(3);
 }
 
 #[test]
 fn the_registry_stalls_and_the_hook_times_out() {
     let lab = Lab::new();
-    lab.cluster("distro: debian12\ncozystack: {operator_timeout: 10}");
+    lab.cluster("distro: debian12\ncozystack: {operator_timeout: 15}");
     lab.registry().set(Fault::HangAfter(100));
     let server = holding(lab.machine("server-1").ip("10.0.0.10"), &["hook", "crds"]).start();
     wait_saying(&server, "platform", "retrying", "timeout: sending signal TERM");
@@ -95,6 +100,9 @@ fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
     lab.registry().set(Fault::CutAfter(600));
     lab.registry().wait_hit();
     lab.registry().set(Fault::Slow(2000));
+    // The chart gets through at that rate, but an image would take hours.
+    server.wait_until("k3s kubectl -n kube-system get job cozy-system-labeler");
+    lab.registry().set(Fault::None);
 
     // Most of what is not ready only waits for the one release that has failed.
     let cause = "kubeovn False Helm install failed for release cozy-kubeovn/kubeovn: context deadline exceeded";
@@ -130,7 +138,8 @@ fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
     assert_eq!(as_anyone("cozybake-node status").code, 1);
     server.write("/etc/rancher/k3s/config.yaml.d/90-typo.yaml", "node-label: [node-role.kubernetes.io/worker=true]");
     server.sh("systemctl start --no-block k3s");
-    wait_saying(&server, "k3s", "retrying", "unknown 'kubernetes.io' or 'k8s.io' labels");
+    // A server is ready for a moment before its kubelet exits, so the cause shows only from the next start on.
+    server.wait_until(r#"grep "^k3s *retrying.*unknown 'kubernetes.io' or 'k8s.io' labels" <(cozybake-node status)"#);
     server.sh("rm /etc/rancher/k3s/config.yaml.d/90-typo.yaml");
     server.wait_done();
     assert_eq!(server.try_sh("cozybake-node install-everything").code, 2);

@@ -71,7 +71,7 @@ host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}"
     lab.sh("kubectl auth can-i update leases -n kube-system --as system:serviceaccount:kube-system:kube-vip");
     assert_eq!(get("widget", "{.items[*].metadata.name}"), "one");
 
-    let privileged = lab.try_sh("kubectl create serviceaccount default || true; kubectl run x --image x --privileged");
+    let privileged = lab.try_sh("kubectl run x --image x --privileged");
     assert!(privileged.stderr.contains("violates PodSecurity \"baseline"), "{privileged}");
     server.sh("grep -q '\"resource\":\"widgets\"' /var/lib/rancher/k3s/server/logs/audit.log");
     let handshake = |cipher| {
@@ -114,6 +114,7 @@ proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
 
     assert!(!server.try_sh(&format!("curl --max-time 5 {}", lab.mirror().url())).ok());
     lab.sh("grep -q 'lvm2_.*deb' proxy.log; grep -q /k3s proxy.log; grep -q /v2/cozystack/cozy-installer proxy.log");
+    lab.sh("grep -q /v2/cozystack/standin/blobs proxy.log");
     server.sh("grep -qz '^HTTPS_PROXY=http://site:' /proc/$(systemctl show -P MainPID k3s)/environ");
     assert!(lab.sh("kubectl -n cozy-fluxcd set env deployment/flux --list").contains("HTTPS_PROXY from secret proxy"));
     lab.sh("kubectl -n cozy-metallb get l2advertisement cozystack");

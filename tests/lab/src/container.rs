@@ -54,7 +54,6 @@ pub(crate) fn offline(guest: &Guest) -> Command {
 
 pub(crate) fn boot(guest: &Guest) -> Command {
     let system = guest.cgroup.join("system");
-    fs::create_dir_all(&system).unwrap();
     // Each boot gets a new network namespace, so that firewall rules and addresses go as they would on a machine.
     let mut command = guest.sandbox.command_in(&guest.cgroup.join("launcher"), "sh");
     command.args(["-c", r#"while unshare --mount --net "$@"; [ $? = 133 ]; do :; done"#, "sh"]);

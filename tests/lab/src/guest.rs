@@ -234,7 +234,10 @@ impl Guest {
     /// Prints what someone looking into a failure would ask first.
     pub(crate) fn describe(&self) {
         let report = "set +e; cozybake-node status; systemctl --failed --no-legend; systemctl list-jobs --no-legend
-            journalctl --no-hostname --lines 1000 | grep -v qemu-ga | tail -n 40 | cut -c -250";
+            journalctl --no-hostname --lines 1000 | grep -v qemu-ga | tail -n 40 | cut -c -250
+            grep -sE '^E|level=error' /var/log/standin-{containerd,kubelet}.log |
+                grep -v 'cni plugin not' | tail -n 8 | cut -c -500
+            test ! -e $KUBECONFIG || kubectl --request-timeout=10s get nodes,pods --all-namespaces --output wide";
         let ran = self.exec(report, &[]);
         let console = self.console();
         let tail: Vec<_> = console.lines().rev().take(if ran.code == -1 { 40 } else { 8 }).collect();

@@ -11,6 +11,8 @@ const SPARE_PACKAGES: &str = "ufw firewalld iptables-persistent nftables cryptse
 const VM_PACKAGES: &str =
     "linux-image-cloud-amd64 zstd e2fsprogs qemu-guest-agent grub-pc-bin grub-efi-amd64-signed shim-signed";
 const VM_HEADERS: &str = "linux-headers-cloud-amd64";
+/// What runs pods, and what they are made of.
+const POD_PACKAGES: &str = "containerd runc containernetworking-plugins busybox-static catatonit";
 
 #[derive(Clone, Debug)]
 pub struct Image {
@@ -101,6 +103,20 @@ fn apt_repository(debs: PathBuf) -> PathBuf {
 
 /// A folder that holds `opt/lab/bin`.
 pub(crate) fn tools() -> PathBuf {
-    let conda = ["kube-apiserver", "kubectl"].map(|name| format!("{CACHE}/conda/bin/{name}"));
-    Recipe::new("tools").args(["/usr/bin/etcd", "/usr/bin/etcdctl"]).args(conda).build()
+    let host = ["etcd", "etcdctl", "zstd"].map(|name| format!("/usr/bin/{name}"));
+    let conda = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl"];
+    let runtime = ["bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr", "sbin/runc"];
+    let network = ["lib/cni/bridge", "lib/cni/host-local", "lib/cni/loopback"];
+    let unpacked = pod_packages().join("usr");
+    Recipe::new("tools")
+        .args(host)
+        .args(conda.map(|name| format!("{CACHE}/conda/bin/{name}")))
+        .args(runtime.iter().chain(&network).map(|path| unpacked.join(path)))
+        .build()
+}
+
+/// The files of [`POD_PACKAGES`]. Installed, they would displace the host's own container runtime.
+pub(crate) fn pod_packages() -> PathBuf {
+    let debs = Recipe::new("debs").online().arg("bookworm").arg(Image::debian12().base());
+    Recipe::new("unpack").arg(debs.args(POD_PACKAGES.split(' ')).build()).build()
 }

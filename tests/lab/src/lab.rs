@@ -1,17 +1,17 @@
 //! One scenario's world: a network, its services, a project folder and the guests.
 
-use crate::cache::{CACHE, Recipe, lab_file};
+use crate::cache::{CACHE, Recipe};
 use crate::guest::Guest;
 use crate::image::kernel_repository;
 use crate::leaks::{self, ProcessWatch};
 use crate::machine::Machine;
+use crate::registry::{self, ContainerImage};
 use crate::sandbox::{LAB_IP, Sandbox};
 use crate::service::Service;
 use crate::shell::{Ran, Run, wait_for};
 use serde_json::{Value, json};
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::net::TcpStream;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -26,7 +26,7 @@ pub const CHART_VERSIONS: [&str; 2] = ["1.6.2", "1.2.2"];
 pub(crate) const MIRROR_PORT: u16 = 8081;
 const DOWNLOADS_PORT: u16 = 8082;
 const REGISTRY_PORT: u16 = 5000;
-const REGISTRY_BACKEND_PORT: u16 = 5001;
+const PRIVATE_REGISTRY_PORT: u16 = 5010;
 
 /// Dropping it searches the guests for leaked secrets, or describes them if the scenario failed, and removes everything.
 pub struct Lab {
@@ -95,24 +95,15 @@ impl Lab {
         self.sandbox.folder.join("downloads")
     }
 
-    /// A real OCI registry, plain HTTP, holding the stand-in chart at `cozystack/cozy-installer`.
+    /// A real OCI registry, plain HTTP, holding the stand-in chart at `cozystack/cozy-installer` and every
+    /// [`ContainerImage`]. The k3s stand-in takes it for docker.io and ghcr.io.
     pub fn registry(&self) -> &Service {
-        self.registry.get_or_init(|| {
-            let charts = Recipe::new("charts").source(lab_file("chart")).args(CHART_VERSIONS).build();
-            let (storage, config) = (self.sandbox.folder.join("registry"), self.sandbox.folder.join("registry.yaml"));
-            Command::new("cp").arg("-r").args([&charts, &storage]).run();
-            let settings = json!({
-                "version": "0.1",
-                "storage": {"filesystem": {"rootdirectory": storage}},
-                "http": {"addr": format!("127.0.0.1:{REGISTRY_BACKEND_PORT}")},
-            });
-            fs::write(&config, settings.to_string()).unwrap();
-            self.spawn("registry", &format!("exec docker-registry serve {}", config.display()));
-            let connect =
-                || TcpStream::connect(("127.0.0.1", REGISTRY_BACKEND_PORT)).map_err(|error| error.to_string());
-            self.inside(|| wait_for("the registry", connect));
-            Service::relay(&self.sandbox, REGISTRY_PORT, REGISTRY_BACKEND_PORT)
-        })
+        self.registry.get_or_init(|| registry::start(self, REGISTRY_PORT, &ContainerImage::ALL, None))
+    }
+
+    /// A second registry, which holds only these images and asks for this name and password.
+    pub fn private_registry(&self, images: &[ContainerImage], user: &str, password: &str) -> Service {
+        registry::start(self, PRIVATE_REGISTRY_PORT, images, Some((user, password)))
     }
 
     /// The settings, all of which any user has, that point a cluster at the lab.
@@ -147,12 +138,13 @@ impl Lab {
         }
     }
 
-    /// What `cozybake render --node NAME` prints.
+    /// What `cozybake render --node NAME` writes, which may be gzip.
     #[track_caller]
-    pub fn render(&self, node: &str) -> String {
-        let ran = self.command("cozybake").args(["render", "--node", node]).try_run();
-        assert!(ran.ok(), "{ran}");
-        ran.stdout
+    pub fn render(&self, node: &str) -> Vec<u8> {
+        let folder = tempfile::tempdir_in(&self.sandbox.folder).unwrap();
+        let file = folder.path().join("user-data");
+        self.command("cozybake").args(["render", "--node", node, "-o"]).arg(&file).run();
+        fs::read(file).unwrap()
     }
 
     /// Describes a guest. Unless told otherwise it is a prepared Debian 12 container that boots the node `name`'s file.
@@ -251,7 +243,7 @@ pub(crate) fn tool_path() -> String {
 }
 
 /// Cargo's output folder, which holds `cozybake` and `k3s-standin`.
-fn binaries() -> PathBuf {
+pub(crate) fn binaries() -> PathBuf {
     std::env::current_exe().unwrap().ancestors().nth(2).unwrap().into()
 }
 

@@ -135,7 +135,7 @@ impl<'a> Machine<'a> {
     pub fn create(mut self) -> Guest {
         let spec = &mut self.spec;
         if let Some(seed) = spec.seed.as_mut().filter(|seed| !seed.contains_key("user-data")) {
-            seed.insert("user-data".into(), self.lab.render(&self.node).into());
+            seed.insert("user-data".into(), self.lab.render(&self.node));
         }
         self.lab.publish(spec.image.suite(), &spec.image.repository());
         let mut guests = self.lab.guests.lock().unwrap();

@@ -1,21 +1,26 @@
-{{/* No pod ever runs. The k3s stand-in reads the tolerations, and scenarios read the rest. */}}
+{{/* Takes the root and the stand-in's command. Scenarios hold its steps with files on the node. */}}
 {{- define "pod" -}}
-{{- $variant := .Values.cozystackOperator.variant -}}
+{{- $values := (first .).Values -}}
+{{- $variant := $values.cozystackOperator.variant -}}
 {{- if not (has $variant (list "talos" "generic" "hosted")) -}}
 {{- fail (printf "unknown cozystackOperator.variant %q" $variant) -}}
 {{- end -}}
 hostNetwork: true
 tolerations:
   - {key: node.kubernetes.io/not-ready, operator: Exists}
+volumes:
+  - {name: hold, hostPath: {path: /etc/lab/hold, type: DirectoryOrCreate}}
 containers:
   - name: stand-in
-    image: stand-in.invalid/none
-    args: [{{ if .Values.cozystackOperator.disableTelemetry }}--disable-telemetry{{ end }}]
+    image: {{ $values.cozystackOperator.image }}
+    args: [{{ last . }}]
+    volumeMounts:
+      - {name: hold, mountPath: /etc/lab/hold, readOnly: true}
     {{- if eq $variant "generic" }}
     env:
       - name: KUBERNETES_SERVICE_HOST
-        value: {{ required "the generic variant needs cozystack.apiServerHost" .Values.cozystack.apiServerHost | quote }}
+        value: {{ required "the generic variant needs cozystack.apiServerHost" $values.cozystack.apiServerHost | quote }}
       - name: KUBERNETES_SERVICE_PORT
-        value: {{ quote .Values.cozystack.apiServerPort }}
+        value: {{ quote $values.cozystack.apiServerPort }}
     {{- end }}
 {{- end -}}

@@ -1,3 +1,13 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: cozystack, namespace: cozy-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: cozystack}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}
+subjects: [{kind: ServiceAccount, name: cozystack, namespace: cozy-system}]
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -10,4 +20,6 @@ spec:
     metadata:
       labels: {app: cozystack-operator}
     spec:
-      {{- include "pod" . | nindent 6 }}
+      serviceAccountName: cozystack
+      {{- $command := ternary "operator, --disable-telemetry" "operator" .Values.cozystackOperator.disableTelemetry }}
+      {{- include "pod" (list . $command) | nindent 6 }}

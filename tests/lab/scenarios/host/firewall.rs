@@ -1,7 +1,9 @@
-//! Firewalls, judged by connections: from a peer, from an outsider, and to and from a stand-in pod.
+//! Firewalls, judged by connections: from a peer, from an outsider, and to and from a pod.
+//! Most scenarios stop before k3s and have a stand-in for the pod; the last has real ones.
 
 use super::{AGENT_IP, agent, lab_with, wait_prepared};
-use cozybake_lab::{Guest, Image, LAB_IP, Lab};
+use crate::pods::{self, Pod};
+use cozybake_lab::{Guest, Image, LAB_IP, Lab, Machine};
 use std::net::TcpListener;
 
 const PEER: &str = LAB_IP;
@@ -23,7 +25,8 @@ pub const OCI_RULES: &str = "*filter
 COMMIT
 ";
 
-/// Starts listeners on the node, and a pod behind a veth. Forwarding is set for the guest's own network namespace.
+/// Starts listeners on the node, and a stand-in pod behind a veth.
+/// Forwarding is set for the guest's own network namespace.
 pub fn start_workloads(lab: &Lab, guest: &Guest) {
     lab.sh(&format!("ip address replace {OUTSIDER}/32 dev br0; ip route replace {POD} via {AGENT_IP}"));
     guest.sh(&format!(
@@ -33,7 +36,7 @@ pub fn start_workloads(lab: &Lab, guest: &Guest) {
         ip address add 10.42.0.1/24 dev pod0
         ip -n pod -batch - <<<$'link set eth0 up\\naddress add {POD}/24 dev eth0\\nroute add default via 10.42.0.1'
         listen() {{ systemd-run $1 systemd-socket-activate --accept ${{@:2}} /bin/true; }}
-        listen -q -l0.0.0.0:{{80,443,6443,{KUBELET_PORT}}}
+        listen --unit=lab-listeners -l0.0.0.0:{{80,443,6443,{KUBELET_PORT}}}
         listen -pNetworkNamespacePath=/run/netns/pod -l0.0.0.0:8080"
     ));
     guest.wait_until(&format!("ss -Hltn | grep :{KUBELET_PORT}; ip netns exec pod ss -Hltn | grep :8080"));
@@ -101,14 +104,26 @@ fn assert_holds(lab: &Lab, guest: &Guest, reload: &str, list: &str) {
     assert_eq!(guest.sh(list), rules);
 }
 
-fn agent_with_oci_rules(lab: &Lab) -> Guest {
-    agent(lab).image(Image::debian12().with("iptables-persistent")).file("/etc/iptables/rules.v4", OCI_RULES).start()
+fn start_with_oci_rules(machine: Machine) -> Guest {
+    machine.image(Image::debian12().with("iptables-persistent")).file("/etc/iptables/rules.v4", OCI_RULES).start()
+}
+
+fn start_with_ufw(machine: Machine) -> Guest {
+    machine.image(Image::debian12().with("ufw")).before("ufw logging off; ufw deny 10250; ufw --force enable").start()
+}
+
+fn start_with_firewalld(machine: Machine) -> Guest {
+    let guest = machine.image(Image::debian12().with("firewalld")).create();
+    // Debian's own units for firewalld and cloud-init wait for each other, which leaves the guest without a network.
+    guest.offline_sh("sed -i s/network-pre/network-online/ $ROOT/usr/lib/systemd/system/firewalld.service");
+    guest.power_on();
+    guest
 }
 
 #[test]
 fn oci_rules_admit_the_cluster_and_keep_their_output_chain() {
     let lab = lab_with("distro: debian12\nprovider: oci");
-    let guest = agent_with_oci_rules(&lab);
+    let guest = start_with_oci_rules(agent(&lab));
     assert_holds(
         &lab,
         &guest,
@@ -128,20 +143,14 @@ fn oci_rules_admit_the_cluster_and_keep_their_output_chain() {
 #[test]
 fn ufw_admits_the_cluster() {
     let lab = lab_with("distro: debian12");
-    let guest = agent(&lab)
-        .image(Image::debian12().with("ufw"))
-        .before("ufw logging off; ufw deny 10250; ufw --force enable")
-        .start();
+    let guest = start_with_ufw(agent(&lab));
     assert_holds(&lab, &guest, "ufw reload", "ufw status");
 }
 
 #[test]
 fn firewalld_admits_the_cluster() {
     let lab = lab_with("distro: debian12");
-    let guest = agent(&lab).image(Image::debian12().with("firewalld")).create();
-    // Debian's own units for firewalld and cloud-init wait for each other, which leaves the guest without a network.
-    guest.offline_sh("sed -i s/network-pre/network-online/ $ROOT/usr/lib/systemd/system/firewalld.service");
-    guest.power_on();
+    let guest = start_with_firewalld(agent(&lab));
     assert_holds(
         &lab,
         &guest,
@@ -154,7 +163,7 @@ fn firewalld_admits_the_cluster() {
 fn open_admits_everyone_and_keep_nobody() {
     for (setting, admitted) in [("open", true), ("keep", false)] {
         let lab = lab_with(&format!("distro: debian12\nhost: {{firewall: {setting}}}"));
-        let guest = agent_with_oci_rules(&lab);
+        let guest = start_with_oci_rules(agent(&lab));
         wait_prepared(&guest);
         start_workloads(&lab, &guest);
         assert_eq!(
@@ -163,5 +172,40 @@ fn open_admits_everyone_and_keep_nobody() {
             "{setting}"
         );
         guest.sh(&format!("iptables -t raw -C PREROUTING -d {LAB_IP} -p tcp --dport 80 -j DROP"));
+    }
+}
+
+#[test]
+fn real_pods_are_reached_through_each_firewall_and_kept_from_the_guarded_address() {
+    let lab = Lab::new();
+    lab.write("web.yaml", pods::web_on_every_node());
+    lab.cluster(
+        "distro: debian12\nprovider: oci\nmanifests: [web.yaml]
+nodes:
+  - {name: oci, role: server, ip: 10.0.0.10}
+  - {name: ufw, role: agent, ip: 10.0.0.20}
+  - {name: firewalld, role: agent, ip: 10.0.0.21}",
+    );
+    lab.sh(&format!("cozybake kubeconfig -o kubeconfig; ip address add {OUTSIDER}/32 dev br0"));
+    let guests = [
+        start_with_oci_rules(lab.machine("oci").ip("10.0.0.10")),
+        start_with_ufw(lab.machine("ufw").ip("10.0.0.20")),
+        start_with_firewalld(lab.machine("firewalld").ip("10.0.0.21")),
+    ];
+    guests.iter().for_each(Guest::wait_done);
+    let pods = guests.each_ref().map(|guest| Pod::wait_on(&lab, guest.name()));
+
+    let _guarded = lab.inside(|| TcpListener::bind((LAB_IP, 80)).unwrap());
+    for (guest, pod) in guests.iter().zip(&pods) {
+        pods.iter().for_each(|other| other.wait_answer_from(pod));
+        lab.sh(&format!("ip route add {} via {}", pod.address, pod.node_address));
+        let from_outside = format!("curl -f --max-time 4 --interface {OUTSIDER} {}:{}", pod.address, pods::PORT);
+        assert_eq!(lab.wait_until(&from_outside), pod.node);
+        assert!(!reaches(&lab, OUTSIDER, &pod.node_address, KUBELET_PORT), "{} admits everyone", pod.node);
+
+        let dial = |port| format!("nc -w 4 {LAB_IP} {port} -e true 2>&1");
+        pod.wait_until(&dial(8081));
+        guest.wait_until(&connect_inside(LAB_IP, 80));
+        assert_eq!(pod.wait_until(&format!("{} || true", dial(80))), "nc: timed out", "on {}", pod.node);
     }
 }

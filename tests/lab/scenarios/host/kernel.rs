@@ -51,6 +51,8 @@ fn a_virtual_machine_prepares_its_kernel_and_joins() {
     wait_prepared(&guest);
     assert_host_is_ready(&lab, &guest);
     assert!(!notes(&guest).contains("Secure Boot"));
+    // One of them has the kubelet's port.
+    guest.sh("systemctl stop lab-listeners");
     let server = server(&lab).start();
     guest.wait_done();
     server.wait_until("kubectl get node agent");

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use crate::cluster::wait_nodes;
 use cozybake_lab::{BootDisk, Fault, Guest, Hardware, Image, Lab, accelerator};
 
 const TWO_NODES: &str = "nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: a1, role: agent, ip: 10.0.0.20}]";
@@ -101,7 +102,7 @@ fn slow_two_machines_from_one_image_differ_and_form_a_cluster_with_no_mirror() {
     switch_off_the_servers(&lab);
     let guests = [boot_baked(&lab, "s1", "10.0.0.10"), boot_baked(&lab, "a1", "10.0.0.20")];
     guests.iter().for_each(|guest| guest.wait_console("k3s done"));
-    assert_eq!(guests[0].sh("kubectl get nodes -o name"), "node/a1\nnode/s1");
+    wait_nodes(&guests[0], "a1 10.0.0.20 s1 10.0.0.10");
     let identity = "cat /etc/machine-id /etc/hostname /var/lib/cloud/data/instance-id; cut -d' ' -f2 /etc/ssh/ssh_host_ed25519_key.pub
         grep ^InitiatorName= /etc/iscsi/initiatorname.iscsi";
     let identities = guests.each_ref().map(|guest| guest.sh(identity)).join("\n");

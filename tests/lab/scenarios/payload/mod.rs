@@ -2,7 +2,7 @@
 
 mod s3;
 
-use crate::cluster::{nodes, wait_saying};
+use crate::cluster::{wait_nodes, wait_saying};
 use cozybake_lab::{Fault, LAB_IP, Lab, lab_file};
 use std::fs;
 use std::path::PathBuf;
@@ -92,8 +92,7 @@ fn a_cluster_forms_from_payloads_through_trouble_and_from_gzip() {
     server.wait_done();
     gzipped.wait_done();
     proxied.wait_done();
-    let expected = "gzipped 10.0.0.11 proxied 10.0.0.12 s1 10.0.0.10";
-    server.wait_for("three nodes", || if nodes(&server) == expected { Ok(()) } else { Err(nodes(&server)) });
+    wait_nodes(&server, "gzipped 10.0.0.11 proxied 10.0.0.12 s1 10.0.0.10");
     assert_eq!(server.sh("sha256sum <'/srv/a large file'"), lab.sh("sha256sum <large"));
     assert_eq!(server.sh("stat -c %a '/srv/a large file' /etc/cozybake/node.env; cat /target"), "640\n600\ntext");
 

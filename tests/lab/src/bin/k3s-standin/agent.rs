@@ -1,4 +1,4 @@
-//! `k3s agent`: registers through a server, then balances a loopback port over all of them.
+//! `k3s agent`: gets its certificates from a server, and runs a kubelet behind a loopback port balanced over them all.
 //! Like k3s, it does not exit when it is refused: it says why, at level `info` for a password, and tries again.
 
 use std::io::copy;
@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use crate::api::Api;
 use crate::config::Config;
-use crate::node::Node;
+use crate::node::{self, Node};
 use crate::remote::{Remote, Token};
 use crate::supervisor::Welcome;
-use crate::system;
+use crate::{kubelet, system};
 
 const BALANCER: &str = "/var/lib/rancher/k3s/agent/etc/k3s-agent-load-balancer.json";
 
@@ -20,7 +21,8 @@ pub fn run(config: &Config) -> Result<()> {
     let token = Token::parse(&config.secret("token")?.context("--token is required")?)?;
     let url = config.get("server").context("--server is required")?;
     let node = Node::describe(config)?;
-    let listener = TcpListener::bind(("127.0.0.1", config.port("lb-server-port", 6444)?))?;
+    let port = config.port("lb-server-port", 6444)?;
+    let listener = TcpListener::bind(("127.0.0.1", port))?;
 
     let mut urls = vec![url.to_string()];
     urls.extend(remembered(url).iter().map(|address| format!("https://{address}")));
@@ -33,15 +35,20 @@ pub fn run(config: &Config) -> Result<()> {
             remote.call("node", &node)
         });
     system::write(BALANCER, &serde_json::to_string(&(url, &welcome.servers))?)?;
-    system::write("/var/lib/rancher/k3s/agent/client-kubelet.crt", &welcome.certificate)?;
+    let servers = welcome.servers.clone();
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let servers = servers.clone();
+            thread::spawn(move || balance(&client, &servers));
+        }
+    });
+
+    let mut parts = kubelet::start(config, &node, &welcome, port)?;
+    let api = Api::new(port, &welcome.server_ca, &welcome.client)?;
+    parts.wait_for(|| api.get(&node::path(&node.name))?.map(drop).context("not registered"))?;
     system::log("info", "k3s agent is up and running");
     system::notify_ready()?;
-
-    for client in listener.incoming() {
-        let (client, servers) = (client?, welcome.servers.clone());
-        thread::spawn(move || balance(&client, &servers));
-    }
-    Ok(())
+    parts.watch()
 }
 
 /// The servers learnt earlier, which k3s uses only while `server` stays the same.
@@ -56,6 +63,9 @@ fn balance(client: &TcpStream, servers: &[SocketAddr]) {
     else {
         return;
     };
+    for stream in [client, &server] {
+        stream.set_nodelay(true).ok();
+    }
     let pipe = |mut from: &TcpStream, mut to: &TcpStream| copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write));
     thread::scope(|scope| {
         scope.spawn(|| pipe(client, &server));

@@ -1,11 +1,17 @@
-//! The few calls that the stand-ins make to the local API server.
+//! The few calls that the stand-ins make to the API server.
+
+use std::env;
 
 use anyhow::{Result, bail};
 use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::{AUTHORIZATION, HeaderMap};
 use reqwest::{Certificate, Identity, StatusCode};
 use serde_json::Value;
 
 use crate::pki::Leaf;
+use crate::system;
+
+const SERVICE_ACCOUNT: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 
 #[derive(Clone)]
 pub struct Api {
@@ -14,13 +20,28 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(port: u16, ca: &str, admin: &Leaf) -> Result<Self> {
+    pub fn new(port: u16, ca: &str, caller: &Leaf) -> Result<Self> {
         let client = Client::builder()
             .no_proxy()
             .tls_certs_only(Certificate::from_pem_bundle(ca.as_bytes())?)
-            .identity(Identity::from_pem(format!("{}{}", admin.key, admin.certificate).as_bytes())?)
+            .identity(Identity::from_pem(format!("{}{}", caller.key, caller.certificate).as_bytes())?)
             .build()?;
         Ok(Self { client, url: format!("https://127.0.0.1:{port}") })
+    }
+
+    /// As the pod's service account, at the address in the pod's environment.
+    pub fn in_pod() -> Result<Self> {
+        let read = |name| system::read(&format!("{SERVICE_ACCOUNT}/{name}"));
+        let client = Client::builder()
+            .tls_certs_only(Certificate::from_pem_bundle(read("ca.crt")?.as_bytes())?)
+            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, format!("Bearer {}", read("token")?).parse()?)]))
+            .build()?;
+        let url = format!("https://{}:{}", env::var("KUBERNETES_SERVICE_HOST")?, env::var("KUBERNETES_SERVICE_PORT")?);
+        Ok(Self { client, url })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
     }
 
     pub fn check(&self) -> Result<()> {
@@ -77,11 +98,15 @@ pub fn name(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap_or_default()
 }
 
+pub fn address(node: &Value) -> Option<&str> {
+    node["status"]["addresses"][0]["address"].as_str()
+}
+
 pub fn holds(object: &Value, condition: &str) -> bool {
     items(&object["status"]["conditions"]).iter().any(|found| found["type"] == condition && found["status"] == "True")
 }
 
 pub fn condition(kind: &str, holds: bool, reason: &str, message: &str) -> Value {
     let status = if holds { "True" } else { "False" };
-    serde_json::json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": crate::system::now()})
+    serde_json::json!({"type": kind, "status": status, "reason": reason, "message": message, "lastTransitionTime": system::now()})
 }

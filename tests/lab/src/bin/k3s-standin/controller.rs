@@ -1,4 +1,4 @@
-//! The loop that the etcd leader runs for the whole cluster: learners, member removal, and the Cozystack stand-in.
+//! The loop that the etcd leader runs for the whole cluster: learners, and what goes with a Node.
 //! Holding `promotion` keeps a new server half joined.
 
 use std::thread::sleep;
@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::api::{self, Api};
 use crate::etcd::Etcd;
 use crate::node::{self, MEMBER_ADDRESS, MEMBER_NAME};
-use crate::{cozystack, system};
+use crate::system;
 
 const REMOVE: &str = "etcd.k3s.cattle.io/remove";
 const REMOVED: &str = "etcd.k3s.cattle.io/removed-node-name";
@@ -20,7 +20,7 @@ pub fn run(api: &Api, etcd: &Etcd) {
         if let Err(error) = tick(api, etcd) {
             system::log("info", format!("stand-in controller: {error:#}"));
         }
-        sleep(Duration::from_secs(1));
+        sleep(Duration::from_secs(2));
     }
 }
 
@@ -31,11 +31,7 @@ fn tick(api: &Api, etcd: &Etcd) -> Result<()> {
     if !system::held("promotion") {
         etcd.promote_learners()?;
     }
-    let nodes = api.list("/api/v1/nodes")?;
-    for node in &nodes {
-        sync_membership(api, etcd, node)?;
-    }
-    cozystack::tick(api, &nodes)
+    api.list("/api/v1/nodes")?.iter().try_for_each(|node| sync_membership(api, etcd, node))
 }
 
 fn sync_membership(api: &Api, etcd: &Etcd, node: &Value) -> Result<()> {
@@ -47,6 +43,9 @@ fn sync_membership(api: &Api, etcd: &Etcd, node: &Value) -> Result<()> {
         member.map_or(Ok(()), |member| etcd.remove(member))?;
         api.delete(&node::password_path(api::name(node)))?;
         return api.merge(&path, json!({"metadata": {"finalizers": null}}));
+    }
+    if node["metadata"]["finalizers"].is_null() {
+        api.merge(&path, json!({"metadata": {"finalizers": ["wrangler.cattle.io/node"]}}))?;
     }
     match (member, annotations[REMOVED].as_str()) {
         (Some(member), Some(removed)) if member != removed => annotate(json!({REMOVE: "false", REMOVED: null})),

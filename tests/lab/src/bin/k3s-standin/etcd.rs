@@ -1,7 +1,6 @@
 //! The real etcd: founding, joining as a learner, and the membership calls, through its JSON gateway.
 
 use std::fs;
-use std::process::Child;
 use std::thread::sleep;
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use reqwest::blocking::Client;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::parts::Parts;
 use crate::system;
 
 pub const DATA: &str = "/var/lib/rancher/k3s/server/db/etcd";
@@ -58,7 +58,7 @@ fn peer_url(ip: &str) -> String {
 }
 
 /// Starts a member. `peers` is the cluster it was added to; without it, a member that has no data founds one.
-pub fn start(folder: &str, name: &str, ip: &str, peers: Option<String>) -> Result<Child> {
+pub fn start(parts: &mut Parts, folder: &str, name: &str, ip: &str, peers: Option<String>) -> Result<()> {
     let state = if peers.is_some() { "existing" } else { "new" };
     let url = peer_url(ip);
     let args = [
@@ -74,7 +74,7 @@ pub fn start(folder: &str, name: &str, ip: &str, peers: Option<String>) -> Resul
     ];
     let fixed =
         ["--peer-auto-tls", "--pre-vote", "--heartbeat-interval=500", "--election-timeout=5000", "--logger=zap"];
-    system::spawn("etcd", args.into_iter().chain(fixed.map(String::from)))
+    parts.start("etcd", args.into_iter().chain(fixed.map(String::from)))
 }
 
 pub struct Etcd {

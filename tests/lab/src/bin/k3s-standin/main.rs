@@ -1,41 +1,43 @@
-//! A stand-in for k3s, around the real etcd and kube-apiserver, with a stand-in for Cozystack's operator.
+//! A stand-in for k3s, around the real etcd, Kubernetes, containerd and runc. In a pod, it stands in for Cozystack.
 //!
-//! It refuses what k3s refuses, in k3s's words, and keeps its state where k3s does. It runs no kubelet and no pod, so a
-//! Node that goes away stays Ready. Between themselves, stand-ins speak a protocol of their own.
+//! It refuses what k3s refuses, in k3s's words, and keeps its state where k3s does. Between themselves, stand-ins speak
+//! a protocol of their own.
 
 mod agent;
 mod api;
 mod apiserver;
 mod bootstrap;
 mod config;
+mod containerd;
 mod controller;
 mod cozystack;
 mod etcd;
 mod flags;
 mod front;
+mod kubeconfig;
+mod kubelet;
 mod node;
+mod parts;
 mod pki;
+mod registries;
 mod remote;
+mod scheduling;
 mod server;
 mod supervisor;
 mod system;
 
 use std::env;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
 use config::{Config, Role};
 
-fn main() -> ExitCode {
+fn main() {
     let args: Vec<String> = env::args().collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
-    let Err(error) = run(&args) else {
-        return ExitCode::SUCCESS;
-    };
-    system::log("fatal", format!("{error:#}"));
-    ExitCode::FAILURE
+    system::exit_on_error(run(&args));
 }
 
 fn run(args: &[&str]) -> Result<()> {
@@ -44,6 +46,7 @@ fn run(args: &[&str]) -> Result<()> {
         [_, "kubectl", rest @ ..] => kubectl(rest),
         [_, "server"] => server::run(&Config::load(Role::Server)?),
         [_, "agent"] => agent::run(&Config::load(Role::Agent)?),
+        [_, "cozystack", rest @ ..] => cozystack::run(rest),
         [_, "--version" | "-v"] => {
             println!("k3s version {} (stand-in)", node::VERSION);
             Ok(())
@@ -57,7 +60,7 @@ fn run(args: &[&str]) -> Result<()> {
 fn kubectl(args: &[&str]) -> Result<()> {
     let mut command = Command::new(system::program("kubectl"));
     if env::var_os("KUBECONFIG").is_none() {
-        command.env("KUBECONFIG", server::KUBECONFIG);
+        command.env("KUBECONFIG", kubeconfig::ADMIN);
     }
     Err(command.args(args).exec()).context("running kubectl")
 }

@@ -5,6 +5,7 @@ use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
     KeyUsagePurpose,
 };
+use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 use x509_parser::pem::parse_x509_pem;
 
@@ -18,6 +19,7 @@ pub struct Authority {
     not_before: OffsetDateTime,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Leaf {
     pub certificate: String,
     pub key: String,

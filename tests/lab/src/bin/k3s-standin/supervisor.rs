@@ -8,25 +8,30 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::api::Api;
+use crate::api::{self, Api};
 use crate::bootstrap::Bootstrap;
 use crate::node::Node;
-use crate::pki::Authority;
+use crate::pki::{Authority, Leaf};
 
 pub struct Supervisor {
     pub server_ca: Authority,
     pub client_ca: Authority,
     pub bootstrap: Bootstrap,
     pub api: Api,
+    pub cluster_domain: String,
     pub ip: String,
     pub port: u16,
     pub ready: AtomicBool,
 }
 
-/// The answer to a node that has registered.
+/// The answer to a node whose password is right: what its kubelet needs.
 #[derive(Serialize, Deserialize)]
 pub struct Welcome {
-    pub certificate: String,
+    pub client: Leaf,
+    pub serving: Leaf,
+    pub server_ca: String,
+    pub client_ca: String,
+    pub cluster_domain: String,
     pub servers: Vec<SocketAddr>,
 }
 
@@ -46,7 +51,7 @@ impl Supervisor {
             "/ping" => (200, "pong".into()),
             _ if !self.ready.load(Ordering::Relaxed) => (503, "503 Service Unavailable: starting".into()),
             "/v1-k3s/server-bootstrap" if server => (200, json!([self.bootstrap, self.ip]).to_string()),
-            "/v1-k3s/node" if server || agent => match self.welcome(body) {
+            "/v1-k3s/node" if server || agent => match self.welcome_caller(body) {
                 Ok(welcome) => (200, json!(welcome).to_string()),
                 Err(error) => (403, format!("{error:#}")),
             },
@@ -54,17 +59,20 @@ impl Supervisor {
         }
     }
 
-    fn welcome(&self, body: &[u8]) -> Result<Welcome> {
-        let node: Node = serde_json::from_slice(body)?;
-        node.register(&self.api)?;
+    fn welcome_caller(&self, body: &[u8]) -> Result<Welcome> {
+        self.welcome(&serde_json::from_slice(body)?)
+    }
+
+    pub fn welcome(&self, node: &Node) -> Result<Welcome> {
+        node.check_password(&self.api)?;
         let servers = self.api.list("/api/v1/nodes?labelSelector=node-role.kubernetes.io/control-plane")?;
-        let ips =
-            servers.iter().filter_map(|server| server["status"]["addresses"][0]["address"].as_str()?.parse().ok());
+        let ips = servers.iter().filter_map(|server| api::address(server)?.parse().ok());
         Ok(Welcome {
-            certificate: self
-                .client_ca
-                .client(&format!("system:node:{}", node.name), Some("system:nodes"))?
-                .certificate,
+            client: self.client_ca.client(&format!("system:node:{}", node.name), Some("system:nodes"))?,
+            serving: self.server_ca.serving(vec![node.name.clone(), node.ip.clone()])?,
+            server_ca: self.server_ca.pem.clone(),
+            client_ca: self.client_ca.pem.clone(),
+            cluster_domain: self.cluster_domain.clone(),
             servers: ips.chain([self.ip.parse()?]).map(|ip| SocketAddr::new(ip, self.port)).collect(),
         })
     }

@@ -1,18 +1,20 @@
 //! The journal, systemd, files and child processes.
 
 use std::fmt::Display;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixDatagram;
 use std::path::Path;
-use std::process::{Child, Command};
+use std::process::{self, Command};
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
+
+pub const PROGRAMS: &str = "/opt/lab/bin";
 
 /// Writes a line as logrus does.
 pub fn log(level: &str, message: impl Display) {
@@ -41,7 +43,7 @@ pub fn read(path: &str) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("open {path}"))
 }
 
-/// A scenario holds a step by making this file on every server, and lets it go by removing it.
+/// A scenario holds a step by making this file on every node, and lets it go by removing it.
 pub fn held(step: &str) -> bool {
     exists(&format!("/etc/lab/hold/{step}"))
 }
@@ -80,23 +82,20 @@ pub fn retry<T>(level: &str, what: &str, mut attempt: impl FnMut() -> Result<T>)
 }
 
 pub fn program(name: &str) -> String {
-    format!("/opt/lab/bin/{name}")
+    format!("{PROGRAMS}/{name}")
 }
 
-pub fn log_file(name: &str) -> String {
-    format!("/var/log/standin-{name}.log")
+/// What a command prints. It has to succeed.
+pub fn run(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
 }
 
-/// Starts a part of k3s. The unit kills only the main process, so the part must die with the thread that starts it.
-pub fn spawn(name: &str, args: impl IntoIterator<Item = String>) -> Result<Child> {
-    let output = File::options().create(true).append(true).mode(0o600).open(log_file(name))?;
-    Command::new("setpriv")
-        .args(["--pdeathsig", "KILL", &program(name)])
-        .args(args)
-        .env_remove("NOTIFY_SOCKET")
-        .envs([("GOMAXPROCS", "1"), ("GOGC", "200")])
-        .stdout(output.try_clone()?)
-        .stderr(output)
-        .spawn()
-        .with_context(|| format!("starting {name}"))
+/// Ends the whole program, from any thread.
+pub fn exit_on_error(result: Result<()>) {
+    if let Err(error) = result {
+        log("fatal", format!("{error:#}"));
+        process::exit(1);
+    }
 }

@@ -1,21 +1,43 @@
-//! A stand-in for Cozystack: it "runs" the installer chart's pods, then plays the operator, one step a second.
+//! Stand-ins for Cozystack's programs. Each runs in a pod on the host network, and dials the address that it was given.
 //!
 //! The steps that can be [held](crate::system::held) are `hook` (Helm's pre-install Job), `crds`, `webhook` (MetalLB's),
 //! `tenant`, and any release, which then reports a failure.
 
+mod cni;
 mod kinds;
 mod operator;
-mod pods;
 
-use anyhow::Result;
-use serde_json::Value;
+use std::thread::sleep;
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use serde_json::json;
 
 use crate::api::Api;
+use crate::system;
 
-pub fn tick(api: &Api, nodes: &[Value]) -> Result<()> {
-    pods::run_hook(api, nodes)?;
-    if pods::run_operator(api, nodes)? {
-        operator::advance(api, nodes)?;
+pub fn run(args: &[&str]) -> Result<()> {
+    let api = Api::in_pod()?;
+    system::log("info", format!("using the API at {}", api.url()));
+    match args {
+        ["hook"] => system::retry("info", "labelling the namespace", || label_namespace(&api)),
+        ["operator"] | ["operator", "--disable-telemetry"] => repeat(1, || operator::advance(&api)),
+        ["cni", node] => repeat(3, || cni::connect(&api, node)),
+        _ => bail!("the stand-in for Cozystack knows `hook`, `operator` and `cni NODE`"),
     }
     Ok(())
+}
+
+/// Like the real hook, this never succeeds unless the caller has made the namespace.
+fn label_namespace(api: &Api) -> Result<()> {
+    ensure!(!system::held("hook"), "held");
+    let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
+    api.merge("/api/v1/namespaces/cozy-system", json!({"metadata": {"labels": labels}}))
+}
+
+fn repeat(seconds: u64, mut step: impl FnMut() -> Result<()>) -> ! {
+    loop {
+        system::retry("error", "reconciling", &mut step);
+        sleep(Duration::from_secs(seconds));
+    }
 }

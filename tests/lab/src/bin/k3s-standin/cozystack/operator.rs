@@ -1,14 +1,17 @@
 //! The order in which a platform comes up, with the gaps that mislead whoever waits for it.
 
+use std::thread::sleep;
+use std::time::Duration;
+
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::cni;
 use super::kinds::{self, Object};
-use crate::api::{self, Api, condition, holds, items};
-use crate::node;
+use crate::api::{self, Api, holds};
 use crate::system::held;
 
-/// The position in `STEPS` lives in the cluster, so that any server can go on from it.
+/// The position in `STEPS` lives in the cluster, so that a new pod can go on from it.
 const PROGRESS: &str = "/api/v1/namespaces/kube-system/configmaps/standin-operator";
 const WEBHOOK: &str =
     "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/metallb-webhook-configuration";
@@ -60,7 +63,7 @@ const STEPS: &[Step] = &[
     Step::RootTenant,
 ];
 
-pub fn advance(api: &Api, nodes: &[Value]) -> Result<()> {
+pub fn advance(api: &Api) -> Result<()> {
     let position = api.get(PROGRESS)?.and_then(|progress| progress["data"]["step"].as_str()?.parse().ok()).unwrap_or(0);
     match STEPS.get(position) {
         Some(step) if take(api, step)? => {
@@ -69,10 +72,16 @@ pub fn advance(api: &Api, nodes: &[Value]) -> Result<()> {
                 json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"step": (position + 1).to_string()}}),
             )?;
         }
-        None if !held("services") => serve_tenant(api)?,
-        _ => {}
+        Some(_) => {}
+        None => {
+            if !held("services") {
+                serve_tenant(api)?;
+            }
+            // The platform is up, and this goes on for as long as the scenario does.
+            sleep(Duration::from_secs(2));
+        }
     }
-    connect_nodes(api, nodes)
+    Ok(())
 }
 
 /// Whether the step is over.
@@ -171,10 +180,14 @@ fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
     Ok(match release {
         _ if held(release) => Some("context deadline exceeded"),
         "cilium" => {
-            let platform = package(PLATFORM).get(api)?.unwrap_or_default();
-            let endpoint = &platform["spec"]["components"]["platform"]["values"]["publishing"]["apiServerEndpoint"];
-            (!endpoint.as_str().is_some_and(|url| url.starts_with("https://")))
-                .then_some("no address for the API server")
+            let url = api_for_cni(api)?.unwrap_or_default();
+            let Some((host, port)) = url.strip_prefix("https://").and_then(|address| address.split_once(':')) else {
+                return Ok(Some("no address for the API server"));
+            };
+            cni::install(api, host, port)?;
+            // As with Helm, the release has no verdict while it waits for its pods.
+            cni::check(api)?;
+            None
         }
         "monitoring" | "etcd" | "seaweedfs" => {
             let is_default = |class: &Value| {
@@ -187,22 +200,12 @@ fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
     })
 }
 
-/// Nodes become Ready once there is a CNI.
-fn connect_nodes(api: &Api, nodes: &[Value]) -> Result<()> {
-    for node in nodes.iter().filter(|node| !holds(node, "Ready")) {
-        if !release("cozy-cilium", "cilium").get(api)?.is_some_and(|cilium| holds(&cilium, "Ready")) {
-            break;
-        }
-        let path = node::path(api::name(node));
-        let taints: Vec<_> = items(&node["spec"]["taints"])
-            .iter()
-            .filter(|taint| taint["key"] != "node.kubernetes.io/not-ready")
-            .collect();
-        api.merge(&path, json!({"spec": {"taints": taints}}))?;
-        let ready = condition("Ready", true, "KubeletReady", "kubelet is posting ready status");
-        api.merge(&format!("{path}/status"), json!({"status": {"conditions": [ready]}}))?;
-    }
-    Ok(())
+/// Where Cilium looks for the API: in the ConfigMap if there is one, else in the Package.
+fn api_for_cni(api: &Api) -> Result<Option<String>> {
+    let config_map = api.get("/api/v1/namespaces/cozy-system/configmaps/cozystack")?.unwrap_or_default();
+    let platform = package(PLATFORM).get(api)?.unwrap_or_default();
+    let published = &platform["spec"]["components"]["platform"]["values"]["publishing"]["apiServerEndpoint"];
+    Ok(config_map["data"]["api-server-endpoint"].as_str().or(published.as_str()).map(String::from))
 }
 
 fn package(name: &str) -> Object {
