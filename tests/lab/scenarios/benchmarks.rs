@@ -1,4 +1,5 @@
-//! First boot and the commands that need servers, timed. These print figures and judge none; `scripts/bench` runs them.
+//! First boot and the commands that need servers, timed. These print figures and judge none;
+//! `scripts/bench` runs them.
 
 use std::time::Instant;
 use std::{env, thread};
@@ -13,12 +14,22 @@ const IP: &str = "10.0.0.10";
 fn playbook(checkout: &str) -> f64 {
     let lab = lab_with("");
     let key = lab.sh("ssh-keygen -q -t ed25519 -N '' -f key; cat key.pub");
-    let user_data =
-        format!("#cloud-config\nssh_authorized_keys: ['{key}']\nruncmd: ['echo ready for Ansible >/dev/console']\n");
-    let guest = lab.machine("s1").image(stock()).ip(IP).user_data(user_data).vm(Hardware::default()).start();
+    let user_data = format!(
+        "#cloud-config\nssh_authorized_keys: ['{key}']\nruncmd: ['echo ready for Ansible >/dev/console']\n"
+    );
+    let guest = lab
+        .machine("s1")
+        .image(stock())
+        .ip(IP)
+        .user_data(user_data)
+        .vm(Hardware::default())
+        .start();
     guest.wait_console("ready for Ansible");
     guest.wait_until("test -e /run/cloud-init/result.json");
-    lab.write("inventory", format!("[cluster]\n{IP} ansible_user=debian\n"));
+    lab.write(
+        "inventory",
+        format!("[cluster]\n{IP} ansible_user=debian\n"),
+    );
     let start = Instant::now();
     lab.sh(&format!(
         "ANSIBLE_PIPELINING=1 ANSIBLE_HOST_KEY_CHECKING=0 ANSIBLE_TIMEOUT=300 ANSIBLE_GATHER_TIMEOUT=300 \
@@ -31,7 +42,12 @@ fn playbook(checkout: &str) -> f64 {
 /// With the downloads of k3s and Helm, which the playbook leaves to another.
 fn stages_on_stock() -> f64 {
     let lab = lab_with("");
-    let guest = lab.machine("server-1").image(stock()).ip(IP).vm(Hardware::default()).start();
+    let guest = lab
+        .machine("server-1")
+        .image(stock())
+        .ip(IP)
+        .vm(Hardware::default())
+        .start();
     // Watching the console takes nothing from the guest's one processor.
     guest.wait_console("host done");
     moment(&guest, "cozybake@host", "Exit") - moment(&guest, "cozybake@install", "Start")
@@ -49,7 +65,8 @@ fn first_boot_on_baked() -> f64 {
 
 /// When a unit's main process started or exited, in seconds since boot.
 fn moment(guest: &Guest, unit: &str, event: &str) -> f64 {
-    let script = format!("systemctl show --value -p ExecMain{event}TimestampMonotonic {unit} | grep -vx 0");
+    let script =
+        format!("systemctl show --value -p ExecMain{event}TimestampMonotonic {unit} | grep -vx 0");
     guest.wait_until(&script).parse::<f64>().unwrap() / 1e6
 }
 
@@ -60,59 +77,107 @@ fn host_preparation_beside_ansible() {
     let start = Instant::now();
     baked();
     println!("image: {:.0} s", start.elapsed().as_secs_f64());
-    // Each guest has one processor, so on two the peer and cozybake meet the same machine at the same time.
+    // Each guest has one processor, so on two the peer and cozybake meet the same machine at the
+    // same time.
     let (peer, on_stock, on_baked) = thread::scope(|scope| {
         let peer = scope.spawn(|| playbook(&checkout));
         let (on_stock, on_baked) = (stages_on_stock(), first_boot_on_baked());
         (peer.join().unwrap(), on_stock, on_baked)
     });
-    println!("accelerator: {}\nprepare-ubuntu.yml: {peer:.1} s", accelerator());
-    println!("stock, install and host stages: {on_stock:.1} s, {:.1} times as fast", peer / on_stock);
-    println!("baked, end of cloud-init to start of k3s: {on_baked:.1} s, {:.1} times as fast", peer / on_baked);
+    println!(
+        "accelerator: {}\nprepare-ubuntu.yml: {peer:.1} s",
+        accelerator()
+    );
+    println!(
+        "stock, install and host stages: {on_stock:.1} s, {:.1} times as fast",
+        peer / on_stock
+    );
+    println!(
+        "baked, end of cloud-init to start of k3s: {on_baked:.1} s, {:.1} times as fast",
+        peer / on_baked
+    );
 }
 
-/// Of a wait's sleeps only the last can be wasted: during the others, what it waits for had not happened.
+/// Of a wait's sleeps only the last can be wasted: during the others, what it waits for had not
+/// happened.
 #[test]
 #[ignore = "a benchmark"]
 fn sleeps_from_the_last_server_to_the_package() {
     let lab = Lab::new();
     lab.cluster(&format!("distro: debian12\nnodes:{THREE_SERVERS}"));
     let sleep = "#!/bin/sh\n/bin/sleep \"$1\"; echo \"slept $1\"\n";
-    let start = |name, ip| lab.machine(name).ip(ip).file("/usr/local/sbin/sleep", sleep).start();
+    let start = |name, ip| {
+        lab.machine(name)
+            .ip(ip)
+            .file("/usr/local/sbin/sleep", sleep)
+            .start()
+    };
     let early = [start("s1", "10.0.0.10"), start("s2", "10.0.0.11")];
-    early.iter().for_each(|server| drop(server.wait_stage("k3s", "waiting")));
+    early
+        .iter()
+        .for_each(|server| drop(server.wait_stage("k3s", "waiting")));
     let last = start("s3", "10.0.0.12");
     early[0].wait_console("waiting for the HelmReleases");
 
-    let when =
-        |guest: &Guest, text: &str| guest.sh(&format!("journalctl -qo short-unix -g '{text}' | sed -n '1s/ .*//p'"));
-    let (from, to) = (when(&last, "host done"), when(&early[0], "waiting for the HelmReleases"));
-    let wasted = |(guest, unit): (&Guest, &str)| -> f64 {
-        let lines = guest
-            .sh(&format!("journalctl -o cat -u {unit} -S @{from} -U @{to} | grep -E '^slept|^cozybake:|^Started'"));
-        let lines: Vec<_> = lines.lines().collect();
-        let ends = lines.windows(2).filter(|pair| !pair[1].starts_with("slept") && !pair[1].contains(" waiting: "));
-        ends.filter_map(|pair| pair[0].strip_prefix("slept ")?.parse::<f64>().ok()).sum()
+    let when = |guest: &Guest, text: &str| {
+        guest.sh(&format!(
+            "journalctl -qo short-unix -g '{text}' | sed -n '1s/ .*//p'"
+        ))
     };
-    let own: f64 = [(&early[0], "k3s"), (&early[0], "cozybake@platform"), (&last, "k3s")].map(wasted).iter().sum();
+    let (from, to) = (
+        when(&last, "host done"),
+        when(&early[0], "waiting for the HelmReleases"),
+    );
+    let wasted = |(guest, unit): (&Guest, &str)| -> f64 {
+        let lines = guest.sh(&format!(
+            "journalctl -o cat -u {unit} -S @{from} -U @{to} | grep -E '^slept|^cozybake:|^Started'"
+        ));
+        let lines: Vec<_> = lines.lines().collect();
+        let ends = lines
+            .windows(2)
+            .filter(|pair| !pair[1].starts_with("slept") && !pair[1].contains(" waiting: "));
+        ends.filter_map(|pair| pair[0].strip_prefix("slept ")?.parse::<f64>().ok())
+            .sum()
+    };
+    let own: f64 = [
+        (&early[0], "k3s"),
+        (&early[0], "cozybake@platform"),
+        (&last, "k3s"),
+    ]
+    .map(wasted)
+    .iter()
+    .sum();
     let whole = to.parse::<f64>().unwrap() - from.parse::<f64>().unwrap();
-    println!("last server prepared to Package applied: {whole:.1} s, of which at most {own:.1} s in needless sleep");
+    println!(
+        "last server prepared to Package applied: {whole:.1} s, of which at most {own:.1} s in needless sleep"
+    );
 }
 
 #[test]
 #[ignore = "a benchmark, which needs a release build and hyperfine"]
 fn pin_bundle_and_wait() {
     let lab = Lab::new();
-    lab.cluster(&format!("distro: debian12\nnodes: [{{name: s1, role: server, ip: {IP}}}]"));
+    lab.cluster(&format!(
+        "distro: debian12\nnodes: [{{name: s1, role: server, ip: {IP}}}]"
+    ));
     let cozybake = quote(&lab_file("../../target/release/cozybake").to_string_lossy());
     let time = |what: &str, prepare: &str, command: &str| {
         let (prepare, command) = (quote(prepare), quote(command));
-        lab.sh(&format!("hyperfine --shell bash --runs 10 --export-json times --prepare {prepare} {command}"));
-        println!("{what}: {} ms", lab.sh("jq '.results[0].median * 1000 | round' times"));
+        lab.sh(&format!(
+            "hyperfine --shell bash --runs 10 --export-json times --prepare {prepare} {command}"
+        ));
+        println!(
+            "{what}: {} ms",
+            lab.sh("jq '.results[0].median * 1000 | round' times")
+        );
     };
     let server = lab.machine("s1").ip(IP).start();
     server.wait_done();
-    time("wait, on a cluster that is ready", ":", &format!("{cozybake} wait"));
+    time(
+        "wait, on a cluster that is ready",
+        ":",
+        &format!("{cozybake} wait"),
+    );
     server.power_cut();
 
     let images = "k3s-airgap-images-amd64.tar.zst";
@@ -120,14 +185,30 @@ fn pin_bundle_and_wait() {
         "cd {}/k3s/{K3S_VERSION}; head -c 200M /dev/urandom >{images}; sha256sum {images} >>sha256sum-amd64.txt",
         lab.downloads_folder().display()
     ));
-    time("pin", "rm -rf cozybake.lock ~/.cache/cozybake", &format!("{cozybake} pin"));
-    time("bundle", "rm -rf out ~/.cache/cozybake", &format!("{cozybake} bundle -o out"));
-    time("bundle, from its cache", "rm -rf out", &format!("{cozybake} bundle -o out"));
+    time(
+        "pin",
+        "rm -rf cozybake.lock ~/.cache/cozybake",
+        &format!("{cozybake} pin"),
+    );
+    time(
+        "bundle",
+        "rm -rf out ~/.cache/cozybake",
+        &format!("{cozybake} bundle -o out"),
+    );
+    time(
+        "bundle, from its cache",
+        "rm -rf out",
+        &format!("{cozybake} bundle -o out"),
+    );
     let (url, helm) = (lab.downloads().url(), lab.sh("cd out; ls helm-*"));
     let by_hand = format!(
         "set -e; cd out; curl -fsS --remote-name-all {url}/k3s/{K3S_VERSION}/{{k3s,{images}}} {url}/helm/{helm}
         helm pull --plain-http --version 1.6.2 {}; sha256sum * >SHA256SUMS",
         lab.settings()["cozystack"]["chart"]
     );
-    time("peer: curl, helm pull and sha256sum", "rm -rf out; mkdir out", &by_hand);
+    time(
+        "peer: curl, helm pull and sha256sum",
+        "rm -rf out; mkdir out",
+        &by_hand,
+    );
 }

@@ -3,7 +3,9 @@
 use std::fs;
 
 use crate::image::bake_command;
-use cozybake_lab::{BootDisk, CACHE, ContainerImage, Fault, Guest, Hardware, Image, K3S_VERSION, LAB_IP, Lab};
+use cozybake_lab::{
+    BootDisk, CACHE, ContainerImage, Fault, Guest, Hardware, Image, K3S_VERSION, LAB_IP, Lab,
+};
 
 const IMAGES: &str = "k3s-airgap-images-amd64.tar.zst";
 
@@ -57,15 +59,23 @@ fn a_full_disk_leaves_nothing_behind() {
         );
         let ran = lab.try_sh(&format!("unshare --mount bash -ec '{script}'"));
         assert!(ran.ok() && ran.stdout.is_empty(), "{ran}");
-        assert!(ran.stderr.contains("writing ") && ran.stderr.contains("No space left on device"), "{ran}");
+        assert!(
+            ran.stderr.contains("writing ") && ran.stderr.contains("No space left on device"),
+            "{ran}"
+        );
     }
 }
 
 #[test]
 fn a_node_takes_everything_from_a_web_server_and_refuses_a_changed_file() {
     let lab = lab_with("");
-    // A bundle does not hold Cozystack's images. The pause image, which every pod needs, is nowhere but in the bundle.
-    let registry = lab.private_registry(&[ContainerImage::Cozystack], "site", "correct-horse-battery");
+    // A bundle does not hold Cozystack's images. The pause image, which every pod needs, is nowhere
+    // but in the bundle.
+    let registry = lab.private_registry(
+        &[ContainerImage::Cozystack],
+        "site",
+        "correct-horse-battery",
+    );
     lab.cluster(&format!(
         "distro: debian12\nbundle: {{url: {}/bundle}}
 registries: {{mirrors: {{ghcr.io: ['{}']}}, auth: {{'{}': {{username: site, password: correct-horse-battery}}}}}}",
@@ -80,17 +90,35 @@ registries: {{mirrors: {{ghcr.io: ['{}']}}, auth: {{'{}': {{username: site, pass
     close_the_network(&lab);
     let server = lab.machine("server-1").ip("10.0.0.10").start();
     let error = server.wait_stage("install", "retrying")["error"].to_string();
-    assert!(error.contains("wrong SHA-256") && error.contains("cozy-installer"), "{error}");
+    assert!(
+        error.contains("wrong SHA-256") && error.contains("cozy-installer"),
+        "{error}"
+    );
     lab.sh("mv chart bundle/cozy-installer-1.6.2.tgz");
     server.wait_done();
     assert_has_the_images(&lab, &server);
-    assert_eq!(lab.mirror().requests().iter().filter(|path| *path == "/bundle/k3s").count(), 1);
+    assert_eq!(
+        lab.mirror()
+            .requests()
+            .iter()
+            .filter(|path| *path == "/bundle/k3s")
+            .count(),
+        1
+    );
 }
 
 #[track_caller]
 fn assert_has_the_images(lab: &Lab, server: &Guest) {
-    let published = lab.sh(&format!("sha256sum <{}/k3s/{K3S_VERSION}/{IMAGES}", lab.downloads_folder().display()));
-    assert_eq!(server.sh(&format!("sha256sum </var/lib/rancher/k3s/agent/images/{IMAGES}")), published);
+    let published = lab.sh(&format!(
+        "sha256sum <{}/k3s/{K3S_VERSION}/{IMAGES}",
+        lab.downloads_folder().display()
+    ));
+    assert_eq!(
+        server.sh(&format!(
+            "sha256sum </var/lib/rancher/k3s/agent/images/{IMAGES}"
+        )),
+        published
+    );
 }
 
 #[track_caller]
@@ -110,7 +138,10 @@ installers: {debian12: {kernel: empty, initrd: empty}}\nbundle: {path: bundle}",
     );
     lab.sh("touch empty; cozybake bundle -o bundle");
     close_the_network(&lab);
-    lab.spawn("serve", &format!("exec cozybake serve --listen {LAB_IP}:8080"));
+    lab.spawn(
+        "serve",
+        &format!("exec cozybake serve --listen {LAB_IP}:8080"),
+    );
     let folder = lab.wait_until(&format!(
         "curl -f http://{LAB_IP}:8080/machine/52-54-00-00-00-10.ipxe | grep -o -m1 'http:[^ ]*/node/s1/[^/]*' | uniq"
     ));
@@ -120,7 +151,10 @@ installers: {debian12: {kernel: empty, initrd: empty}}\nbundle: {path: bundle}",
     ));
     assert_has_the_bundle(
         &lab,
-        &lab.machine("s1").user_data(fs::read(lab.path("user-data")).unwrap()).ip("10.0.0.10").start(),
+        &lab.machine("s1")
+            .user_data(fs::read(lab.path("user-data")).unwrap())
+            .ip("10.0.0.10")
+            .start(),
     );
 }
 
@@ -128,22 +162,44 @@ installers: {debian12: {kernel: empty, initrd: empty}}\nbundle: {path: bundle}",
 fn slow_a_node_takes_everything_from_its_baked_image() {
     let lab = lab_with("bundle: {}");
     let base = Image::debian12().disk();
-    lab.sh(&format!("cozybake pin; {} -o node.qcow2", bake_command(&base.to_string_lossy())));
+    lab.sh(&format!(
+        "cozybake pin; {} -o node.qcow2",
+        bake_command(&base.to_string_lossy())
+    ));
     close_the_network(&lab);
     lab.mirror().set(Fault::Down);
-    let hardware = Hardware { boot_disk: BootDisk::File(lab.path("node.qcow2")), ..Hardware::default() };
-    assert_has_the_bundle(&lab, &lab.machine("server-1").ip("10.0.0.10").vm(hardware).start());
+    let hardware = Hardware {
+        boot_disk: BootDisk::File(lab.path("node.qcow2")),
+        ..Hardware::default()
+    };
+    assert_has_the_bundle(
+        &lab,
+        &lab.machine("server-1").ip("10.0.0.10").vm(hardware).start(),
+    );
 }
 
 #[test]
 fn slow_a_node_takes_everything_from_its_seed() {
-    let network = format!("network: {{prefix: 24, gateway: {LAB_IP}}}\nbundle: {{path: bundle.tar}}");
-    let lab =
-        lab_with(&format!("nodes: [{{name: s1, role: server, ip: 10.0.0.10, mac: '52:54:00:00:00:10'}}]\n{network}"));
+    let network =
+        format!("network: {{prefix: 24, gateway: {LAB_IP}}}\nbundle: {{path: bundle.tar}}");
+    let lab = lab_with(&format!(
+        "nodes: [{{name: s1, role: server, ip: 10.0.0.10, mac: '52:54:00:00:00:10'}}]\n{network}"
+    ));
     lab.sh("cozybake bundle -o bundle.tar; cozybake iso -o seed.iso");
     close_the_network(&lab);
     lab.mirror().set(Fault::Down);
     // Debian's cloud kernel has no driver for a CD drive.
-    let hardware = Hardware { disks: vec![lab.path("seed.iso")], ..Hardware::default() };
-    assert_has_the_bundle(&lab, &lab.machine("s1").no_seed().nic().mac("52:54:00:00:00:10").vm(hardware).start());
+    let hardware = Hardware {
+        disks: vec![lab.path("seed.iso")],
+        ..Hardware::default()
+    };
+    assert_has_the_bundle(
+        &lab,
+        &lab.machine("s1")
+            .no_seed()
+            .nic()
+            .mac("52:54:00:00:00:10")
+            .vm(hardware)
+            .start(),
+    );
 }

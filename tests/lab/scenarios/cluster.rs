@@ -25,7 +25,8 @@ pub fn cluster_id(server: &Guest) -> Value {
     get(server, "namespace kube-system")["metadata"]["uid"].take()
 }
 
-/// Waits until these are the Nodes, each with its address. A kubelet registers some time after its k3s is ready.
+/// Waits until these are the Nodes, each with its address. A kubelet registers some time after its
+/// k3s is ready.
 #[track_caller]
 pub fn wait_nodes(server: &Guest, expected: &str) {
     let columns = "custom-columns=:metadata.name,:status.addresses[0].address";
@@ -37,7 +38,9 @@ pub fn wait_nodes(server: &Guest, expected: &str) {
 /// The installer's Helm revisions, as namespace, name and status.
 pub fn revisions(server: &Guest) -> String {
     let columns = "custom-columns=:metadata.namespace,:metadata.name,:metadata.labels.status";
-    server.wait_until(&format!("k3s kubectl get secrets -A -l owner=helm --no-headers -o {columns} | xargs"))
+    server.wait_until(&format!(
+        "k3s kubectl get secrets -A -l owner=helm --no-headers -o {columns} | xargs"
+    ))
 }
 
 #[track_caller]
@@ -50,12 +53,17 @@ pub fn assert_one_cluster(servers: &[&Guest]) {
     }
 }
 
-/// Waits until a stage is in `state` with `text` in its step or error, and returns its entry in the status.
+/// Waits until a stage is in `state` with `text` in its step or error, and returns its entry in the
+/// status.
 #[track_caller]
 pub fn wait_saying(guest: &Guest, stage: &str, state: &str, text: &str) -> Value {
     guest.wait_for(&format!("{stage} to be {state}, saying `{text}`"), || {
         let entry = guest.wait_stage(stage, state);
         let said = format!("{} {}", entry["step"], entry["error"]);
-        if said.contains(text) { Ok(entry) } else { Err(said) }
+        if said.contains(text) {
+            Ok(entry)
+        } else {
+            Err(said)
+        }
     })
 }

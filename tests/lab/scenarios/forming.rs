@@ -1,6 +1,9 @@
-//! Fresh machines become one cluster with the right platform, and run pods. k3s and Cozystack are stand-ins.
+//! Fresh machines become one cluster with the right platform, and run pods. k3s and Cozystack are
+//! stand-ins.
 
-use crate::cluster::{THREE_SERVERS, assert_one_cluster, get, platform_values, revisions, wait_nodes, wait_saying};
+use crate::cluster::{
+    THREE_SERVERS, assert_one_cluster, get, platform_values, revisions, wait_nodes, wait_saying,
+};
 use crate::pods::{self, Pod};
 use cozybake_lab::{Guest, Hardware, Image, K3S_VERSION, Lab, Machine, lab_file};
 use serde_json::{Value, json};
@@ -29,16 +32,30 @@ fn assert_all_ready(server: &Guest, releases: usize) {
     // An agent may have joined after the platform was done.
     server.wait_until("k3s kubectl wait --all --for=condition=Ready nodes");
     server.sh("k3s kubectl wait -A --all --timeout=0 --for=condition=Ready packages,helmreleases");
-    assert_eq!(get(server, "-A helmreleases")["items"].as_array().unwrap().len(), releases);
+    assert_eq!(
+        get(server, "-A helmreleases")["items"]
+            .as_array()
+            .unwrap()
+            .len(),
+        releases
+    );
     // Only systemd's own lines, as a virtual machine's agent logs this very command.
-    assert_eq!(server.sh("systemctl --failed --no-legend; journalctl -b _PID=1 | grep 'ordering cycle' || true"), "");
+    assert_eq!(
+        server.sh(
+            "systemctl --failed --no-legend; journalctl -b _PID=1 | grep 'ordering cycle' || true"
+        ),
+        ""
+    );
 }
 
-/// A container cannot have a disk, so it gets a stand-in for one and for the programs that would touch it.
+/// A container cannot have a disk, so it gets a stand-in for one and for the programs that would
+/// touch it.
 fn with_stand_in_disk(machine: Machine<'_>) -> Machine<'_> {
     let script = fs::read(lab_file("scenarios/pods/disk")).unwrap();
     let names = "wipefs lsblk blkid pvs pvcreate vgs vgcreate vgchange lvs lvcreate".split(' ');
-    let machine = names.fold(machine, |machine, name| machine.file(&format!("/usr/local/sbin/{name}"), script.clone()));
+    let machine = names.fold(machine, |machine, name| {
+        machine.file(&format!("/usr/local/sbin/{name}"), script.clone())
+    });
     machine.before("ln -s /var/lib/lab-disk /dev/vdb")
 }
 
@@ -59,7 +76,12 @@ nodes:{servers}
         servers = THREE_SERVERS.replace('}', ", data_disks: [/dev/vdb]}"),
     ));
     lab.sh("cozybake kubeconfig -o kubeconfig");
-    let [s1, s2, s3] = [("s1", "10.0.0.10"), ("s2", "10.0.0.11"), ("s3", "10.0.0.12")].map(|(name, ip)| {
+    let [s1, s2, s3] = [
+        ("s1", "10.0.0.10"),
+        ("s2", "10.0.0.11"),
+        ("s3", "10.0.0.12"),
+    ]
+    .map(|(name, ip)| {
         let server = with_stand_in_disk(lab.machine(name).ip(ip)).create();
         // No driver has this number.
         server.offline_sh("mknod $ROOT/var/lib/lab-disk b 60 0");
@@ -78,27 +100,52 @@ nodes:{servers}
         platform_values(s1),
         json!({"publishing": publishing, "networking": networking("10.0.0.10,10.0.0.11,10.0.0.12")})
     );
-    assert_eq!(revisions(s1), "cozy-system sh.helm.release.v1.cozy-installer.v1 deployed");
-    assert_eq!(get(s1, "-n tenant-root tenant root")["spec"]["ingress"], true);
+    assert_eq!(
+        revisions(s1),
+        "cozy-system sh.helm.release.v1.cozy-installer.v1 deployed"
+    );
+    assert_eq!(
+        get(s1, "-n tenant-root tenant root")["spec"]["ingress"],
+        true
+    );
 
     // No one server is special: the operator and Cilium use an address that works on every node.
     assert_eq!(operator_api(s1), "127.0.0.1:6444");
-    assert_eq!(get(s1, "-n cozy-system configmap cozystack")["data"]["api-server-endpoint"], "https://127.0.0.1:6444");
+    assert_eq!(
+        get(s1, "-n cozy-system configmap cozystack")["data"]["api-server-endpoint"],
+        "https://127.0.0.1:6444"
+    );
     for guest in &guests {
-        assert_eq!(guest.sh("curl -sk -o /dev/null -w '%{http_code}' https://127.0.0.1:6444/version"), "401");
-        assert_eq!(guest.sh("journalctl -u 'k3s*' | grep -E 'Unknown flag|does not include a CA hash' || true"), "");
+        assert_eq!(
+            guest.sh("curl -sk -o /dev/null -w '%{http_code}' https://127.0.0.1:6444/version"),
+            "401"
+        );
+        assert_eq!(
+            guest.sh(
+                "journalctl -u 'k3s*' | grep -E 'Unknown flag|does not include a CA hash' || true"
+            ),
+            ""
+        );
     }
 
-    let pods = guests.each_ref().map(|guest| Pod::wait_on(&lab, guest.name()));
+    let pods = guests
+        .each_ref()
+        .map(|guest| Pod::wait_on(&lab, guest.name()));
     for pod in &pods {
-        assert_eq!(lab.sh(&format!("kubectl logs {}", pod.name)), format!("serving on {}", pod.node));
+        assert_eq!(
+            lab.sh(&format!("kubectl logs {}", pod.name)),
+            format!("serving on {}", pod.node)
+        );
         pods.iter().for_each(|other| pod.wait_answer_from(other));
     }
     assert_eq!(
         s2.sh("cat /var/lib/lab-lvm/pvs; cat ~debian/.ssh/authorized_keys"),
         format!("/dev/vdb\n{}", key.trim())
     );
-    assert_eq!(lab.sh("kubectl get nodes -l cozybake/pool=data -o name | xargs"), "node/s1 node/s2 node/s3");
+    assert_eq!(
+        lab.sh("kubectl get nodes -l cozybake/pool=data -o name | xargs"),
+        "node/s1 node/s2 node/s3"
+    );
 
     let agent = get(s1, "node a1");
     assert_eq!(agent["metadata"]["labels"]["tier"], "batch");
@@ -111,7 +158,10 @@ nodes:{servers}
         }
     });
     assert_eq!(agent["status"]["capacity"]["pods"], "220");
-    a1.write("/run/server-password", s1.sh("cut -d: -f4 /var/lib/rancher/k3s/server/token"));
+    a1.write(
+        "/run/server-password",
+        s1.sh("cut -d: -f4 /var/lib/rancher/k3s/server/token"),
+    );
     assert_eq!(
         a1.sh("grep -rlFf /run/server-password /etc /var/lib/{cloud,rancher} || true; rm /run/server-password"),
         ""
@@ -133,9 +183,19 @@ nodes:{THREE_SERVERS}
   - {{name: a1, role: agent, ip: 10.0.0.20}}",
         lab.helm_settings(3)
     ));
-    let [a1, s3, s2] = [("a1", "10.0.0.20"), ("s3", "10.0.0.12"), ("s2", "10.0.0.11")].map(|(name, ip)| {
+    let [a1, s3, s2] = [
+        ("a1", "10.0.0.20"),
+        ("s3", "10.0.0.12"),
+        ("s2", "10.0.0.11"),
+    ]
+    .map(|(name, ip)| {
         let guest = lab.machine(name).ip(ip).start();
-        wait_saying(&guest, "k3s", "waiting", "no server of this cluster runs yet");
+        wait_saying(
+            &guest,
+            "k3s",
+            "waiting",
+            "no server of this cluster runs yet",
+        );
         guest
     });
     let s1 = lab.machine("s1").ip("10.0.0.10").start();
@@ -144,15 +204,24 @@ nodes:{THREE_SERVERS}
     assert_all_ready(&s1, 7);
     assert_one_cluster(&[&s1, &s2, &s3]);
     wait_nodes(&s1, FOUR_NODES);
-    assert!(s1.sh("/usr/local/bin/helm version --short").starts_with("v3."));
-    assert_eq!(revisions(&s1), "kube-system sh.helm.release.v1.cozy-installer.v1 deployed");
+    assert!(
+        s1.sh("/usr/local/bin/helm version --short")
+            .starts_with("v3.")
+    );
+    assert_eq!(
+        revisions(&s1),
+        "kube-system sh.helm.release.v1.cozy-installer.v1 deployed"
+    );
     let publishing = json!({"apiServerEndpoint": "https://api.example.com:7443"});
     assert_eq!(
         platform_values(&s1),
         json!({"publishing": publishing, "networking": networking("10.0.0.10,10.0.0.11,10.0.0.12")})
     );
     assert_eq!(operator_api(&s1), "127.0.0.1:7444");
-    assert_eq!(a1.sh("curl -sk -o /dev/null -w '%{http_code}' https://127.0.0.1:7444/version"), "401");
+    assert_eq!(
+        a1.sh("curl -sk -o /dev/null -w '%{http_code}' https://127.0.0.1:7444/version"),
+        "401"
+    );
 }
 
 fn assert_lone_server(server: &Guest) {
@@ -160,7 +229,10 @@ fn assert_lone_server(server: &Guest) {
     assert_all_ready(server, 7);
     assert_one_cluster(&[server]);
     let publishing = json!({"apiServerEndpoint": "https://10.0.0.10:6443"});
-    assert_eq!(platform_values(server), json!({"publishing": publishing, "networking": networking("10.0.0.10")}));
+    assert_eq!(
+        platform_values(server),
+        json!({"publishing": publishing, "networking": networking("10.0.0.10")})
+    );
     assert_eq!(operator_api(server), "10.0.0.10:6443");
 }
 
@@ -169,11 +241,17 @@ fn a_lone_server_on_debian_13() {
     let lab = Lab::new();
     lab.cluster("distro: debian13\nnodes: [{name: s1, role: server, ip: 10.0.0.10}]");
     lab.sh("cozybake kubeconfig -o kubeconfig");
-    assert_lone_server(&lab.machine("s1").image(Image::debian13()).ip("10.0.0.10").start());
+    assert_lone_server(
+        &lab.machine("s1")
+            .image(Image::debian13())
+            .ip("10.0.0.10")
+            .start(),
+    );
     assert_eq!(lab.sh("kubectl get nodes -o name"), "node/s1");
 }
 
-/// This form has no settings, so the machine is pointed at the lab after cloud-init has written its files.
+/// This form has no settings, so the machine is pointed at the lab after cloud-init has written its
+/// files.
 fn one_line_machine(lab: &Lab) -> Machine<'_> {
     let settings = lab.settings();
     let text = |pointer: &str| settings.pointer(pointer).and_then(Value::as_str).unwrap();
@@ -197,22 +275,38 @@ fn assert_one_line_runs_a_pod(server: &Guest) {
     wait_nodes(server, "server-1 10.0.0.10");
     server.write("/root/web.yaml", pods::web_on_every_node());
     server.wait_until("k3s kubectl apply -f /root/web.yaml");
-    let address = server.wait_until("k3s kubectl get pods -o 'jsonpath={.items[0].status.podIP}' | grep '^10\\.42\\.'");
-    assert_eq!(server.wait_until(&format!("curl -f --max-time 20 {address}:{}", pods::PORT)), "server-1");
-    assert_eq!(server.wait_until("k3s kubectl logs daemonset/web"), "serving on server-1");
+    let address = server.wait_until(
+        "k3s kubectl get pods -o 'jsonpath={.items[0].status.podIP}' | grep '^10\\.42\\.'",
+    );
+    assert_eq!(
+        server.wait_until(&format!("curl -f --max-time 20 {address}:{}", pods::PORT)),
+        "server-1"
+    );
+    assert_eq!(
+        server.wait_until("k3s kubectl logs daemonset/web"),
+        "serving on server-1"
+    );
 }
 
 #[test]
 fn the_one_line_form_finds_its_address_makes_its_own_secrets_and_runs_a_pod() {
     let lab = Lab::new();
-    assert_one_line_runs_a_pod(&one_line_machine(&lab).ip("192.168.7.10").ip("10.0.0.10").start());
+    assert_one_line_runs_a_pod(
+        &one_line_machine(&lab)
+            .ip("192.168.7.10")
+            .ip("10.0.0.10")
+            .start(),
+    );
 }
 
 #[test]
 fn slow_the_one_line_form_runs_a_pod_in_a_virtual_machine() {
     let lab = Lab::new();
     // One emulated processor barely keeps up with a whole control plane.
-    let hardware = Hardware { qemu_args: vec!["-smp".into(), "2".into()], ..Hardware::default() };
+    let hardware = Hardware {
+        qemu_args: vec!["-smp".into(), "2".into()],
+        ..Hardware::default()
+    };
     let server = one_line_machine(&lab).vm(hardware).ip("10.0.0.10").start();
     assert_one_line_runs_a_pod(&server);
     // Here the controllers are on cgroup v2, and systemd holds the pods.

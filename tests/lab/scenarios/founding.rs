@@ -1,7 +1,8 @@
 //! Founding, joining and rebuilding never make a second cluster. k3s and Cozystack are stand-ins.
 
 use crate::cluster::{
-    ETCD_DATA, PACKAGE, THREE_SERVERS, assert_one_cluster, cluster_id, get, revisions, wait_nodes, wait_saying,
+    ETCD_DATA, PACKAGE, THREE_SERVERS, assert_one_cluster, cluster_id, get, revisions, wait_nodes,
+    wait_saying,
 };
 use cozybake_lab::{Fault, Guest, Lab};
 use serde_json::Value;
@@ -12,9 +13,17 @@ const K3S_STARTS: &str = "journalctl -b -u 'k3s*' -o cat | grep -c '^time=' || t
 
 /// Waits until a stage has tried a few more times, so that "it has not yet" means "it will not".
 fn let_it_try(guest: &Guest, stage: &str) {
-    let seconds = || guest.wait_stage(stage, "waiting")["seconds"].as_u64().unwrap();
+    let seconds = || {
+        guest.wait_stage(stage, "waiting")["seconds"]
+            .as_u64()
+            .unwrap()
+    };
     let start = seconds();
-    guest.wait_for("more tries", || (seconds() >= start + 4).then_some(()).ok_or("too soon".into()));
+    guest.wait_for("more tries", || {
+        (seconds() >= start + 4)
+            .then_some(())
+            .ok_or("too soon".into())
+    });
 }
 
 #[track_caller]
@@ -33,13 +42,17 @@ fn follow_remedy(server: &Guest, stage: &Value) {
 
 fn assert_rejoined(server: &Guest, name: &str, guest: &Guest) {
     let machine = guest.sh("cat /etc/machine-id");
-    server.wait_until(&format!("k3s kubectl wait node/{name} --for=jsonpath={{.status.nodeInfo.machineID}}={machine}"));
+    server.wait_until(&format!(
+        "k3s kubectl wait node/{name} --for=jsonpath={{.status.nodeInfo.machineID}}={machine}"
+    ));
 }
 
 #[test]
 fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_server_is_rebuilt() {
     let lab = Lab::new();
-    lab.cluster(&format!("distro: debian12\nnodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}"));
+    lab.cluster(&format!(
+        "distro: debian12\nnodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}"
+    ));
     let s1 = lab.machine("s1").ip("10.0.0.10").start();
     let s2 = lab.machine("s2").ip("10.0.0.11").start();
     let twin = lab.machine("twin").node("s1").ip("10.0.0.99").start();
@@ -61,7 +74,12 @@ fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_s
         k3s kubectl -n cozy-system delete configmap cozystack"#
     ));
     let platform = |server| {
-        (cluster_id(server), get(server, PACKAGE), revisions(server), get(server, "-n cozy-system configmaps"))
+        (
+            cluster_id(server),
+            get(server, PACKAGE),
+            revisions(server),
+            get(server, "-n cozy-system configmaps"),
+        )
     };
     let before = platform(&s2);
 
@@ -75,7 +93,11 @@ fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_s
     [&s2, &s3].into_iter().for_each(Guest::plug);
     let refused = wait_saying(&s1, "k3s", "retrying", "duplicate node name");
     s1.wait_until("(($(systemctl show k3s -P NRestarts) >= 2))");
-    assert_eq!(s1.console().matches("duplicate node name").count(), 1, "restarts flood the console");
+    assert_eq!(
+        s1.console().matches("duplicate node name").count(),
+        1,
+        "restarts flood the console"
+    );
     follow_remedy(&s2, &refused);
     s1.wait_done();
 
@@ -94,9 +116,18 @@ nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10
     // The lab plays s2, and serves another cluster's CA on its API port.
     lab.sh("ip address add 10.0.0.11/32 dev br0
         openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other -keyout key -out cacerts");
-    let answer = lab.write("answer", "echo $(sha256sum <cacerts | cut -c -64) s2 steady");
-    lab.spawn("api", "exec openssl s_server -WWW -accept 10.0.0.11:6443 -key key -cert cacerts");
-    lab.spawn("fresh", "exec systemd-socket-activate --accept --inetd -l 10.0.0.11:2380 /bin/bash answer");
+    let answer = lab.write(
+        "answer",
+        "echo $(sha256sum <cacerts | cut -c -64) s2 steady",
+    );
+    lab.spawn(
+        "api",
+        "exec openssl s_server -WWW -accept 10.0.0.11:6443 -key key -cert cacerts",
+    );
+    lab.spawn(
+        "fresh",
+        "exec systemd-socket-activate --accept --inetd -l 10.0.0.11:2380 /bin/bash answer",
+    );
     lab.wait_until(
         "curl -fsk https://10.0.0.11:6443/cacerts | cmp - cacerts; grep 's2 steady' </dev/tcp/10.0.0.11/2380",
     );
@@ -113,7 +144,11 @@ nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10
     s1.wait_until(&format!("test -d {ETCD_DATA}"));
     wait_saying(&s1, "platform", "waiting", "waiting for the servers");
     let_it_try(&s1, "platform");
-    assert_eq!(revisions(&s1), "", "the chart came before every server had registered");
+    assert_eq!(
+        revisions(&s1),
+        "",
+        "the chart came before every server had registered"
+    );
 }
 
 /// Two servers, of which the second has data and is not yet a full member of etcd.
@@ -122,7 +157,11 @@ fn half_joined(lab: &Lab) -> [Guest; 2] {
         "distro: debian12\ncozystack: {create_package: false}\nagent_groups: [{name: workers}]
 nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10.0.0.11}]",
     );
-    let s1 = lab.machine("s1").ip("10.0.0.10").file("/etc/lab/hold/promotion", "").start();
+    let s1 = lab
+        .machine("s1")
+        .ip("10.0.0.10")
+        .file("/etc/lab/hold/promotion", "")
+        .start();
     let s2 = lab.machine("s2").ip("10.0.0.11").start();
     s2.wait_until(&format!("test -d {ETCD_DATA}"));
     s1.wait_until("etcdctl member list | grep 's2-.*true$'");
@@ -143,9 +182,17 @@ fn a_half_joined_server_outlasts_a_reboot_and_a_wrong_token_is_named() {
     s2.sh("systemctl restart k3s || :; test ! -s /run/cozybake/k3s.env");
 
     let spoil_token = "sed -i 's/::node:./::node:x/' /etc/rancher/k3s/config.yaml";
-    let agent = lab.machine("localhost").node("workers").ip("10.0.0.20").before(spoil_token).start();
+    let agent = lab
+        .machine("localhost")
+        .node("workers")
+        .ip("10.0.0.20")
+        .before(spoil_token)
+        .start();
     let refused = wait_saying(&agent, "k3s", "retrying", "not authorized");
-    assert_eq!(refused["remedy"], "render every node from the same cluster file");
+    assert_eq!(
+        refused["remedy"],
+        "render every node from the same cluster file"
+    );
 }
 
 #[test]
@@ -161,7 +208,12 @@ fn a_half_joined_peer_keeps_the_first_server_from_founding() {
     wait_saying(&s1, "k3s", "waiting", "no answer from s2");
     let_it_try(&s1, "k3s");
     s2.reboot();
-    wait_saying(&s2, "k3s", "retrying", "Failed to reconcile with temporary etcd");
+    wait_saying(
+        &s2,
+        "k3s",
+        "retrying",
+        "Failed to reconcile with temporary etcd",
+    );
     let_it_try(&s1, "k3s");
     s1.sh(&format!("test ! -e {ETCD_DATA}"));
 
@@ -176,8 +228,12 @@ fn slow_a_removed_member_rejoins_and_an_agent_gives_up_on_a_dead_server() {
     let lab = Lab::new();
     let nodes = format!("nodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}");
     lab.cluster(&format!("distro: debian12\n{nodes}"));
-    let [s1, s2, s3] = [("s1", "10.0.0.10"), ("s2", "10.0.0.11"), ("s3", "10.0.0.12")]
-        .map(|(name, ip)| lab.machine(name).ip(ip).start());
+    let [s1, s2, s3] = [
+        ("s1", "10.0.0.10"),
+        ("s2", "10.0.0.11"),
+        ("s3", "10.0.0.12"),
+    ]
+    .map(|(name, ip)| lab.machine(name).ip(ip).start());
     [&s1, &s2, &s3].into_iter().for_each(Guest::wait_done);
     let id = cluster_id(&s2);
 
@@ -198,10 +254,16 @@ iptables -I OUTPUT -d "$(cat /run/lost)" -j REJECT"#;
     wait_saying(&a1, "k3s", "waiting", "failed to get CA certs");
 
     // k3s discards a removed member's data by itself, after the stage has looked at it.
-    let member = |server| get(server, "node s1")["metadata"]["annotations"]["etcd.k3s.cattle.io/node-name"].take();
+    let member = |server| {
+        get(server, "node s1")["metadata"]["annotations"]["etcd.k3s.cattle.io/node-name"].take()
+    };
     let old = member(&s2);
     s2.sh("k3s kubectl annotate node s1 etcd.k3s.cattle.io/remove=true");
-    s2.wait_for("a new member", || Some(member(&s2)).filter(|new| new.is_string() && *new != old).ok_or("none".into()));
+    s2.wait_for("a new member", || {
+        Some(member(&s2))
+            .filter(|new| new.is_string() && *new != old)
+            .ok_or("none".into())
+    });
     s1.wait_done();
     assert_eq!(cluster_id(&s1), id);
     assert_one_cluster(&[&s1, &s2, &s3]);
@@ -210,10 +272,20 @@ iptables -I OUTPUT -d "$(cat /run/lost)" -j REJECT"#;
     // A server rendered from an edited file says so, and joins once it matches again.
     s3.power_cut();
     s2.wait_until("k3s kubectl delete node s3 --ignore-not-found");
-    lab.cluster(&format!("distro: debian12\nnetwork: {{service_cidr: 10.44.0.0/16}}\n{nodes}"));
+    lab.cluster(&format!(
+        "distro: debian12\nnetwork: {{service_cidr: 10.44.0.0/16}}\n{nodes}"
+    ));
     let odd = lab.machine("odd").node("s3").ip("10.0.0.12").start();
-    let refused = wait_saying(&odd, "k3s", "retrying", "critical configuration value mismatch");
-    assert_eq!(refused["remedy"], "render every node from the same cluster file");
+    let refused = wait_saying(
+        &odd,
+        "k3s",
+        "retrying",
+        "critical configuration value mismatch",
+    );
+    assert_eq!(
+        refused["remedy"],
+        "render every node from the same cluster file"
+    );
     odd.power_cut();
     s3.rebuild();
     s3.wait_done();
@@ -233,15 +305,33 @@ nodes: [{name: s1, role: server, ip: 192.168.7.10, public_ip: 10.0.0.10, taints:
 agent_groups: [{name: workers}]",
     );
     // The default route is on one interface. The cluster is on the other, which has no address yet.
-    let s1 = lab.machine("s1").ip("10.0.0.10").nic().file("/usr/local/sbin/timedatectl", TIMEDATECTL).start();
-    let workers = ["10.0.0.21", "10.0.0.22"].map(|ip| lab.machine("localhost").node("workers").ip(ip).nic().start());
+    let s1 = lab
+        .machine("s1")
+        .ip("10.0.0.10")
+        .nic()
+        .file("/usr/local/sbin/timedatectl", TIMEDATECTL)
+        .start();
+    let workers = ["10.0.0.21", "10.0.0.22"].map(|ip| {
+        lab.machine("localhost")
+            .node("workers")
+            .ip(ip)
+            .nic()
+            .start()
+    });
     let give_address = |guest: &Guest, ip: &str| {
-        guest
-            .write("/etc/systemd/network/10-eth1.network", format!("[Match]\nName=eth1\n[Network]\nAddress={ip}/24\n"));
+        guest.write(
+            "/etc/systemd/network/10-eth1.network",
+            format!("[Match]\nName=eth1\n[Network]\nAddress={ip}/24\n"),
+        );
         guest.sh("chmod 644 /etc/systemd/network/*; networkctl reload");
     };
     assert_holds_back(&s1, "this machine does not have 192.168.7.10");
-    wait_saying(&workers[0], "k3s", "waiting", "no address in 192.168.7.0/24");
+    wait_saying(
+        &workers[0],
+        "k3s",
+        "waiting",
+        "no address in 192.168.7.0/24",
+    );
     give_address(&s1, "192.168.7.10");
     assert_holds_back(&s1, "not synchronised yet");
     s1.sh("touch /run/synchronised");
@@ -252,7 +342,8 @@ agent_groups: [{name: workers}]",
     give_address(&workers[1], "192.168.7.22");
     let all = [&s1, &workers[0], &workers[1]];
     all.into_iter().for_each(Guest::wait_done);
-    let expected = "s1 192.168.7.10 workers-192-168-7-21 192.168.7.21 workers-192-168-7-22 192.168.7.22";
+    let expected =
+        "s1 192.168.7.10 workers-192-168-7-21 192.168.7.21 workers-192-168-7-22 192.168.7.22";
     wait_nodes(&s1, expected);
     s1.sh(
         "etcdctl member list | grep -F https://192.168.7.10:2380; pgrep -f -- --advertise-address=192.168.7.10'( |$)'",
@@ -265,12 +356,24 @@ agent_groups: [{name: workers}]",
 
     workers[0].sh("systemctl stop k3s-agent; echo another >/etc/rancher/node/password");
     workers[0].sh("systemctl start --no-block k3s-agent");
-    follow_remedy(&s1, &wait_saying(&workers[0], "k3s", "retrying", "Node password rejected"));
+    follow_remedy(
+        &s1,
+        &wait_saying(&workers[0], "k3s", "retrying", "Node password rejected"),
+    );
     workers[0].wait_done();
 
-    // cloud-init writes everything again, with no mirror in reach and a clock that never synchronises.
-    [lab.mirror(), lab.downloads(), lab.registry()].iter().for_each(|service| service.set(Fault::Down));
-    let kept = || (cluster_id(&s1), revisions(&s1), s1.sh("stat -c %y /var/lib/rancher/k3s/server/tls/*-ca.*"));
+    // cloud-init writes everything again, with no mirror in reach and a clock that never
+    // synchronises.
+    [lab.mirror(), lab.downloads(), lab.registry()]
+        .iter()
+        .for_each(|service| service.set(Fault::Down));
+    let kept = || {
+        (
+            cluster_id(&s1),
+            revisions(&s1),
+            s1.sh("stat -c %y /var/lib/rancher/k3s/server/tls/*-ca.*"),
+        )
+    };
     let written = || s1.sh("stat -c %y /etc/rancher/k3s/config.yaml");
     let (before, first_written, console) = (kept(), written(), s1.console().len());
     for guest in [&s1, &workers[1]] {
@@ -280,14 +383,21 @@ agent_groups: [{name: workers}]",
     for guest in [&s1, &workers[1]] {
         guest.wait_until("test -e /run/cloud-init/result.json");
         guest.wait_done();
-        assert_eq!(guest.sh("systemctl --failed --no-legend; journalctl -b | grep 'ordering cycle' || true"), "");
+        assert_eq!(
+            guest.sh(
+                "systemctl --failed --no-legend; journalctl -b | grep 'ordering cycle' || true"
+            ),
+            ""
+        );
     }
     assert_ne!(written(), first_written);
     assert_eq!(kept(), before);
     wait_nodes(&s1, expected);
     let second_boot = s1.console().split_off(console);
     assert!(
-        second_boot.contains("k3s done") && !second_boot.contains("retrying") && !second_boot.contains("clock"),
+        second_boot.contains("k3s done")
+            && !second_boot.contains("retrying")
+            && !second_boot.contains("clock"),
         "{second_boot}"
     );
 }
@@ -296,9 +406,17 @@ agent_groups: [{name: workers}]",
 fn a_clock_that_never_synchronises_is_a_warning() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {create_package: false}");
-    let server = lab.machine("server-1").ip("10.0.0.10").file("/usr/local/sbin/timedatectl", TIMEDATECTL).start();
+    let server = lab
+        .machine("server-1")
+        .ip("10.0.0.10")
+        .file("/usr/local/sbin/timedatectl", TIMEDATECTL)
+        .start();
     assert_holds_back(&server, "not synchronised yet");
     server.wait_done();
-    assert!(server.status()["notes"].to_string().contains("the clock is not synchronised"));
+    assert!(
+        server.status()["notes"]
+            .to_string()
+            .contains("the clock is not synchronised")
+    );
     assert_eq!(server.sh("k3s kubectl get packages -o name"), "");
 }

@@ -59,8 +59,17 @@ gpu:
 "#;
 
 fn members(listing: &Value, group: &str) -> Vec<String> {
-    let names = |key: &str| listing[group][key].as_array().into_iter().flatten().map(|name| name.as_str().unwrap());
-    names("hosts").map(String::from).chain(names("children").flat_map(|child| members(listing, child))).collect()
+    let names = |key: &str| {
+        listing[group][key]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|name| name.as_str().unwrap())
+    };
+    names("hosts")
+        .map(String::from)
+        .chain(names("children").flat_map(|child| members(listing, child)))
+        .collect()
 }
 
 #[test]
@@ -73,24 +82,50 @@ fn hosts_groups_and_precedence_agree_with_ansible() {
     lab.write("group_vars/all.yml", "node_labels: {mark: '{{ mark }}'}");
     for (file, text) in [("hosts", INI), ("hosts.yml", YAML)] {
         lab.write(file, text);
-        let listing: Value = serde_json::from_str(&lab.sh(&format!("ansible-inventory -i {file} --list"))).unwrap();
-        for group in ["agent", "racks", "rack_a", "rack_b", "gpu", "ungrouped", "all"] {
+        let listing: Value =
+            serde_json::from_str(&lab.sh(&format!("ansible-inventory -i {file} --list"))).unwrap();
+        for group in [
+            "agent",
+            "racks",
+            "rack_a",
+            "rack_b",
+            "gpu",
+            "ungrouped",
+            "all",
+        ] {
             let ours = lab.sh(&format!(
                 "rm -rf out; cozybake import {file} -c out/c.yaml --distro debian12 --server-group control --agent-group {group}
                  cat out/c.yaml"
             ));
             let ours: Value = serde_saphyr::from_str(&ours).unwrap();
-            let row =
-                |node: &Value| json!([node["name"], node["role"], node["ip"], node["labels"]["mark"]]).to_string();
+            let row = |node: &Value| {
+                json!([
+                    node["name"],
+                    node["role"],
+                    node["ip"],
+                    node["labels"]["mark"]
+                ])
+                .to_string()
+            };
             let mut ours: Vec<_> = ours["nodes"].as_array().unwrap().iter().map(row).collect();
 
             let servers = members(&listing, "control");
             let row = |host: &String| {
-                let (vars, role) =
-                    (&listing["_meta"]["hostvars"][host], if servers.contains(host) { "server" } else { "agent" });
+                let (vars, role) = (
+                    &listing["_meta"]["hostvars"][host],
+                    if servers.contains(host) {
+                        "server"
+                    } else {
+                        "agent"
+                    },
+                );
                 json!([host, role, vars["ip"], vars["mark"]]).to_string()
             };
-            let mut theirs: Vec<_> = servers.iter().chain(&members(&listing, group)).map(row).collect();
+            let mut theirs: Vec<_> = servers
+                .iter()
+                .chain(&members(&listing, group))
+                .map(row)
+                .collect();
             assert_eq!(ours[..3], theirs[..3], "the servers' order in {file}");
             ours.sort();
             theirs.sort();

@@ -53,10 +53,15 @@ fn bond_options_and_routes_survive_cloud_inits_converter() {
             "cozybake.yaml",
             format!("distro: {distro}\nnodes: [{{name: n, role: server, ip: 10.0.0.10, network: net.yaml}}]"),
         );
-        lab.sh(&format!("[ -e *.secrets.yaml ] || cozybake secrets new; cozybake render --all -o {distro}"));
+        lab.sh(&format!(
+            "[ -e *.secrets.yaml ] || cozybake secrets new; cozybake render --all -o {distro}"
+        ));
     }
     lab.sh("cozybake iso --layout config-drive -o drive.iso; xorriso -osirrox on -indev drive.iso -extract / drive");
-    let drive = ("drive/openstack/latest/network_data.json", "network_data.json");
+    let drive = (
+        "drive/openstack/latest/network_data.json",
+        "network_data.json",
+    );
     let kernel_options = "mode=802.3ad miimon=100 xmit_hash_policy=layer3+4 updelay=200";
 
     // cloud-init 22.4 and 25.1, which spell the options differently.
@@ -72,9 +77,16 @@ fn bond_options_and_routes_survive_cloud_inits_converter() {
         for (input, kind) in [("rocky9/n/network-config", "yaml"), drive] {
             let sysconfig = convert(&lab, &guest, input, kind, "sysconfig");
             assert_has(&sysconfig, kernel_options);
-            assert_has(&sysconfig, "lacp_rate=fast min_links=1 MASTER=bond0 MTU=9000 PHYSDEV=bond0 IPADDR=10.0.0.10");
-            assert_has(&sysconfig, "GATEWAY=10.0.0.1 ADDRESS0=10.9.0.0 METRIC0=50 10.0.0.53 example.com");
-            // No distro that we know pairs a config drive's bond with NetworkManager under cloud-init 22.4.
+            assert_has(
+                &sysconfig,
+                "lacp_rate=fast min_links=1 MASTER=bond0 MTU=9000 PHYSDEV=bond0 IPADDR=10.0.0.10",
+            );
+            assert_has(
+                &sysconfig,
+                "GATEWAY=10.0.0.1 ADDRESS0=10.9.0.0 METRIC0=50 10.0.0.53 example.com",
+            );
+            // No distro that we know pairs a config drive's bond with NetworkManager under
+            // cloud-init 22.4.
             if is_new || kind == "yaml" {
                 let keyfiles = convert(&lab, &guest, input, kind, "network-manager");
                 assert_has(&keyfiles, kernel_options);
@@ -83,12 +95,22 @@ fn bond_options_and_routes_survive_cloud_inits_converter() {
                     "slave-type=bond mtu=9000 id=100 address1=10.0.0.10/24 10.9.0.0/16,10.0.0.2 dns=10.0.0.53",
                 );
                 // That renderer learnt these in 24.4, which the RHEL family has.
-                assert_has(&keyfiles, if is_new { "lacp_rate=fast min_links=1 10.0.0.2,50" } else { "" });
+                assert_has(
+                    &keyfiles,
+                    if is_new {
+                        "lacp_rate=fast min_links=1 10.0.0.2,50"
+                    } else {
+                        ""
+                    },
+                );
             }
         }
         let wicked = convert(&lab, &guest, "leap15/n/network-config", "yaml", "sysconfig");
         assert_has(&wicked, kernel_options);
-        assert_has(&wicked, "BONDING_MODULE_OPTS ETHERDEVICE=bond0 VLAN_ID=100 IPADDR=10.0.0.10 nameserver10.0.0.53");
+        assert_has(
+            &wicked,
+            "BONDING_MODULE_OPTS ETHERDEVICE=bond0 VLAN_ID=100 IPADDR=10.0.0.10 nameserver10.0.0.53",
+        );
         let netplan = lab.path("ubuntu2404/n/network-config");
         guest.offline_sh(&format!(
             r#"sed -e '1inetwork:' -e 's/^/  /' {} | install -m600 /dev/stdin "$ROOT/etc/netplan/ours.yaml"
@@ -124,26 +146,57 @@ fn slow_networkd_and_network_manager_bring_up_what_ignition_wrote() {
     ));
     let start = |node: &str, number: u8| {
         let apply = lab_file("scenarios/ignition/apply");
-        lab.sh(&format!("cozybake render --node {node} -o {node}.ign; {} {node}.ign $PWD/{node}", apply.display()));
-        let machine = lab.machine(node).image(Image::debian12().stock().with("network-manager")).no_seed();
-        let machine = (1..=2).fold(machine, |machine, nic| machine.nic().mac(&format!("52:54:00:00:0{number}:0{nic}")));
-        machine.vm(Hardware { memory_mib: 1024, ..Hardware::default() }).start()
+        lab.sh(&format!(
+            "cozybake render --node {node} -o {node}.ign; {} {node}.ign $PWD/{node}",
+            apply.display()
+        ));
+        let machine = lab
+            .machine(node)
+            .image(Image::debian12().stock().with("network-manager"))
+            .no_seed();
+        let machine = (1..=2).fold(machine, |machine, nic| {
+            machine.nic().mac(&format!("52:54:00:00:0{number}:0{nic}"))
+        });
+        machine
+            .vm(Hardware {
+                memory_mib: 1024,
+                ..Hardware::default()
+            })
+            .start()
     };
     let guests = [start("networkd", 1), start("keyfiles", 2)];
     for (guest, (folder, on, off)) in guests.iter().zip([
         ("etc/systemd/network", "systemd-networkd", "NetworkManager"),
-        ("etc/NetworkManager/system-connections", "NetworkManager", "systemd-networkd"),
+        (
+            "etc/NetworkManager/system-connections",
+            "NetworkManager",
+            "systemd-networkd",
+        ),
     ]) {
-        guest.write("/root/files.b64", lab.sh(&format!("tar -C {} -c {folder} | base64", guest.name())));
-        guest.sh(&format!("base64 -d /root/files.b64 | tar -C / -x; systemctl mask {off}; systemctl enable {on}"));
+        guest.write(
+            "/root/files.b64",
+            lab.sh(&format!("tar -C {} -c {folder} | base64", guest.name())),
+        );
+        guest.sh(&format!(
+            "base64 -d /root/files.b64 | tar -C / -x; systemctl mask {off}; systemctl enable {on}"
+        ));
         guest.reboot();
     }
     for (guest, peer) in guests.iter().zip([2, 1]) {
-        let reaches_peer = format!("(timeout 5 bash -c ': </dev/tcp/10.0.100.{peer}/9' || :) |& grep refused");
+        let reaches_peer =
+            format!("(timeout 5 bash -c ': </dev/tcp/10.0.100.{peer}/9' || :) |& grep refused");
         guest.wait_until(&reaches_peer);
-        let state = guest.sh("cat /proc/net/bonding/bond0; ip -d link show tagged; ip route").replace(' ', "");
-        assert_has(&state, "active-backup (ms):150 UpDelay(ms):300 tagged@bond0 mtu1400 masterbr1 802.1Qid100");
-        assert_has(&state, "defaultvia10.0.100.254 10.9.0.0/16via10.8.0.1 metric50onlink");
+        let state = guest
+            .sh("cat /proc/net/bonding/bond0; ip -d link show tagged; ip route")
+            .replace(' ', "");
+        assert_has(
+            &state,
+            "active-backup (ms):150 UpDelay(ms):300 tagged@bond0 mtu1400 masterbr1 802.1Qid100",
+        );
+        assert_has(
+            &state,
+            "defaultvia10.0.100.254 10.9.0.0/16via10.8.0.1 metric50onlink",
+        );
         assert_eq!(state.matches("SlaveInterface").count(), 2);
         guest.sh("ip link set dev $(cat /sys/class/net/bond0/bonding/active_slave) down");
         guest.wait_until(&reaches_peer);

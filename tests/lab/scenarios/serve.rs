@@ -29,7 +29,9 @@ fn stock_installer(lab: &Lab) {
     cluster(
         lab,
         "virtio-boot",
-        &format!("initrd: {INSTALLER}/initrd.gz, source: '{source}/none', kernel_args: [{CONSOLE}]"),
+        &format!(
+            "initrd: {INSTALLER}/initrd.gz, source: '{source}/none', kernel_args: [{CONSOLE}]"
+        ),
     );
 }
 
@@ -39,7 +41,8 @@ fn serve(lab: &Lab) -> Background {
     server
 }
 
-/// The site's own DHCP server, on a host of its own. It knows nothing of network boot unless `options` say so.
+/// The site's own DHCP server, on a host of its own. It knows nothing of network boot unless
+/// `options` say so.
 fn dhcp(lab: &Lab, options: &str) {
     let dnsmasq = "dnsmasq --no-daemon --conf-file=/dev/null --port=0 --leasefile-ro --dhcp-option=option:router,10.0.0.1 \
                    --dhcp-option=option:dns-server,10.0.0.2 --dhcp-range=10.0.0.100,10.0.0.199";
@@ -56,31 +59,51 @@ fn dhcp(lab: &Lab, options: &str) {
 
 /// Runs the command that `serve` printed.
 fn proxy_dhcp(lab: &Lab) {
-    lab.spawn("proxy", &format!("exec {}", lab.sh("sed -n 's/^  sudo //p' serve.log")));
+    lab.spawn(
+        "proxy",
+        &format!("exec {}", lab.sh("sed -n 's/^  sudo //p' serve.log")),
+    );
     lab.wait_until("grep 'proxy on subnet' proxy.log");
 }
 
-/// Under BIOS the card's own PXE is iPXE. Under UEFI it is the firmware's, which has to fetch iPXE first.
+/// Under BIOS the card's own PXE is iPXE. Under UEFI it is the firmware's, which has to fetch iPXE
+/// first.
 fn blank(firmware: Firmware) -> Hardware {
     let own_pxe = ["-global", "virtio-net-pci.romfile="].map(String::from);
     Hardware {
         firmware,
         boot_disk: BootDisk::Blank(40),
         network_boot: true,
-        qemu_args: if firmware == Firmware::Bios { Vec::new() } else { own_pxe.into() },
+        qemu_args: if firmware == Firmware::Bios {
+            Vec::new()
+        } else {
+            own_pxe.into()
+        },
         ..Hardware::default()
     }
 }
 
 fn start(lab: &Lab, hardware: Hardware) -> Guest {
-    lab.machine("metal").nic().mac(MAC).no_seed().vm(hardware).start()
+    lab.machine("metal")
+        .nic()
+        .mac(MAC)
+        .no_seed()
+        .vm(hardware)
+        .start()
 }
 
 fn wait_log(lab: &Lab, guest: &Guest, log: &str, text: &str) {
     guest.wait_for(text, || {
         let said = fs::read_to_string(lab.path(log)).unwrap();
-        assert!(!said.contains("stopped with") || text.contains("stopped with"), "{said}");
-        if said.contains(text) { Ok(()) } else { Err(said) }
+        assert!(
+            !said.contains("stopped with") || text.contains("stopped with"),
+            "{said}"
+        );
+        if said.contains(text) {
+            Ok(())
+        } else {
+            Err(said)
+        }
     });
 }
 
@@ -94,7 +117,11 @@ fn fetches_its_answers(firmware: Firmware) -> Lab {
     // Only a preseed that it has read names this file, and the mirror.
     wait_log(&lab, &metal, "serve.log", "took its setup");
     metal.wait_for("the mirror", || {
-        lab.mirror().requests().into_iter().find(|path| path.starts_with("/none/dists/")).ok_or(String::new())
+        lab.mirror()
+            .requests()
+            .into_iter()
+            .find(|path| path.starts_with("/none/dists/"))
+            .ok_or(String::new())
     });
     metal.power_cut();
     lab
@@ -122,12 +149,27 @@ fn slow_unknown_and_installed_machines_boot_from_their_disks() {
         "curl -fX POST $(curl -f {URL}/machine/{MAC}.ipxe | grep -o 'http[^ ]*/node/metal/[^/]*')/installed"
     ));
     for (index, firmware) in [Firmware::Uefi, Firmware::Bios].into_iter().enumerate() {
-        for (mac, line) in [(MAC, "metal: sent to its disk"), ("52:54:00:00:00:99", "unknown machine.*00:99")] {
-            let hardware = Hardware { boot_disk: BootDisk::Image, ..blank(firmware) };
-            let guest = lab.machine("other").nic().mac(mac).no_seed().vm(hardware).start();
+        for (mac, line) in [
+            (MAC, "metal: sent to its disk"),
+            ("52:54:00:00:00:99", "unknown machine.*00:99"),
+        ] {
+            let hardware = Hardware {
+                boot_disk: BootDisk::Image,
+                ..blank(firmware)
+            };
+            let guest = lab
+                .machine("other")
+                .nic()
+                .mac(mac)
+                .no_seed()
+                .vm(hardware)
+                .start();
             assert_eq!(guest.sh("findmnt -no LABEL /"), "root");
             guest.power_cut();
-            assert_eq!(lab.sh(&format!("grep -c '{line}' serve.log")), (index + 1).to_string());
+            assert_eq!(
+                lab.sh(&format!("grep -c '{line}' serve.log")),
+                (index + 1).to_string()
+            );
         }
     }
 }
@@ -136,17 +178,27 @@ fn slow_unknown_and_installed_machines_boot_from_their_disks() {
 fn slow_grub_starts_the_installer_from_an_export() {
     let lab = Lab::new();
     stock_installer(&lab);
-    lab.sh(&format!("cozybake serve --export out --url {}/boot", lab.mirror().url()));
+    lab.sh(&format!(
+        "cozybake serve --export out --url {}/boot",
+        lab.mirror().url()
+    ));
     lab.publish("boot", &lab.path("out"));
     lab.sh(&format!(
         "install -D -t tftp {INSTALLER}/grubx64.efi; install -D -t tftp/debian-installer/amd64/grub out/grub.cfg
          cp -r {INSTALLER}/grub/x86_64-efi tftp/debian-installer/amd64/grub"
     ));
-    dhcp(&lab, "--user=root --enable-tftp --tftp-root=$PWD/tftp --dhcp-boot=grubx64.efi");
+    dhcp(
+        &lab,
+        "--user=root --enable-tftp --tftp-root=$PWD/tftp --dhcp-boot=grubx64.efi",
+    );
     let metal = start(&lab, blank(Firmware::Uefi));
     metal.wait_for("its answers", || {
         let requests = lab.mirror().requests();
-        requests.iter().any(|path| path.ends_with("/setup")).then_some(()).ok_or(requests.join("\n"))
+        requests
+            .iter()
+            .any(|path| path.ends_with("/setup"))
+            .then_some(())
+            .ok_or(requests.join("\n"))
     });
     metal.power_cut();
 }
@@ -155,29 +207,57 @@ fn slow_grub_starts_the_installer_from_an_export() {
 fn two_hundred_machines_boot_at_once() {
     let lab = Lab::new();
     let mac = |number: usize| format!("52-54-00-00-00-{number:02x}");
-    let node = |number| format!("  - {{name: n{number}, role: agent, mac: {}, install_disk: /dev/sda}}\n", mac(number));
+    let node = |number| {
+        format!(
+            "  - {{name: n{number}, role: agent, mac: {}, install_disk: /dev/sda}}\n",
+            mac(number)
+        )
+    };
     lab.cluster(&format!(
         "distro: debian12\ninstallers: {{debian12: {{kernel: {INSTALLER}/linux, initrd: {INSTALLER}/initrd.gz}}}}
 nodes:\n  - {{name: s1, role: server, ip: 10.0.0.10}}\n{}",
         (0..200).map(node).collect::<String>()
     ));
-    lab.spawn("serve", "echo $$ >pid; ulimit -n 1024; exec cozybake serve --listen 127.0.0.1:8080");
+    lab.spawn(
+        "serve",
+        "echo $$ >pid; ulimit -n 1024; exec cozybake serve --listen 127.0.0.1:8080",
+    );
     lab.wait_until("grep ^serving serve.log");
-    let sizes = ["linux", "initrd.gz"].map(|name| fs::metadata(format!("{INSTALLER}/{name}")).unwrap().len());
+    let sizes = ["linux", "initrd.gz"]
+        .map(|name| fs::metadata(format!("{INSTALLER}/{name}")).unwrap().len());
     lab.inside(|| {
-        let client = reqwest::blocking::Client::builder().no_proxy().timeout(None).build().unwrap();
+        let client = reqwest::blocking::Client::builder()
+            .no_proxy()
+            .timeout(None)
+            .build()
+            .unwrap();
         let get = |url: &str| client.get(url).send().unwrap().error_for_status().unwrap();
         let all_ready = std::sync::Barrier::new(200);
         let boot = |number| {
             all_ready.wait();
             get("http://127.0.0.1:8080/boot.ipxe");
-            let script = get(&format!("http://127.0.0.1:8080/machine/{}.ipxe", mac(number))).text().unwrap();
-            let files = script.split_whitespace().filter(|word| word.starts_with("http://"));
-            assert_eq!(files.map(|url| io::copy(&mut get(url), &mut io::sink()).unwrap()).collect::<Vec<_>>(), sizes);
+            let script = get(&format!(
+                "http://127.0.0.1:8080/machine/{}.ipxe",
+                mac(number)
+            ))
+            .text()
+            .unwrap();
+            let files = script
+                .split_whitespace()
+                .filter(|word| word.starts_with("http://"));
+            assert_eq!(
+                files
+                    .map(|url| io::copy(&mut get(url), &mut io::sink()).unwrap())
+                    .collect::<Vec<_>>(),
+                sizes
+            );
         };
         thread::scope(|scope| (0..200).for_each(|number| drop(scope.spawn(move || boot(number)))));
     });
-    let peak: u32 = lab.sh("awk '/VmHWM/ { print $2 }' /proc/$(cat pid)/status").parse().unwrap();
+    let peak: u32 = lab
+        .sh("awk '/VmHWM/ { print $2 }' /proc/$(cat pid)/status")
+        .parse()
+        .unwrap();
     println!("the server's peak was {peak} KiB");
     assert!(peak * 1024 < 100_000_000, "{peak} KiB");
 }
@@ -185,7 +265,11 @@ nodes:\n  - {{name: s1, role: server, ip: 10.0.0.10}}\n{}",
 /// What Debian's installer and then the node download.
 fn debian_mirror() -> PathBuf {
     let download = |component, packages: &str| {
-        Recipe::new("installer-packages").online().arg(component).args(packages.split_whitespace()).build()
+        Recipe::new("installer-packages")
+            .online()
+            .arg(component)
+            .args(packages.split_whitespace())
+            .build()
     };
     let debs = download(
         "main",
@@ -195,7 +279,9 @@ fn debian_mirror() -> PathBuf {
          nfs-common open-iscsi multipath-tools lvm2 thin-provisioning-tools iptables curl ca-certificates",
     );
     let udebs = download("main/debian-installer", "");
-    let mirror = Recipe::new("installer-mirror").arg(signing_key()).arg(format!("{INSTALLER}/initrd.gz"));
+    let mirror = Recipe::new("installer-mirror")
+        .arg(signing_key())
+        .arg(format!("{INSTALLER}/initrd.gz"));
     mirror.arg(debs).arg(udebs).build()
 }
 
@@ -203,15 +289,26 @@ fn debian_mirror() -> PathBuf {
 fn whole_installer(lab: &Lab, disk: &str) -> Hardware {
     let mirror = debian_mirror();
     lab.publish("debian", &mirror);
-    let arguments =
-        format!("{CONSOLE}, apt-setup/services-select=none, base-installer/kernel/image=linux-image-cloud-amd64");
+    let arguments = format!(
+        "{CONSOLE}, apt-setup/services-select=none, base-installer/kernel/image=linux-image-cloud-amd64"
+    );
     let (initrd, source) = (mirror.join("initrd.gz"), lab.mirror().url());
-    cluster(lab, disk, &format!("initrd: {}, source: '{source}/debian', kernel_args: [{arguments}]", initrd.display()));
+    cluster(
+        lab,
+        disk,
+        &format!(
+            "initrd: {}, source: '{source}/debian', kernel_args: [{arguments}]",
+            initrd.display()
+        ),
+    );
     lab.sh("truncate -s 64M swap; mkswap swap; truncate -s 200M data
          printf '%s\\n' 'label: gpt' 'start=1MiB, size=64MiB, type=swap' 'start=65MiB, type=uefi' | sfdisk data
          dd if=swap of=data bs=1M seek=1 conv=notrunc; mkfs.vfat --offset $((65 << 11)) data $((128 << 10))
          sha256sum data >data.sum");
-    Hardware { disks: vec![lab.path("data")], ..blank(Firmware::Bios) }
+    Hardware {
+        disks: vec![lab.path("data")],
+        ..blank(Firmware::Bios)
+    }
 }
 
 #[test]
@@ -230,7 +327,10 @@ fn slow_debian_goes_from_a_blank_disk_to_a_joined_node() {
     let s1 = lab.machine("s1").ip("10.0.0.10").start();
     metal.wait_done();
     s1.wait_until("kubectl get node metal -o wide | grep 10.0.0.20");
-    assert_eq!(metal.sh("grep -c swap /proc/swaps /etc/fstab -h || true"), "0\n0");
+    assert_eq!(
+        metal.sh("grep -c swap /proc/swaps /etc/fstab -h || true"),
+        "0\n0"
+    );
     assert_eq!(
         metal.sh("awk -F: '$2 !~ /^[*!]/' /etc/shadow; sshd -T | grep ^passwordauth"),
         "passwordauthentication no"
@@ -249,14 +349,28 @@ fn slow_debian_goes_from_a_blank_disk_to_a_joined_node() {
 fn slow_debian_stops_when_its_disk_is_missing() {
     let lab = Lab::new();
     // With one disk and none named, the installer would take that one.
-    let hardware = Hardware { disks: Vec::new(), ..whole_installer(&lab, "virtio-gone") };
+    let hardware = Hardware {
+        disks: Vec::new(),
+        ..whole_installer(&lab, "virtio-gone")
+    };
     serve(&lab);
     dhcp(&lab, "");
     proxy_dhcp(&lab);
     let metal = start(&lab, hardware);
-    wait_log(&lab, &metal, "serve.log", "stopped with nothing written, as its `install_disk` is not there");
+    wait_log(
+        &lab,
+        &metal,
+        "serve.log",
+        "stopped with nothing written, as its `install_disk` is not there",
+    );
     thread::sleep(std::time::Duration::from_secs(60));
     metal.power_cut();
-    assert!(metal.console().contains("virtio-boot"), "the console lists the disks");
-    lab.sh(&format!("truncate -s 40G nothing; qemu-img compare nothing {}", metal.boot_disk().display()));
+    assert!(
+        metal.console().contains("virtio-boot"),
+        "the console lists the disks"
+    );
+    lab.sh(&format!(
+        "truncate -s 40G nothing; qemu-img compare nothing {}",
+        metal.boot_disk().display()
+    ));
 }

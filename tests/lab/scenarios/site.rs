@@ -55,32 +55,65 @@ host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}"
     server.wait_done();
 
     let get = |what: &str, path: &str| lab.sh(&format!("kubectl get {what} -o 'jsonpath={path}'"));
-    assert_eq!(get("storageclass", "{.items[*].metadata.name}"), "local nfs replicated");
     assert_eq!(
-        get("linstorsatelliteconfiguration cozybake-pool", "{.spec.storagePools[0].lvmThinPool.thinPool}"),
+        get("storageclass", "{.items[*].metadata.name}"),
+        "local nfs replicated"
+    );
+    assert_eq!(
+        get(
+            "linstorsatelliteconfiguration cozybake-pool",
+            "{.spec.storagePools[0].lvmThinPool.thinPool}"
+        ),
         "thin"
     );
-    assert_eq!(get("-n cozy-metallb ipaddresspool cozystack", "{.spec.addresses[0]}"), "10.0.1.0-10.0.1.15");
-    assert_eq!(get("-n cozy-metallb bgppeer", "{.items[*].spec.myASN}"), "4200000000");
+    assert_eq!(
+        get(
+            "-n cozy-metallb ipaddresspool cozystack",
+            "{.spec.addresses[0]}"
+        ),
+        "10.0.1.0-10.0.1.15"
+    );
+    assert_eq!(
+        get("-n cozy-metallb bgppeer", "{.items[*].spec.myASN}"),
+        "4200000000"
+    );
     assert_eq!(
         get("-n tenant-root tenant root", "{.spec}"),
         r#"{"etcd":true,"ingress":true,"monitoring":true,"seaweedfs":true}"#
     );
-    assert!(get("package cozystack.cozystack-engine", "{.spec}").contains(r#""disableTelemetry":true"#));
-    assert_eq!(get("-n kube-system daemonset kube-vip", "{.spec.template.spec.hostNetwork}"), "true");
+    assert!(
+        get("package cozystack.cozystack-engine", "{.spec}").contains(r#""disableTelemetry":true"#)
+    );
+    assert_eq!(
+        get(
+            "-n kube-system daemonset kube-vip",
+            "{.spec.template.spec.hostNetwork}"
+        ),
+        "true"
+    );
     lab.sh("kubectl auth can-i update leases -n kube-system --as system:serviceaccount:kube-system:kube-vip");
     assert_eq!(get("widget", "{.items[*].metadata.name}"), "one");
 
     let privileged = lab.try_sh("kubectl run x --image x --privileged");
-    assert!(privileged.stderr.contains("violates PodSecurity \"baseline"), "{privileged}");
+    assert!(
+        privileged
+            .stderr
+            .contains("violates PodSecurity \"baseline"),
+        "{privileged}"
+    );
     server.sh("grep -q '\"resource\":\"widgets\"' /var/lib/rancher/k3s/server/logs/audit.log");
     let handshake = |cipher| {
-        lab.try_sh(&format!("openssl s_client -connect 10.0.0.10:6443 -tls1_2 -cipher {cipher} </dev/null")).ok()
+        lab.try_sh(&format!(
+            "openssl s_client -connect 10.0.0.10:6443 -tls1_2 -cipher {cipher} </dev/null"
+        ))
+        .ok()
     };
     assert!(handshake("ECDHE+AESGCM") && !handshake("ECDHE+SHA1"));
 
     assert_eq!(
-        server.sh("test -e /first; id ops >/dev/null; id debian >/dev/null; stat -c %a /own; cat /own"),
+        server.sh(
+            "test -e /first; id ops >/dev/null; id debian >/dev/null; stat -c %a /own; cat /own"
+        ),
         "640\nno"
     );
     server.sh("openssl verify /ca.pem");
@@ -91,7 +124,9 @@ fn a_node_that_can_reach_only_a_proxy_comes_up() {
     let lab = Lab::new();
     lab.write(
         "proxy.conf",
-        format!("Port 3128\nListen {LAB_IP}\nBasicAuth site correct-horse-battery\nLogLevel Connect\n"),
+        format!(
+            "Port 3128\nListen {LAB_IP}\nBasicAuth site correct-horse-battery\nLogLevel Connect\n"
+        ),
     );
     lab.spawn("proxy", "exec tinyproxy -d -c proxy.conf");
     lab.sh("iptables -A INPUT -s 10.0.0.10 -p tcp --syn ! --dport 3128 -j REJECT");
@@ -106,17 +141,29 @@ proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
     // From a file, as the search for secrets also reads the scenario's own command lines.
     lab.write("password", "proxy_password: correct-horse-battery\n");
     lab.sh("cat password >>cozybake.secrets.yaml; cozybake kubeconfig -o kubeconfig");
-    let server = lab.machine("s1").image(Image::debian12().stock()).ip("10.0.0.10").start();
+    let server = lab
+        .machine("s1")
+        .image(Image::debian12().stock())
+        .ip("10.0.0.10")
+        .start();
     // The real operator makes this Deployment; the stand-in does not.
     lab.wait_until("kubectl create namespace cozy-fluxcd");
     lab.sh("kubectl -n cozy-fluxcd create deployment flux --image flux");
     server.wait_done();
 
-    assert!(!server.try_sh(&format!("curl --max-time 5 {}", lab.mirror().url())).ok());
+    assert!(
+        !server
+            .try_sh(&format!("curl --max-time 5 {}", lab.mirror().url()))
+            .ok()
+    );
     lab.sh("grep -q 'lvm2_.*deb' proxy.log; grep -q /k3s proxy.log; grep -q /v2/cozystack/cozy-installer proxy.log");
     lab.sh("grep -q /v2/cozystack/standin/blobs proxy.log");
-    server.sh("grep -qz '^HTTPS_PROXY=http://site:' /proc/$(systemctl show -P MainPID k3s)/environ");
-    assert!(lab.sh("kubectl -n cozy-fluxcd set env deployment/flux --list").contains("HTTPS_PROXY from secret proxy"));
+    server
+        .sh("grep -qz '^HTTPS_PROXY=http://site:' /proc/$(systemctl show -P MainPID k3s)/environ");
+    assert!(
+        lab.sh("kubectl -n cozy-fluxcd set env deployment/flux --list")
+            .contains("HTTPS_PROXY from secret proxy")
+    );
     lab.sh("kubectl -n cozy-metallb get l2advertisement cozystack");
 }
 
@@ -145,20 +192,39 @@ hardening: cis
 tuning: {hugepages_2mi: 16, vfio: true}
 host: {sysctls: {vm.swappiness: 5, net.ipv4.ip_local_port_range: 20000 60000}}",
     );
-    let hardware = Hardware { disks: vec![lab.path("blank"), lab.path("used")], ..Hardware::default() };
-    let server = lab.machine("s1").vm(hardware).ip("10.0.0.10").before("systemctl mask --runtime k3s").start();
+    let hardware = Hardware {
+        disks: vec![lab.path("blank"), lab.path("used")],
+        ..Hardware::default()
+    };
+    let server = lab
+        .machine("s1")
+        .vm(hardware)
+        .ip("10.0.0.10")
+        .before("systemctl mask --runtime k3s")
+        .start();
     let refusal = server.wait_stage("host", "retrying");
-    assert!(refusal["error"].as_str().unwrap().starts_with("/dev/vdc is not blank (ext4)"), "{refusal}");
+    assert!(
+        refusal["error"]
+            .as_str()
+            .unwrap()
+            .starts_with("/dev/vdc is not blank (ext4)"),
+        "{refusal}"
+    );
     server.sh("sync");
     lab.sh("sha256sum -c before");
 
     server.sh("wipefs -a /dev/vdc");
     server.wait_stage("host", "done");
-    assert_eq!(server.sh("lvs --noheadings -o segtype,pv_count | xargs"), "thin-pool 2");
+    assert_eq!(
+        server.sh("lvs --noheadings -o segtype,pv_count | xargs"),
+        "thin-pool 2"
+    );
     let settings = "sysctl -n vm.swappiness kernel.panic vm.nr_hugepages | xargs; test -d /sys/module/vfio_pci";
     assert_eq!(server.sh(settings), "5 10 16");
     let pool = server.sh("vgs --noheadings -o vg_name | xargs");
-    server.sh(&format!("lvcreate -V 8M -n tenant -T {pool}/thin; echo kept >/dev/{pool}/tenant; sync"));
+    server.sh(&format!(
+        "lvcreate -V 8M -n tenant -T {pool}/thin; echo kept >/dev/{pool}/tenant; sync"
+    ));
 
     server.power_off();
     server.rebuild();
@@ -169,8 +235,17 @@ host: {sysctls: {vm.swappiness: 5, net.ipv4.ip_local_port_range: 20000 60000}}",
     server.power_off();
     fs::remove_file(lab.path("cozybake.secrets.yaml")).unwrap();
     lab.sh("cozybake secrets new");
-    let hardware = Hardware { disks: vec![lab.path("blank"), lab.path("used")], ..Hardware::default() };
+    let hardware = Hardware {
+        disks: vec![lab.path("blank"), lab.path("used")],
+        ..Hardware::default()
+    };
     let stranger = lab.machine("s1").vm(hardware).ip("10.0.0.10").start();
     let refusal = stranger.wait_stage("host", "retrying");
-    assert!(refusal["error"].as_str().unwrap().contains("virtio-disk1 is not blank (LVM2_member"), "{refusal}");
+    assert!(
+        refusal["error"]
+            .as_str()
+            .unwrap()
+            .contains("virtio-disk1 is not blank (LVM2_member"),
+        "{refusal}"
+    );
 }

@@ -1,5 +1,5 @@
-//! The modules and launch commands, given to the real providers and the AWS CLI. Moto stands in for AWS; for OCI and
-//! OpenStack there is no API, so OpenTofu makes up their answers.
+//! The modules and launch commands, given to the real providers and the AWS CLI. Moto stands in for
+//! AWS; for OCI and OpenStack there is no API, so OpenTofu makes up their answers.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use cozybake_lab::{CACHE, Lab};
@@ -19,7 +19,8 @@ network: {node_cidrs: [10.0.0.0/24, 10.0.1.0/24]}
 api: {vip: 10.0.0.5}
 ";
 
-/// A project with the module in `infra`, and the providers at hand under the names that their makers publish.
+/// A project with the module in `infra`, and the providers at hand under the names that their
+/// makers publish.
 fn project(cloud: &str, cluster: &str) -> Lab {
     let lab = Lab::new();
     lab.write("cozybake.yaml", format!("provider: {cloud}\n{cluster}"));
@@ -39,7 +40,9 @@ fn project(cloud: &str, cluster: &str) -> Lab {
 
 #[track_caller]
 fn tofu(lab: &Lab, call: &str) -> String {
-    lab.sh(&format!("{AWS} TF_CLI_ARGS=-no-color TF_INPUT=0 PATH=$PATH:$PWD/infra; tofu -chdir=infra {call}"))
+    lab.sh(&format!(
+        "{AWS} TF_CLI_ARGS=-no-color TF_INPUT=0 PATH=$PATH:$PWD/infra; tofu -chdir=infra {call}"
+    ))
 }
 
 fn assert_valid(lab: &Lab) {
@@ -48,9 +51,12 @@ fn assert_valid(lab: &Lab) {
     assert_eq!(verdict["diagnostics"], json!([]));
 }
 
-/// Applies the module to made-up answers, with a network of its own and with the user's, and checks each condition.
+/// Applies the module to made-up answers, with a network of its own and with the user's, and checks
+/// each condition.
 fn assert_evaluates(lab: &Lab, provider: &str, variables: &str, conditions: &[&str]) {
-    let check = |condition: &&str| format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n");
+    let check = |condition: &&str| {
+        format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n")
+    };
     let checks: String = conditions.iter().map(check).collect();
     lab.write(
         "infra/module.tftest.hcl",
@@ -117,8 +123,16 @@ fn slow_the_oci_module_is_valid_and_evaluates() {
         r#"[for rule in oci_core_network_security_group_security_rule.this : rule.source if rule.description == "SSH"] == ["198.51.100.0/24"]"#,
         "length(oci_core_volume_attachment.data) == 3",
     ];
-    assert_evaluates(&lab, provider, "compartment_id = \"compartment\"\nzone = \"AD-1\"", &conditions);
-    assert_eq!(lab.sh("cat infra/oci.log"), "network public-ip update --public-ip-id public --private-ip-id private");
+    assert_evaluates(
+        &lab,
+        provider,
+        "compartment_id = \"compartment\"\nzone = \"AD-1\"",
+        &conditions,
+    );
+    assert_eq!(
+        lab.sh("cat infra/oci.log"),
+        "network public-ip update --public-ip-id public --private-ip-id private"
+    );
 }
 
 fn start_moto(lab: &Lab) {
@@ -133,13 +147,20 @@ fn aws(lab: &Lab, call: &str) -> Value {
 
 fn instance(lab: &Lab, name: &str) -> Value {
     let filters = format!("Name=tag:Name,Values={name} Name=instance-state-name,Values=running");
-    aws(lab, &format!("ec2 describe-instances --filters {filters}"))["Reservations"][0]["Instances"][0].take()
+    aws(lab, &format!("ec2 describe-instances --filters {filters}"))["Reservations"][0]["Instances"]
+        [0]
+    .take()
 }
 
 fn user_data(lab: &Lab, name: &str) -> Vec<u8> {
     let id = &instance(lab, name)["InstanceId"];
-    let answer = aws(lab, &format!("ec2 describe-instance-attribute --attribute userData --instance-id {id}"));
-    BASE64_STANDARD.decode(answer["UserData"]["Value"].as_str().unwrap()).unwrap()
+    let answer = aws(
+        lab,
+        &format!("ec2 describe-instance-attribute --attribute userData --instance-id {id}"),
+    );
+    BASE64_STANDARD
+        .decode(answer["UserData"]["Value"].as_str().unwrap())
+        .unwrap()
 }
 
 fn rendered(lab: &Lab, name: &str) -> Vec<u8> {
@@ -151,21 +172,38 @@ fn rendered(lab: &Lab, name: &str) -> Vec<u8> {
 fn ballast() -> String {
     let mut noise = [0; 1200];
     getrandom::fill(&mut noise).unwrap();
-    format!("cozystack: {{values: {{ballast: {}}}}}\n", BASE64_STANDARD.encode(noise))
+    format!(
+        "cozystack: {{values: {{ballast: {}}}}}\n",
+        BASE64_STANDARD.encode(noise)
+    )
 }
 
 #[test]
 fn slow_the_aws_cli_hands_over_the_rendered_bytes() {
     let lab = Lab::new();
     start_moto(&lab);
-    lab.write("cozybake.yaml", format!("provider: aws\n{}{}", CLUSTER.replace("10.0.1.20", "10.0.0.20"), ballast()));
+    lab.write(
+        "cozybake.yaml",
+        format!(
+            "provider: aws\n{}{}",
+            CLUSTER.replace("10.0.1.20", "10.0.0.20"),
+            ballast()
+        ),
+    );
     let commands = lab.sh("cozybake secrets new; cozybake check | sed '1,/^To launch/d'");
-    assert!(commands.contains("fileb://out/s1/") && commands.contains("file://out/a1/"), "{commands}");
+    assert!(
+        commands.contains("fileb://out/s1/") && commands.contains("file://out/a1/"),
+        "{commands}"
+    );
     let vpc = &aws(&lab, "ec2 create-vpc --cidr-block 10.0.0.0/16")["Vpc"]["VpcId"];
-    let subnet =
-        &aws(&lab, &format!("ec2 create-subnet --vpc-id {vpc} --cidr-block 10.0.0.0/24"))["Subnet"]["SubnetId"];
-    let group =
-        &aws(&lab, &format!("ec2 create-security-group --vpc-id {vpc} --group-name a --description a"))["GroupId"];
+    let subnet = &aws(
+        &lab,
+        &format!("ec2 create-subnet --vpc-id {vpc} --cidr-block 10.0.0.0/24"),
+    )["Subnet"]["SubnetId"];
+    let group = &aws(
+        &lab,
+        &format!("ec2 create-security-group --vpc-id {vpc} --group-name a --description a"),
+    )["GroupId"];
     let image = aws(&lab, "ec2 describe-images --query Images[0].ImageId");
     lab.sh(&format!(
         "{AWS} IMAGE={image} TYPE=m6i.2xlarge SUBNET={subnet} SECURITY_GROUP={group} ROOT_DEVICE=/dev/sda1\n{commands}"
@@ -181,7 +219,10 @@ fn aws_project(cluster: &str) -> Lab {
     let lab = project("aws", cluster);
     assert_valid(&lab);
     start_moto(&lab);
-    aws(&lab, "ec2 allocate-address --domain vpc --address 203.0.113.20");
+    aws(
+        &lab,
+        "ec2 allocate-address --domain vpc --address 203.0.113.20",
+    );
     let image = aws(&lab, "ec2 describe-images --query Images[0].ImageId");
     lab.write(
         "infra/terraform.tfvars",
@@ -192,40 +233,72 @@ fn aws_project(cluster: &str) -> Lab {
 
 /// A line for each resource that a plan would change.
 fn changes(lab: &Lab, flags: &str) -> String {
-    let filter =
-        r#".resource_changes[] | select(.change.actions != ["no-op"]) | "\(.address) \(.change.actions | join(","))""#;
-    tofu(lab, &format!("plan -out plan {flags} >/dev/null; tofu -chdir=infra show -json plan | jq -r '{filter}'"))
+    let filter = r#".resource_changes[] | select(.change.actions != ["no-op"]) | "\(.address) \(.change.actions | join(","))""#;
+    tofu(
+        lab,
+        &format!(
+            "plan -out plan {flags} >/dev/null; tofu -chdir=infra show -json plan | jq -r '{filter}'"
+        ),
+    )
 }
 
 #[test]
 fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
-    let lab = aws_project(&format!("{CLUSTER}{}payload: {{bucket: false}}\n", ballast()));
+    let lab = aws_project(&format!(
+        "{CLUSTER}{}payload: {{bucket: false}}\n",
+        ballast()
+    ));
     let applied = tofu(&lab, "apply -auto-approve");
 
     let first = rendered(&lab, "s1");
     assert!(first.starts_with(b"\x1f\x8b") && user_data(&lab, "s1") == first);
-    assert!(!applied.contains(&BASE64_STANDARD.encode(&first)[..60]), "user-data was printed");
+    assert!(
+        !applied.contains(&BASE64_STANDARD.encode(&first)[..60]),
+        "user-data was printed"
+    );
     assert!(user_data(&lab, "a1") == rendered(&lab, "a1"));
-    let template = aws(&lab, "ec2 describe-launch-template-versions --launch-template-name cozystack-pool");
+    let template = aws(
+        &lab,
+        "ec2 describe-launch-template-versions --launch-template-name cozystack-pool",
+    );
     let template = &template["LaunchTemplateVersions"][0]["LaunchTemplateData"];
-    assert_eq!(template["UserData"], BASE64_STANDARD.encode(rendered(&lab, "pool")));
+    assert_eq!(
+        template["UserData"],
+        BASE64_STANDARD.encode(rendered(&lab, "pool"))
+    );
     let s1 = instance(&lab, "s1");
-    assert_eq!((&s1["PrivateIpAddress"], &s1["SourceDestCheck"]), (&json!("10.0.0.10"), &json!(false)));
+    assert_eq!(
+        (&s1["PrivateIpAddress"], &s1["SourceDestCheck"]),
+        (&json!("10.0.0.10"), &json!(false))
+    );
     for options in [&s1["MetadataOptions"], &template["MetadataOptions"]] {
-        assert_eq!((&options["HttpTokens"], &options["HttpPutResponseHopLimit"]), (&json!("required"), &json!(1)));
+        assert_eq!(
+            (&options["HttpTokens"], &options["HttpPutResponseHopLimit"]),
+            (&json!("required"), &json!(1))
+        );
     }
     let open = "ec2 describe-security-groups --query 'SecurityGroups[].IpPermissions[?IpRanges][].[FromPort, IpRanges[0].CidrIp]'";
     let mut open = aws(&lab, open).as_array().unwrap().clone();
     open.sort_by_key(|rule| rule[0].as_i64());
     assert_eq!(
         json!(open),
-        json!([[22, "198.51.100.0/24"], [80, "0.0.0.0/0"], [443, "0.0.0.0/0"], [6443, "198.51.100.0/24"]])
+        json!([
+            [22, "198.51.100.0/24"],
+            [80, "0.0.0.0/0"],
+            [443, "0.0.0.0/0"],
+            [6443, "198.51.100.0/24"]
+        ])
     );
     // AWS lists the groups of the first interface as the instance's own; moto has to be told.
     for name in ["s1", "a1", "a2"] {
         let instance = instance(&lab, name);
-        let groups = instance["NetworkInterfaces"][0]["Groups"].as_array().unwrap().iter();
-        let groups: String = groups.map(|group| format!(" {}", group["GroupId"])).collect();
+        let groups = instance["NetworkInterfaces"][0]["Groups"]
+            .as_array()
+            .unwrap()
+            .iter();
+        let groups: String = groups
+            .map(|group| format!(" {}", group["GroupId"]))
+            .collect();
         lab.sh(&format!(
             "{AWS}; aws ec2 modify-instance-attribute --instance-id {} --groups{groups}",
             instance["InstanceId"]
@@ -237,21 +310,29 @@ fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
     lab.sh(
         "echo 'k3s: {max_pods: 99}' >>cozybake.yaml; sed -i '/name: a2/a\\  - {name: a3, role: agent}' cozybake.yaml",
     );
-    assert!(lab.sh("cozybake terraform -o infra").contains("changed   s1"));
+    assert!(
+        lab.sh("cozybake terraform -o infra")
+            .contains("changed   s1")
+    );
     let expected = "aws_autoscaling_group.group[\"pool\"] update\naws_instance.this[\"a3\"] create\naws_launch_template.group[\"pool\"] update";
     assert_eq!(changes(&lab, ""), expected);
     let rebuild = changes(&lab, "-replace 'aws_instance.this[\"s1\"]'");
     assert!(
-        rebuild.contains("aws_instance.this[\"s1\"] delete,create") && !rebuild.contains("aws_ebs_volume"),
+        rebuild.contains("aws_instance.this[\"s1\"] delete,create")
+            && !rebuild.contains("aws_ebs_volume"),
         "{rebuild}"
     );
 
     lab.sh("sed -i 's/bucket: false/bucket: true/' cozybake.yaml; cozybake terraform -o infra");
     let turned_on = changes(&lab, "");
-    assert!(turned_on.contains("aws_s3_bucket.payloads create") && !turned_on.contains("delete"), "{turned_on}");
+    assert!(
+        turned_on.contains("aws_s3_bucket.payloads create") && !turned_on.contains("delete"),
+        "{turned_on}"
+    );
 }
 
-/// The object that a loader's user-data names, if its bytes have the digest that the loader expects.
+/// The object that a loader's user-data names, if its bytes have the digest that the loader
+/// expects.
 fn payload_behind(lab: &Lab, user_data: &[u8]) -> String {
     lab.write("user-data", user_data);
     lab.sh(&format!(
@@ -265,51 +346,101 @@ fn payload_behind(lab: &Lab, user_data: &[u8]) -> String {
 fn slow_the_aws_module_keeps_payloads_in_a_private_bucket() {
     let lab = aws_project(CLUSTER);
     // Enough of the user's own for the module to compress the user-data.
-    lab.sh(r#"echo "write_files: [{path: /own, content: $(yes own | head -n 5000 | xargs)}]" >own.yaml
-        echo 'cloud_config: [own.yaml]' >>cozybake.yaml; cozybake terraform -o infra"#);
+    lab.sh(
+        r#"echo "write_files: [{path: /own, content: $(yes own | head -n 5000 | xargs)}]" >own.yaml
+        echo 'cloud_config: [own.yaml]' >>cozybake.yaml; cozybake terraform -o infra"#,
+    );
     let trust = r#"{"Version": "2012-10-17", "Statement": []}"#;
-    let own_role = aws(&lab, &format!("iam create-role --role-name own --assume-role-policy-document '{trust}'"));
-    aws(&lab, "iam create-instance-profile --instance-profile-name own");
-    lab.sh(&format!("{AWS}; aws iam add-role-to-instance-profile --instance-profile-name own --role-name own"));
-    lab.write("infra/own.auto.tfvars", "instance_profiles = { agent = \"own\" }\n");
+    let own_role = aws(
+        &lab,
+        &format!("iam create-role --role-name own --assume-role-policy-document '{trust}'"),
+    );
+    aws(
+        &lab,
+        "iam create-instance-profile --instance-profile-name own",
+    );
+    lab.sh(&format!(
+        "{AWS}; aws iam add-role-to-instance-profile --instance-profile-name own --role-name own"
+    ));
+    lab.write(
+        "infra/own.auto.tfvars",
+        "instance_profiles = { agent = \"own\" }\n",
+    );
     tofu(&lab, "apply -auto-approve");
 
     let first = user_data(&lab, "s1");
     assert!(first.starts_with(b"\x1f\x8b"));
     let url = payload_behind(&lab, &first);
-    lab.sh("cmp object infra/nodes/s1/payload; ! gzip -dc user-data | grep -e 'PRIVATE KEY' -e token:");
+    lab.sh(
+        "cmp object infra/nodes/s1/payload; ! gzip -dc user-data | grep -e 'PRIVATE KEY' -e token:",
+    );
     let (bucket, key) = url.strip_prefix("s3://").unwrap().split_once('/').unwrap();
-    let template = aws(&lab, "ec2 describe-launch-template-versions --launch-template-name cozystack-pool");
+    let template = aws(
+        &lab,
+        "ec2 describe-launch-template-versions --launch-template-name cozystack-pool",
+    );
     let template = &template["LaunchTemplateVersions"][0]["LaunchTemplateData"];
-    let for_group = BASE64_STANDARD.decode(template["UserData"].as_str().unwrap()).unwrap();
+    let for_group = BASE64_STANDARD
+        .decode(template["UserData"].as_str().unwrap())
+        .unwrap();
     assert!(payload_behind(&lab, &for_group).contains("/agent/pool/"));
     assert_eq!(template["IamInstanceProfile"]["Name"], "own");
 
     assert_eq!(
-        aws(&lab, &format!("s3api head-object --bucket {bucket} --key {key}"))["ServerSideEncryption"],
+        aws(
+            &lab,
+            &format!("s3api head-object --bucket {bucket} --key {key}")
+        )["ServerSideEncryption"],
         "AES256"
     );
-    let blocks = aws(&lab, &format!("s3api get-public-access-block --bucket {bucket} --query *.*[]"));
+    let blocks = aws(
+        &lab,
+        &format!("s3api get-public-access-block --bucket {bucket} --query *.*[]"),
+    );
     assert_eq!(blocks, json!([true, true, true, true]));
     // Moto does not judge a policy by its principals, so it is read here.
     let profile = instance(&lab, "s1")["IamInstanceProfile"]["Arn"].take();
     let profile = profile.as_str().unwrap().rsplit('/').next().unwrap();
-    let server_role = format!("iam get-instance-profile --instance-profile-name {profile} --query *.Roles[0].Arn");
-    let policy = aws(&lab, &format!("s3api get-bucket-policy --bucket {bucket} --query Policy --output text"));
-    let allowed = policy["Statement"].as_array().unwrap().iter().filter(|rule| rule["Effect"] == "Allow");
+    let server_role = format!(
+        "iam get-instance-profile --instance-profile-name {profile} --query *.Roles[0].Arn"
+    );
+    let policy = aws(
+        &lab,
+        &format!("s3api get-bucket-policy --bucket {bucket} --query Policy --output text"),
+    );
+    let allowed = policy["Statement"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|rule| rule["Effect"] == "Allow");
     assert_eq!(
-        allowed.map(|rule| json!([rule["Principal"]["AWS"], rule["Action"], rule["Resource"]])).collect::<Vec<_>>(),
+        allowed
+            .map(|rule| json!([rule["Principal"]["AWS"], rule["Action"], rule["Resource"]]))
+            .collect::<Vec<_>>(),
         [
-            json!([own_role["Role"]["Arn"], "s3:GetObject", format!("arn:aws:s3:::{bucket}/agent/*")]),
-            json!([aws(&lab, &server_role)[0], "s3:GetObject", format!("arn:aws:s3:::{bucket}/server/*")]),
+            json!([
+                own_role["Role"]["Arn"],
+                "s3:GetObject",
+                format!("arn:aws:s3:::{bucket}/agent/*")
+            ]),
+            json!([
+                aws(&lab, &server_role)[0],
+                "s3:GetObject",
+                format!("arn:aws:s3:::{bucket}/server/*")
+            ]),
         ]
     );
 
     // Every payload changes twice, so that some are superseded before they are uploaded.
-    lab.sh("echo 'k3s: {max_pods: 98}' >>cozybake.yaml; cozybake terraform -o infra
-        sed -i 's/max_pods: 98/max_pods: 99/' cozybake.yaml; cozybake terraform -o infra");
+    lab.sh(
+        "echo 'k3s: {max_pods: 98}' >>cozybake.yaml; cozybake terraform -o infra
+        sed -i 's/max_pods: 98/max_pods: 99/' cozybake.yaml; cozybake terraform -o infra",
+    );
     let planned = changes(&lab, "");
-    assert!(planned.contains("aws_s3_object.payload") && !planned.contains("delete"), "{planned}");
+    assert!(
+        planned.contains("aws_s3_object.payload") && !planned.contains("delete"),
+        "{planned}"
+    );
     tofu(&lab, "apply -auto-approve -target aws_s3_object.payload");
     assert_eq!(payload_behind(&lab, &first), url);
     assert!(!changes(&lab, "").contains("aws_s3_"));

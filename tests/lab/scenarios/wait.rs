@@ -13,7 +13,9 @@ fn log(lab: &Lab, name: &str) -> String {
 fn assert_times_out(lab: &Lab, flags: &str, parts: &[&str]) -> String {
     let ran = lab.try_sh(&format!("cozybake wait --timeout 3 {flags}"));
     assert_eq!(ran.code, 1, "{ran}");
-    parts.iter().for_each(|part| assert!(ran.stderr.contains(part), "`{part}` is missing: {ran}"));
+    parts
+        .iter()
+        .for_each(|part| assert!(ran.stderr.contains(part), "`{part}` is missing: {ran}"));
     ran.stdout
 }
 
@@ -25,12 +27,28 @@ fn a_stuck_release_and_a_pause_come_before_success() {
         "distro: debian12\nnodes: [{name: s1, role: server, ip: 10.0.0.10, public_ip: 10.0.0.99}]
 cozystack: {root_host: cozy.lan, ingress: true}",
     );
-    assert_times_out(&lab, "", &["https://10.0.0.10:6443: ", "https://10.0.0.99:6443: "]);
+    assert_times_out(
+        &lab,
+        "",
+        &["https://10.0.0.10:6443: ", "https://10.0.0.99:6443: "],
+    );
     let waiting = lab.spawn("wait", "cozybake wait; echo returned");
     let held = |name| format!("{HOLD}/{name}");
-    let s1 = lab.machine("s1").ip("10.0.0.10").file(&held("linstor"), "").file(&held("tenant"), "").start();
+    let s1 = lab
+        .machine("s1")
+        .ip("10.0.0.10")
+        .file(&held("linstor"), "")
+        .file(&held("tenant"), "")
+        .start();
     lab.wait_until("grep 'HelmReleases 5 of 6' wait.log");
-    assert_times_out(&lab, "", &["HelmRelease cozy-linstor/linstor: InstallFailed", "context deadline exceeded"]);
+    assert_times_out(
+        &lab,
+        "",
+        &[
+            "HelmRelease cozy-linstor/linstor: InstallFailed",
+            "context deadline exceeded",
+        ],
+    );
 
     // Everything that exists is Ready, and the root tenant's releases are still to come.
     s1.sh(&format!("rm {HOLD}/linstor"));
@@ -41,9 +59,15 @@ cozystack: {root_host: cozy.lan, ingress: true}",
     s1.sh(&format!("rm {HOLD}/tenant"));
     assert_eq!(waiting.wait(), 0);
     let lines = log(&lab, "wait");
-    assert!(lines.contains("HelmReleases 8 of 8") && lines.contains("https://dashboard.cozy.lan"), "{lines}");
+    assert!(
+        lines.contains("HelmReleases 8 of 8") && lines.contains("https://dashboard.cozy.lan"),
+        "{lines}"
+    );
     assert!(!lines.contains('\u{1b}'));
-    assert_eq!(lab.sh("sed -n '/^Its token:/,/base64decode/s/^  //p' wait.log | bash -e"), "stand-in");
+    assert_eq!(
+        lab.sh("sed -n '/^Its token:/,/base64decode/s/^  //p' wait.log | bash -e"),
+        "stand-in"
+    );
     let on_terminal =
         lab.sh("TERM=xterm script --quiet --return --command 'stty cols 100 rows 30; cozybake wait' /dev/null");
     assert!(
@@ -74,7 +98,11 @@ fn lists_of_several_pages_are_read_whole(lab: &Lab) {
     let events = assert_times_out(lab, "--json", &["and 245 more HelmReleases"]);
     let last: Value = serde_json::from_str(events.lines().last().unwrap()).unwrap();
     assert_eq!(
-        json!([last["state"], last["releases"]["ready"], last["releases"]["total"]]),
+        json!([
+            last["state"],
+            last["releases"]["ready"],
+            last["releases"]["total"]
+        ]),
         json!(["timeout", 8, 268])
     );
 }
@@ -83,21 +111,34 @@ fn lists_of_several_pages_are_read_whole(lab: &Lab) {
 fn slow_the_server_being_followed_goes_away() {
     let lab = Lab::new();
     let node = |number| format!("{{name: s{number}, role: server, ip: 10.0.0.1{number}}}");
-    lab.cluster(&format!("distro: debian12\nnodes: [{}]", [1, 2, 3].map(node).join(", ")));
+    lab.cluster(&format!(
+        "distro: debian12\nnodes: [{}]",
+        [1, 2, 3].map(node).join(", ")
+    ));
     let start = |number| {
-        lab.machine(&format!("s{number}")).ip(&format!("10.0.0.1{number}")).file(&format!("{HOLD}/linstor"), "").start()
+        lab.machine(&format!("s{number}"))
+            .ip(&format!("10.0.0.1{number}"))
+            .file(&format!("{HOLD}/linstor"), "")
+            .start()
     };
     let servers: [Guest; 3] = [1, 2, 3].map(start);
     let waiting = lab.spawn("wait", "cozybake wait --json");
-    let last =
-        |filter: &str| lab.wait_until(&format!("tail -n 1 wait.log | jq -er 'select({filter}) | .api' | grep ."));
+    let last = |filter: &str| {
+        lab.wait_until(&format!(
+            "tail -n 1 wait.log | jq -er 'select({filter}) | .api' | grep ."
+        ))
+    };
     let followed = last(".releases.ready == 5");
-    let gone = (0..3).find(|index| followed.contains(&format!("10.0.0.1{}", index + 1))).unwrap();
+    let gone = (0..3)
+        .find(|index| followed.contains(&format!("10.0.0.1{}", index + 1)))
+        .unwrap();
 
     servers[gone].unplug();
     last(&format!(".api != null and .api != \"{followed}\""));
     servers[gone].plug();
-    servers.iter().for_each(|server| drop(server.sh(&format!("rm {HOLD}/linstor"))));
+    servers
+        .iter()
+        .for_each(|server| drop(server.sh(&format!("rm {HOLD}/linstor"))));
     assert_eq!(waiting.wait(), 0);
     assert_ne!(last(".state == \"ready\" and .nodes.ready == 3"), "");
 }

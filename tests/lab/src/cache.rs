@@ -1,4 +1,5 @@
-//! Things that are slow to build, kept outside the work tree and named after the recipe and inputs that made them.
+//! Things that are slow to build, kept outside the work tree and named after the recipe and inputs
+//! that made them.
 
 use crate::shell::Run;
 use sha2::{Digest, Sha256};
@@ -15,7 +16,8 @@ pub fn lab_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
-/// A script in `tests/lab/recipes` that fills the folder `$OUT`, and may use `$SCRATCH` and mount what it likes.
+/// A script in `tests/lab/recipes` that fills the folder `$OUT`, and may use `$SCRATCH` and mount
+/// what it likes.
 pub struct Recipe {
     name: &'static str,
     args: Vec<OsString>,
@@ -27,7 +29,12 @@ impl Recipe {
     pub fn new(name: &'static str) -> Self {
         let mut digest = Sha256::new();
         hash_tree(&mut digest, &lab_file("recipes").join(name));
-        Self { name, args: Vec::new(), digest, online: false }
+        Self {
+            name,
+            args: Vec::new(),
+            digest,
+            online: false,
+        }
     }
 
     /// An argument that stands for itself: a word, or the result of another recipe.
@@ -95,9 +102,14 @@ impl Recipe {
 
 fn hash_tree(digest: &mut Sha256, path: &Path) {
     if !path.is_dir() {
-        return digest.update(fs::read(path).unwrap_or_else(|error| panic!("reading {}: {error}", path.display())));
+        return digest.update(
+            fs::read(path).unwrap_or_else(|error| panic!("reading {}: {error}", path.display())),
+        );
     }
-    let mut entries: Vec<_> = fs::read_dir(path).unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    let mut entries: Vec<_> = fs::read_dir(path)
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
     entries.sort();
     for name in entries {
         digest.update(name.as_encoded_bytes());

@@ -41,7 +41,13 @@ impl Guest {
         let (folder, cgroup) = (sandbox.folder.join(&id), sandbox.cgroup.join(&id));
         fs::create_dir(&folder).unwrap();
         fs::create_dir_all(cgroup.join("launcher")).unwrap();
-        let guest = Self(Arc::new(Parts { sandbox, spec, folder, cgroup, agent: Mutex::default() }));
+        let guest = Self(Arc::new(Parts {
+            sandbox,
+            spec,
+            folder,
+            cgroup,
+            agent: Mutex::default(),
+        }));
         guest.format();
         guest
     }
@@ -64,18 +70,32 @@ impl Guest {
             Some(hardware) => vm::boot(self, hardware),
             None => container::boot(self),
         };
-        let console = File::options().create(true).append(true).open(self.folder.join("console")).unwrap();
-        let mut child =
-            command.stdin(Stdio::null()).stdout(console.try_clone().unwrap()).stderr(console).spawn().unwrap();
+        let console = File::options()
+            .create(true)
+            .append(true)
+            .open(self.folder.join("console"))
+            .unwrap();
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(console.try_clone().unwrap())
+            .stderr(console)
+            .spawn()
+            .unwrap();
         let launcher = thread::spawn(move || child.wait());
-        wait_for("a guest to start", || (self.is_on() || launcher.is_finished()).then_some(()).ok_or(String::new()));
+        wait_for("a guest to start", || {
+            (self.is_on() || launcher.is_finished())
+                .then_some(())
+                .ok_or(String::new())
+        });
     }
 
     pub fn is_on(&self) -> bool {
-        fs::read_to_string(self.cgroup.join("cgroup.events")).is_ok_and(|events| events.contains("populated 1"))
+        fs::read_to_string(self.cgroup.join("cgroup.events"))
+            .is_ok_and(|events| events.contains("populated 1"))
     }
 
-    /// Kills it outright. A virtual machine loses what it had not written to disk; a container does not.
+    /// Kills it outright. A virtual machine loses what it had not written to disk; a container does
+    /// not.
     pub fn power_cut(&self) {
         fs::write(self.cgroup.join("cgroup.kill"), "1").unwrap();
         self.wait_off();
@@ -83,7 +103,9 @@ impl Guest {
 
     #[track_caller]
     pub fn wait_off(&self) {
-        self.wait_for("power-off", || (!self.is_on()).then_some(()).ok_or("still on".into()));
+        self.wait_for("power-off", || {
+            (!self.is_on()).then_some(()).ok_or("still on".into())
+        });
     }
 
     /// Shuts it down cleanly.
@@ -101,14 +123,16 @@ impl Guest {
         self.wait_up();
     }
 
-    /// Cuts the power and boots the same seed on a fresh disk. A virtual machine keeps its extra disks.
+    /// Cuts the power and boots the same seed on a fresh disk. A virtual machine keeps its extra
+    /// disks.
     pub fn rebuild(&self) {
         self.power_cut();
         self.format();
         self.power_on();
     }
 
-    /// Drops all its traffic, while its link stays up, until [`Self::plug`] or a container's next boot.
+    /// Drops all its traffic, while its link stays up, until [`Self::plug`] or a container's next
+    /// boot.
     pub fn unplug(&self) {
         self.set_ports("nomaster");
     }
@@ -119,19 +143,40 @@ impl Guest {
 
     fn set_ports(&self, setting: &str) {
         for nic in &self.spec.nics {
-            self.sandbox.command("ip").args(["link", "set", &nic.port]).args(setting.split(' ')).run();
+            self.sandbox
+                .command("ip")
+                .args(["link", "set", &nic.port])
+                .args(setting.split(' '))
+                .run();
         }
     }
 
     /// Runs a bash script now, or fails if the guest cannot be reached.
     pub(crate) fn exec(&self, script: &str, input: &[u8]) -> Ran {
-        let (path, kubeconfig) = (format!("PATH={PATH}"), "KUBECONFIG=/etc/rancher/k3s/k3s.yaml");
-        let argv = ["-i", &path, kubeconfig, "HOME=/root", "LANG=C.UTF-8", "bash", "-eo", "pipefail", "-c", script];
+        let (path, kubeconfig) = (
+            format!("PATH={PATH}"),
+            "KUBECONFIG=/etc/rancher/k3s/k3s.yaml",
+        );
+        let argv = [
+            "-i",
+            &path,
+            kubeconfig,
+            "HOME=/root",
+            "LANG=C.UTF-8",
+            "bash",
+            "-eo",
+            "pipefail",
+            "-c",
+            script,
+        ];
         let ran = match self.spec.vm {
             Some(_) => vm::exec(self, &argv, input),
             None => container::exec(self, &argv, input),
         };
-        Ran { command: format!("{}: {script}", self.name()), ..ran }
+        Ran {
+            command: format!("{}: {script}", self.name()),
+            ..ran
+        }
     }
 
     #[track_caller]
@@ -155,14 +200,24 @@ impl Guest {
     #[track_caller]
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         self.wait_up();
-        self.exec(&format!("f={}; mkdir -p \"${{f%/*}}\"; cat >\"$f\"", quote(path)), content.as_ref()).success();
+        self.exec(
+            &format!("f={}; mkdir -p \"${{f%/*}}\"; cat >\"$f\"", quote(path)),
+            content.as_ref(),
+        )
+        .success();
     }
 
     /// Runs a script on the host, with a powered-off container's root mounted at `$ROOT`.
     #[track_caller]
     pub fn offline_sh(&self, script: &str) -> String {
-        assert!(self.spec.vm.is_none() && !self.is_on(), "{} is not a container that is off", self.name());
-        container::offline(self).args(["bash", "-eo", "pipefail", "-c", script]).run()
+        assert!(
+            self.spec.vm.is_none() && !self.is_on(),
+            "{} is not a container that is off",
+            self.name()
+        );
+        container::offline(self)
+            .args(["bash", "-eo", "pipefail", "-c", script])
+            .run()
     }
 
     /// [`wait_for`], with more patience for a virtual machine.
@@ -184,7 +239,10 @@ impl Guest {
     #[track_caller]
     pub fn wait_console(&self, text: &str) {
         self.wait_for(&format!("`{text}` on the console"), || {
-            self.console().contains(text).then_some(()).ok_or(String::new())
+            self.console()
+                .contains(text)
+                .then_some(())
+                .ok_or(String::new())
         });
     }
 
@@ -205,7 +263,8 @@ impl Guest {
     pub fn wait_stage(&self, stage: &str, state: &str) -> Value {
         self.wait_for(&format!("{stage} to be {state}"), || {
             let status = self.try_status()?;
-            let found = stages(&status).find(|entry| entry["stage"] == stage && entry["state"] == state);
+            let found =
+                stages(&status).find(|entry| entry["stage"] == stage && entry["state"] == state);
             assert!(
                 found.is_some() || status["state"] != "done",
                 "{} finished before {stage} was {state}",
@@ -220,8 +279,16 @@ impl Guest {
     pub fn wait_done(&self) {
         self.wait_for("every stage", || {
             let status = self.try_status()?;
-            assert!(stages(&status).all(|entry| entry["state"] != "failed"), "{} failed: {status}", self.name());
-            if status["state"] == "done" { Ok(()) } else { Err(status.to_string()) }
+            assert!(
+                stages(&status).all(|entry| entry["state"] != "failed"),
+                "{} failed: {status}",
+                self.name()
+            );
+            if status["state"] == "done" {
+                Ok(())
+            } else {
+                Err(status.to_string())
+            }
         });
         self.sh(&format!("test ! -e {BEFORE_FAILED}"));
     }
@@ -240,9 +307,19 @@ impl Guest {
             test ! -e $KUBECONFIG || kubectl --request-timeout=10s get nodes,pods --all-namespaces --output wide";
         let ran = self.exec(report, &[]);
         let console = self.console();
-        let tail: Vec<_> = console.lines().rev().take(if ran.code == -1 { 40 } else { 8 }).collect();
+        let tail: Vec<_> = console
+            .lines()
+            .rev()
+            .take(if ran.code == -1 { 40 } else { 8 })
+            .collect();
         let tail: Vec<_> = tail.into_iter().rev().collect();
-        eprintln!("===== {}\n{}{}--- console\n{}", self.name(), ran.stdout, ran.stderr, tail.join("\n"));
+        eprintln!(
+            "===== {}\n{}{}--- console\n{}",
+            self.name(),
+            ran.stdout,
+            ran.stderr,
+            tail.join("\n")
+        );
     }
 }
 

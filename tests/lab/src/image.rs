@@ -4,12 +4,12 @@ use crate::cache::{CACHE, Recipe, lab_file};
 use std::path::PathBuf;
 
 /// What the install stage asks for, kernel headers aside.
-const NODE_PACKAGES: &str = "nfs-common open-iscsi multipath-tools lvm2 thin-provisioning-tools iptables";
+const NODE_PACKAGES: &str =
+    "nfs-common open-iscsi multipath-tools lvm2 thin-provisioning-tools iptables";
 /// Also on the mirror, for scenarios to install or to name in [`Image::with`].
 const SPARE_PACKAGES: &str = "ufw firewalld iptables-persistent nftables cryptsetup systemd-timesyncd jq network-manager openssh-server gnupg python3-apt";
 /// What turns a root into a virtual machine. Debian 12 only.
-const VM_PACKAGES: &str =
-    "linux-image-cloud-amd64 zstd e2fsprogs qemu-guest-agent grub-pc-bin grub-efi-amd64-signed shim-signed";
+const VM_PACKAGES: &str = "linux-image-cloud-amd64 zstd e2fsprogs qemu-guest-agent grub-pc-bin grub-efi-amd64-signed shim-signed";
 const VM_HEADERS: &str = "linux-headers-cloud-amd64";
 /// What runs pods, and what they are made of.
 const POD_PACKAGES: &str = "containerd runc containernetworking-plugins busybox-static catatonit";
@@ -22,23 +22,35 @@ pub struct Image {
 }
 
 impl Image {
-    /// Debian 12 with the install stage's packages already in place, which saves most of a first boot.
+    /// Debian 12 with the install stage's packages already in place, which saves most of a first
+    /// boot.
     pub fn debian12() -> Self {
-        Self { suite: "bookworm", prepared: true, extra: Vec::new() }
+        Self {
+            suite: "bookworm",
+            prepared: true,
+            extra: Vec::new(),
+        }
     }
 
     pub fn debian13() -> Self {
-        Self { suite: "trixie", ..Self::debian12() }
+        Self {
+            suite: "trixie",
+            ..Self::debian12()
+        }
     }
 
     /// As a cloud would supply it: the node has to install its packages.
     pub fn stock(self) -> Self {
-        Self { prepared: false, ..self }
+        Self {
+            prepared: false,
+            ..self
+        }
     }
 
     /// Preinstalls packages from the lab's mirror, named with spaces between.
     pub fn with(mut self, packages: &str) -> Self {
-        self.extra.extend(packages.split_whitespace().map(String::from));
+        self.extra
+            .extend(packages.split_whitespace().map(String::from));
         self
     }
 
@@ -50,7 +62,11 @@ impl Image {
     /// A qcow2 disk that boots by BIOS or UEFI and runs cloud-init. Shared: never write to it.
     pub fn disk(&self) -> PathBuf {
         let recipe = Recipe::new("disk").arg(self.vm_root()).arg(tools());
-        recipe.source(lab_file("guest/common")).source(lab_file("guest/vm")).build().join("disk.qcow2")
+        recipe
+            .source(lab_file("guest/common"))
+            .source(lab_file("guest/vm"))
+            .build()
+            .join("disk.qcow2")
     }
 
     /// The root folder that [`Self::disk`] is made from, with `vmlinuz` and `initrd.img`.
@@ -67,9 +83,16 @@ impl Image {
     pub fn repository(&self) -> PathBuf {
         let mut packages = vec![NODE_PACKAGES, SPARE_PACKAGES];
         if self.suite == "bookworm" {
-            packages.extend([VM_PACKAGES, VM_HEADERS, "dnf rpm zypper cryptsetup-initramfs multipath-tools-boot"]);
+            packages.extend([
+                VM_PACKAGES,
+                VM_HEADERS,
+                "dnf rpm zypper cryptsetup-initramfs multipath-tools-boot",
+            ]);
         }
-        let debs = Recipe::new("debs").online().arg(self.suite).arg(self.base());
+        let debs = Recipe::new("debs")
+            .online()
+            .arg(self.suite)
+            .arg(self.base());
         apt_repository(debs.args(packages.join(" ").split(' ')).build())
     }
 
@@ -78,12 +101,25 @@ impl Image {
     }
 
     fn install(&self, kernel: &str, headers: &str) -> PathBuf {
-        let prepared = if self.prepared { format!("{NODE_PACKAGES} {headers}") } else { String::new() };
+        let prepared = if self.prepared {
+            format!("{NODE_PACKAGES} {headers}")
+        } else {
+            String::new()
+        };
         let layers = [kernel, &prepared, &self.extra.join(" ")];
         let (key, debian, kernel) = (signing_key(), self.repository(), kernel_repository(1));
-        layers.into_iter().filter(|packages| !packages.is_empty()).fold(self.base(), |root, packages| {
-            Recipe::new("install").arg(root).arg(&key).unkeyed(&debian).arg(&kernel).args(packages.split(' ')).build()
-        })
+        layers
+            .into_iter()
+            .filter(|packages| !packages.is_empty())
+            .fold(self.base(), |root, packages| {
+                Recipe::new("install")
+                    .arg(root)
+                    .arg(&key)
+                    .unkeyed(&debian)
+                    .arg(&kernel)
+                    .args(packages.split(' '))
+                    .build()
+            })
     }
 }
 
@@ -98,25 +134,49 @@ pub fn kernel_repository(abi: u32) -> PathBuf {
 }
 
 fn apt_repository(debs: PathBuf) -> PathBuf {
-    Recipe::new("apt-repository").arg(signing_key()).arg(debs).build()
+    Recipe::new("apt-repository")
+        .arg(signing_key())
+        .arg(debs)
+        .build()
 }
 
 /// A folder that holds `opt/lab/bin`.
 pub(crate) fn tools() -> PathBuf {
     let host = ["etcd", "etcdctl", "zstd"].map(|name| format!("/usr/bin/{name}"));
-    let conda = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kubectl"];
-    let runtime = ["bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr", "sbin/runc"];
+    let conda = [
+        "kube-apiserver",
+        "kube-controller-manager",
+        "kube-scheduler",
+        "kubelet",
+        "kubectl",
+    ];
+    let runtime = [
+        "bin/containerd",
+        "bin/containerd-shim-runc-v2",
+        "bin/ctr",
+        "sbin/runc",
+    ];
     let network = ["lib/cni/bridge", "lib/cni/host-local", "lib/cni/loopback"];
     let unpacked = pod_packages().join("usr");
     Recipe::new("tools")
         .args(host)
         .args(conda.map(|name| format!("{CACHE}/conda/bin/{name}")))
-        .args(runtime.iter().chain(&network).map(|path| unpacked.join(path)))
+        .args(
+            runtime
+                .iter()
+                .chain(&network)
+                .map(|path| unpacked.join(path)),
+        )
         .build()
 }
 
 /// The files of [`POD_PACKAGES`]. Installed, they would displace the host's own container runtime.
 pub(crate) fn pod_packages() -> PathBuf {
-    let debs = Recipe::new("debs").online().arg("bookworm").arg(Image::debian12().base());
-    Recipe::new("unpack").arg(debs.args(POD_PACKAGES.split(' ')).build()).build()
+    let debs = Recipe::new("debs")
+        .online()
+        .arg("bookworm")
+        .arg(Image::debian12().base());
+    Recipe::new("unpack")
+        .arg(debs.args(POD_PACKAGES.split(' ')).build())
+        .build()
 }

@@ -1,4 +1,5 @@
-//! The search that follows every scenario: no token or key in a journal, console, process list or world-readable file.
+//! The search that follows every scenario: no token or key in a journal, console, process list or
+//! world-readable file.
 
 use crate::guest::Guest;
 use crate::sandbox::processes;
@@ -11,8 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Prints secrets that only the machine knows, as in the one-line form.
-const OWN_SECRETS: &str =
-    "cat /etc/rancher/node/password /var/lib/rancher/k3s/server/{token,agent-token} 2>/dev/null || true";
+const OWN_SECRETS: &str = "cat /etc/rancher/node/password /var/lib/rancher/k3s/server/{token,agent-token} 2>/dev/null || true";
 
 /// Reads secrets on standard input and names the places that hold one.
 const SEARCH: &str = r#"set +e +o pipefail; secrets=$(cat)
@@ -51,14 +51,24 @@ impl ProcessWatch {
 }
 
 /// Names each place that holds a secret. Of a guest that is off, only the console can be searched.
-pub(crate) fn search(secrets_file: &Path, guests: &[Guest], command_lines: &[String]) -> Vec<String> {
+pub(crate) fn search(
+    secrets_file: &Path,
+    guests: &[Guest],
+    command_lines: &[String],
+) -> Vec<String> {
     let mut secrets = BTreeSet::new();
     if let Ok(text) = fs::read_to_string(secrets_file) {
         collect(&serde_saphyr::from_str(&text).unwrap(), &mut secrets);
-        assert!(!secrets.is_empty(), "the lab recognises no secret in {}", secrets_file.display());
+        assert!(
+            !secrets.is_empty(),
+            "the lab recognises no secret in {}",
+            secrets_file.display()
+        );
     }
-    let reachable: Vec<_> =
-        guests.iter().filter_map(|guest| Some((guest, guest.exec(OWN_SECRETS, &[]).result().ok()?))).collect();
+    let reachable: Vec<_> = guests
+        .iter()
+        .filter_map(|guest| Some((guest, guest.exec(OWN_SECRETS, &[]).result().ok()?)))
+        .collect();
     for line in reachable.iter().flat_map(|(_, own)| own.lines()) {
         collect(&line.into(), &mut secrets);
     }
@@ -67,16 +77,30 @@ pub(crate) fn search(secrets_file: &Path, guests: &[Guest], command_lines: &[Str
     }
 
     let holds = |text: &str| secrets.iter().any(|secret| text.contains(secret));
-    let programs = command_lines.iter().filter(|line| holds(line)).filter_map(|line| line.split('\0').next());
-    let mut places: Vec<_> = programs.map(|program| format!("the arguments of {program}")).collect();
+    let programs = command_lines
+        .iter()
+        .filter(|line| holds(line))
+        .filter_map(|line| line.split('\0').next());
+    let mut places: Vec<_> = programs
+        .map(|program| format!("the arguments of {program}"))
+        .collect();
     places.extend(
-        guests.iter().filter(|guest| holds(&guest.console())).map(|guest| format!("{}: the console", guest.name())),
+        guests
+            .iter()
+            .filter(|guest| holds(&guest.console()))
+            .map(|guest| format!("{}: the console", guest.name())),
     );
     let list = secrets.iter().cloned().collect::<Vec<_>>().join("\n");
     for (guest, _) in reachable {
-        let found =
-            guest.exec(SEARCH, list.as_bytes()).result().unwrap_or_else(|error| format!("not searched: {error}"));
-        places.extend(found.lines().map(|place| format!("{}: {place}", guest.name())));
+        let found = guest
+            .exec(SEARCH, list.as_bytes())
+            .result()
+            .unwrap_or_else(|error| format!("not searched: {error}"));
+        places.extend(
+            found
+                .lines()
+                .map(|place| format!("{}: {place}", guest.name())),
+        );
     }
     places
 }
@@ -86,7 +110,9 @@ fn collect(value: &Value, secrets: &mut BTreeSet<String>) {
     match value {
         Value::Object(map) => map.values().for_each(|value| collect(value, secrets)),
         Value::Array(list) => list.iter().for_each(|value| collect(value, secrets)),
-        Value::String(text) if text.contains("PRIVATE KEY") => secrets.extend(text.lines().nth(1).map(String::from)),
+        Value::String(text) if text.contains("PRIVATE KEY") => {
+            secrets.extend(text.lines().nth(1).map(String::from))
+        }
         Value::String(text) if text.len() >= 16 && !text.contains("CERTIFICATE") => {
             secrets.extend(text.rsplit(':').next().map(String::from))
         }

@@ -1,4 +1,5 @@
-//! The lab: boots what cozybake renders, in network namespaces with no route out. See `docs/lab.md`.
+//! The lab: boots what cozybake renders, in network namespaces with no route out. See
+//! `docs/lab.md`.
 
 mod cache;
 mod container;

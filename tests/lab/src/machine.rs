@@ -48,7 +48,12 @@ impl<'a> Machine<'a> {
             disk_gib: 100,
             vm: None,
         };
-        Self { lab, node: name.into(), spec, before: String::new() }
+        Self {
+            lab,
+            node: name.into(),
+            spec,
+            before: String::new(),
+        }
     }
 
     pub fn image(mut self, image: Image) -> Self {
@@ -62,7 +67,8 @@ impl<'a> Machine<'a> {
         self
     }
 
-    /// Adds an interface (`eth0`, `eth1`...) with this address in a /24. The default route is on the lab's subnet.
+    /// Adds an interface (`eth0`, `eth1`...) with this address in a /24. The default route is on
+    /// the lab's subnet.
     pub fn ip(mut self, address: &str) -> Self {
         self = self.nic();
         self.spec.nics.last_mut().unwrap().address = Some(address.into());
@@ -71,13 +77,21 @@ impl<'a> Machine<'a> {
 
     /// Adds an interface that the lab gives no address.
     pub fn nic(mut self) -> Self {
-        self.spec.nics.push(Nic { port: String::new(), mac: String::new(), address: None });
+        self.spec.nics.push(Nic {
+            port: String::new(),
+            mac: String::new(),
+            address: None,
+        });
         self
     }
 
     /// Sets the MAC address of the interface added last.
     pub fn mac(mut self, mac: &str) -> Self {
-        self.spec.nics.last_mut().expect("`ip` or `nic` comes before `mac`").mac = mac.into();
+        self.spec
+            .nics
+            .last_mut()
+            .expect("`ip` or `nic` comes before `mac`")
+            .mac = mac.into();
         self
     }
 
@@ -94,7 +108,10 @@ impl<'a> Machine<'a> {
 
     /// Supplies `user-data`, `meta-data` or `network-config` in place of the lab's own.
     pub fn seed_file(mut self, name: &str, content: impl Into<Vec<u8>>) -> Self {
-        self.spec.seed.get_or_insert_default().insert(name.into(), content.into());
+        self.spec
+            .seed
+            .get_or_insert_default()
+            .insert(name.into(), content.into());
         self
     }
 
@@ -110,7 +127,8 @@ impl<'a> Machine<'a> {
         self
     }
 
-    /// A bash script that runs on first boot, as vendor data, just before cloud-init starts cozybake's units.
+    /// A bash script that runs on first boot, as vendor data, just before cloud-init starts
+    /// cozybake's units.
     pub fn before(mut self, script: &str) -> Self {
         self.before += &format!("{script}\n");
         self
@@ -134,10 +152,15 @@ impl<'a> Machine<'a> {
     #[track_caller]
     pub fn create(mut self) -> Guest {
         let spec = &mut self.spec;
-        if let Some(seed) = spec.seed.as_mut().filter(|seed| !seed.contains_key("user-data")) {
+        if let Some(seed) = spec
+            .seed
+            .as_mut()
+            .filter(|seed| !seed.contains_key("user-data"))
+        {
             seed.insert("user-data".into(), self.lab.render(&self.node));
         }
-        self.lab.publish(spec.image.suite(), &spec.image.repository());
+        self.lab
+            .publish(spec.image.suite(), &spec.image.repository());
         let mut guests = self.lab.guests.lock().unwrap();
         let index = guests.len();
         for (number, nic) in spec.nics.iter_mut().enumerate() {
@@ -149,10 +172,13 @@ impl<'a> Machine<'a> {
         if let Some(seed) = &mut spec.seed {
             let meta_data = format!("instance-id: lab-{index}\nlocal-hostname: {}\n", spec.name);
             seed.entry("meta-data".into()).or_insert(meta_data.into());
-            seed.entry("network-config".into()).or_insert(network_config(&spec.nics).into());
+            seed.entry("network-config".into())
+                .or_insert(network_config(&spec.nics).into());
             if !self.before.is_empty() {
-                let script =
-                    format!("#!/bin/bash\nset -eo pipefail\ntrap 'touch {BEFORE_FAILED}' ERR\n{}", self.before);
+                let script = format!(
+                    "#!/bin/bash\nset -eo pipefail\ntrap 'touch {BEFORE_FAILED}' ERR\n{}",
+                    self.before
+                );
                 seed.insert("vendor-data".into(), script.into());
             }
         }
@@ -169,9 +195,11 @@ fn network_config(nics: &[Nic]) -> String {
         let Some(address) = &nic.address else {
             continue;
         };
-        let mut settings = json!({"addresses": [format!("{address}/24")], "link-local": [], "accept-ra": false});
+        let mut settings =
+            json!({"addresses": [format!("{address}/24")], "link-local": [], "accept-ra": false});
         if address.starts_with(subnet) {
-            settings["routes"] = json!([{"to": "0.0.0.0/0", "via": LAB_IP, "metric": 100 + number}]);
+            settings["routes"] =
+                json!([{"to": "0.0.0.0/0", "via": LAB_IP, "metric": 100 + number}]);
         }
         ethernets.insert(format!("eth{number}"), settings);
     }

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
-/// None is the image of that name that its makers publish: the lab puts them together from Debian's programs.
+/// None is the image of that name that its makers publish: the lab puts them together from Debian's
+/// programs.
 #[derive(Clone, Copy)]
 pub enum ContainerImage {
     /// Holds a pod's namespaces.
@@ -37,33 +38,53 @@ impl ContainerImage {
     /// Packed with tar, this is an archive that containerd imports.
     pub fn folder(self) -> PathBuf {
         // Once a run, as it means reading the programs.
-        static FOLDERS: LazyLock<[PathBuf; 3]> = LazyLock::new(|| ContainerImage::ALL.map(ContainerImage::build));
+        static FOLDERS: LazyLock<[PathBuf; 3]> =
+            LazyLock::new(|| ContainerImage::ALL.map(ContainerImage::build));
         FOLDERS[self as usize].clone()
     }
 
-    /// catatonit is every container's first process, which would otherwise ignore the signals of a shutdown.
+    /// catatonit is every container's first process, which would otherwise ignore the signals of a
+    /// shutdown.
     fn build(self) -> PathBuf {
-        let [init, busybox] = ["usr/bin/catatonit", "bin/busybox"].map(|path| pod_packages().join(path));
+        let [init, busybox] =
+            ["usr/bin/catatonit", "bin/busybox"].map(|path| pod_packages().join(path));
         let (entrypoint, programs) = match self {
             Self::Pause => (json!(["catatonit", "-P"]), vec![init]),
             Self::Busybox => (json!(["catatonit", "--"]), vec![init, busybox]),
             Self::Cozystack => {
                 let standin = binaries().join("k3s-standin");
-                (json!(["catatonit", "--", "k3s-standin", "cozystack"]), vec![init, busybox, standin])
+                (
+                    json!(["catatonit", "--", "k3s-standin", "cozystack"]),
+                    vec![init, busybox, standin],
+                )
             }
         };
-        let recipe = Recipe::new("container-image").arg(self.reference()).arg(entrypoint.to_string());
+        let recipe = Recipe::new("container-image")
+            .arg(self.reference())
+            .arg(entrypoint.to_string());
         programs.into_iter().fold(recipe, Recipe::source).build()
     }
 }
 
 /// The registry itself listens on loopback, one port above the service that stands in front of it.
-pub(crate) fn start(lab: &Lab, port: u16, images: &[ContainerImage], login: Option<(&str, &str)>) -> Service {
-    let recipe = Recipe::new("registry").source(lab_file("chart")).arg(CHART_VERSIONS.join(" "));
-    let content = recipe.args(images.iter().map(|image| image.folder())).build();
+pub(crate) fn start(
+    lab: &Lab,
+    port: u16,
+    images: &[ContainerImage],
+    login: Option<(&str, &str)>,
+) -> Service {
+    let recipe = Recipe::new("registry")
+        .source(lab_file("chart"))
+        .arg(CHART_VERSIONS.join(" "));
+    let content = recipe
+        .args(images.iter().map(|image| image.folder()))
+        .build();
     let (name, backend) = (format!("registry-{port}"), port + 1);
     let storage = lab.sandbox.folder.join(&name);
-    Command::new("cp").arg("-r").args([&content, &storage]).run();
+    Command::new("cp")
+        .arg("-r")
+        .args([&content, &storage])
+        .run();
     let mut settings = json!({
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": storage}},
@@ -76,7 +97,10 @@ pub(crate) fn start(lab: &Lab, port: u16, images: &[ContainerImage], login: Opti
     }
     let config = storage.with_extension("yaml");
     fs::write(&config, settings.to_string()).unwrap();
-    lab.spawn(&name, &format!("exec docker-registry serve {}", config.display()));
+    lab.spawn(
+        &name,
+        &format!("exec docker-registry serve {}", config.display()),
+    );
     let connect = || TcpStream::connect(("127.0.0.1", backend)).map_err(|error| error.to_string());
     lab.inside(|| wait_for("the registry", connect));
     Service::relay(&lab.sandbox, port, backend)

@@ -1,4 +1,5 @@
-//! One scenario's folder, network namespace and cgroup. `scripts/sandbox` holds them and takes them away.
+//! One scenario's folder, network namespace and cgroup. `scripts/sandbox` holds them and takes them
+//! away.
 
 use crate::cache::lab_file;
 use crate::shell::Run;
@@ -25,8 +26,14 @@ pub(crate) struct Sandbox {
 
 impl Sandbox {
     pub fn new() -> Self {
-        let folder = tempfile::Builder::new().prefix("cozybake-lab-").tempdir_in("/var/tmp").unwrap().keep();
-        let hierarchy = Command::new("findmnt").args(["-fn", "-t", "cgroup2", "-o", "TARGET"]).run();
+        let folder = tempfile::Builder::new()
+            .prefix("cozybake-lab-")
+            .tempdir_in("/var/tmp")
+            .unwrap()
+            .keep();
+        let hierarchy = Command::new("findmnt")
+            .args(["-fn", "-t", "cgroup2", "-o", "TARGET"])
+            .run();
         let cgroup = Path::new(&hierarchy).join(folder.file_name().unwrap());
         let mut holder = Command::new("unshare")
             .arg("--net")
@@ -39,8 +46,16 @@ impl Sandbox {
             .spawn()
             .unwrap();
         let ready = BufReader::new(holder.stdout.take().unwrap()).lines().next();
-        assert!(ready.is_some(), "making the lab's network, which needs root");
-        Self { folder, cgroup, pid: holder.id(), holder: Mutex::new(holder) }
+        assert!(
+            ready.is_some(),
+            "making the lab's network, which needs root"
+        );
+        Self {
+            folder,
+            cgroup,
+            pid: holder.id(),
+            holder: Mutex::new(holder),
+        }
     }
 
     /// A command that runs in the lab's network and ends with the scenario at the latest.
@@ -50,15 +65,21 @@ impl Sandbox {
 
     pub fn command_in(&self, cgroup: &Path, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new("sh");
-        command.args(["-c", r#"echo $$ >"$0" && exec nsenter "$@""#]).arg(cgroup.join("cgroup.procs"));
-        command.args(["--net", "--target", &self.pid.to_string()]).arg(program);
+        command
+            .args(["-c", r#"echo $$ >"$0" && exec nsenter "$@""#])
+            .arg(cgroup.join("cgroup.procs"));
+        command
+            .args(["--net", "--target", &self.pid.to_string()])
+            .arg(program);
         command
     }
 
     /// Runs `job` on a thread in the lab's network. Sockets that it opens stay in that network.
     pub fn inside<T: Send>(&self, job: impl FnOnce() -> T + Send) -> T {
         let network = File::open(format!("/proc/{}/ns/net", self.pid)).unwrap();
-        let enter = || move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap();
+        let enter = || {
+            move_into_link_name_space(network.as_fd(), Some(LinkNameSpaceType::Network)).unwrap()
+        };
         let result = thread::scope(|scope| {
             let thread = scope.spawn(|| {
                 enter();
@@ -81,5 +102,8 @@ pub(crate) fn processes(cgroup: &Path) -> Vec<String> {
     let own = fs::read_to_string(cgroup.join("cgroup.procs")).unwrap_or_default();
     let children = fs::read_dir(cgroup).into_iter().flatten().flatten();
     let below = children.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-    own.lines().map(String::from).chain(below.flat_map(|entry| processes(&entry.path()))).collect()
+    own.lines()
+        .map(String::from)
+        .chain(below.flat_map(|entry| processes(&entry.path())))
+        .collect()
 }

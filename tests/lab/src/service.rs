@@ -20,7 +20,8 @@ pub enum Fault {
     Slow(usize),
     /// Each connection is closed after this many bytes.
     CutAfter(usize),
-    /// Each connection goes silent after this many bytes, and stays so even when the fault is mended.
+    /// Each connection goes silent after this many bytes, and stays so even when the fault is
+    /// mended.
     HangAfter(usize),
 }
 
@@ -40,7 +41,9 @@ pub struct Service {
 impl Service {
     /// Serves a folder over HTTP.
     pub(crate) fn files(sandbox: &Sandbox, port: u16, folder: PathBuf) -> Self {
-        Self::start(sandbox, port, move |connection| serve_file(connection, &folder))
+        Self::start(sandbox, port, move |connection| {
+            serve_file(connection, &folder)
+        })
     }
 
     /// Stands in front of a server on the lab's loopback.
@@ -49,7 +52,10 @@ impl Service {
             let server = TcpStream::connect(("127.0.0.1", upstream))?;
             let client = connection.stream.try_clone()?;
             thread::scope(|scope| {
-                scope.spawn(|| io::copy(&mut &client, &mut &server).and_then(|_| server.shutdown(Shutdown::Write)));
+                scope.spawn(|| {
+                    io::copy(&mut &client, &mut &server)
+                        .and_then(|_| server.shutdown(Shutdown::Write))
+                });
                 io::copy(&mut &server, connection).ok();
                 client.shutdown(Shutdown::Both)
             })
@@ -68,12 +74,22 @@ impl Service {
             thread::spawn(move || {
                 for stream in accepting.incoming().map_while(Result::ok) {
                     let (handle, state) = (handle.clone(), state.clone());
-                    thread::spawn(move || handle(&mut Connection { stream, state, sent: 0 }));
+                    thread::spawn(move || {
+                        handle(&mut Connection {
+                            stream,
+                            state,
+                            sent: 0,
+                        })
+                    });
                 }
             });
             listener
         });
-        Self { port, listener, state }
+        Self {
+            port,
+            listener,
+            state,
+        }
     }
 
     /// `HOST:PORT`
@@ -93,9 +109,11 @@ impl Service {
     /// Waits until the fault that was last set has struck a connection.
     #[track_caller]
     pub fn wait_hit(&self) {
-        wait_for(&format!("a client of {}", self.address()), || match self.state.lock().unwrap().hits {
-            0 => Err("the fault has struck nobody".into()),
-            _ => Ok(()),
+        wait_for(&format!("a client of {}", self.address()), || {
+            match self.state.lock().unwrap().hits {
+                0 => Err("the fault has struck nobody".into()),
+                _ => Ok(()),
+            }
         });
     }
 
@@ -132,8 +150,12 @@ impl Write for Connection {
         let written = self.stream.write(&bytes[..allowed.min(bytes.len())])?;
         self.sent += written;
         match fault {
-            Fault::Slow(rate) => thread::sleep(Duration::from_secs_f64(written as f64 / rate as f64)),
-            Fault::HangAfter(_) if written == 0 => drop(io::copy(&mut self.stream, &mut io::sink())),
+            Fault::Slow(rate) => {
+                thread::sleep(Duration::from_secs_f64(written as f64 / rate as f64))
+            }
+            Fault::HangAfter(_) if written == 0 => {
+                drop(io::copy(&mut self.stream, &mut io::sink()))
+            }
             _ => {}
         }
         Ok(written)
@@ -145,18 +167,24 @@ impl Write for Connection {
 }
 
 fn serve_file(connection: &mut Connection, folder: &Path) -> io::Result<()> {
-    let lines = BufReader::new(&connection.stream).lines().map_while(Result::ok);
+    let lines = BufReader::new(&connection.stream)
+        .lines()
+        .map_while(Result::ok);
     let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
     let mut words = head.first().into_iter().flat_map(|line| line.split(' '));
     let (Some(method), Some(target)) = (words.next(), words.next()) else {
         return Ok(());
     };
-    let path = percent_encoding::percent_decode_str(target).decode_utf8_lossy().to_string();
+    let path = percent_encoding::percent_decode_str(target)
+        .decode_utf8_lossy()
+        .to_string();
     connection.state.lock().unwrap().requests.push(path.clone());
 
     let mut answer = |status: &str, length: u64| {
-        connection
-            .write_all(format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n").as_bytes())
+        connection.write_all(
+            format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\nConnection: close\r\n\r\n")
+                .as_bytes(),
+        )
     };
     let path = folder.join(path.trim_start_matches('/'));
     if !path.is_file() {
@@ -164,16 +192,30 @@ fn serve_file(connection: &mut Connection, folder: &Path) -> io::Result<()> {
     }
     let mut file = File::open(path)?;
     let size = file.metadata()?.len();
-    let resume =
-        head.iter().find_map(|line| line.to_lowercase().strip_prefix("range: bytes=")?.strip_suffix('-')?.parse().ok());
+    let resume = head.iter().find_map(|line| {
+        line.to_lowercase()
+            .strip_prefix("range: bytes=")?
+            .strip_suffix('-')?
+            .parse()
+            .ok()
+    });
     match resume {
         None => answer("200 OK", size)?,
         Some(from) if from >= size => {
-            return answer(&format!("416 Range Not Satisfiable\r\nContent-Range: bytes */{size}"), 0);
+            return answer(
+                &format!("416 Range Not Satisfiable\r\nContent-Range: bytes */{size}"),
+                0,
+            );
         }
         Some(from) => {
             file.seek(SeekFrom::Start(from))?;
-            answer(&format!("206 Partial Content\r\nContent-Range: bytes {from}-{}/{size}", size - 1), size - from)?;
+            answer(
+                &format!(
+                    "206 Partial Content\r\nContent-Range: bytes {from}-{}/{size}",
+                    size - 1
+                ),
+                size - from,
+            )?;
         }
     }
     if method == "GET" {

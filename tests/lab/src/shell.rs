@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 /// How long anything may take. It only ends scenarios that hang, so it allows for a busy machine.
 /// `LAB_PATIENCE`, in seconds, shortens it while a scenario is being written.
 pub fn patience() -> Duration {
-    let seconds = std::env::var("LAB_PATIENCE").map_or(600, |text| text.parse().expect("LAB_PATIENCE is a number"));
+    let seconds = std::env::var("LAB_PATIENCE")
+        .map_or(600, |text| text.parse().expect("LAB_PATIENCE is a number"));
     Duration::from_secs(seconds)
 }
 
@@ -20,13 +21,20 @@ pub fn wait_for<T>(what: &str, probe: impl FnMut() -> Result<T, String>) -> T {
 }
 
 #[track_caller]
-pub(crate) fn wait_within<T>(limit: Duration, what: &str, mut probe: impl FnMut() -> Result<T, String>) -> T {
+pub(crate) fn wait_within<T>(
+    limit: Duration,
+    what: &str,
+    mut probe: impl FnMut() -> Result<T, String>,
+) -> T {
     let start = Instant::now();
     loop {
         let asked = Instant::now();
         match probe() {
             Ok(value) => return value,
-            Err(last) => assert!(start.elapsed() < limit, "gave up waiting for {what}: {last}"),
+            Err(last) => assert!(
+                start.elapsed() < limit,
+                "gave up waiting for {what}: {last}"
+            ),
         }
         // A costly probe rests for longer, or it would starve the guest that it watches.
         let rest = (start.elapsed() / 10).clamp(Duration::from_millis(100), Duration::from_secs(2));
@@ -51,7 +59,11 @@ impl Ran {
 
     /// Standard output without its last line break, or the whole story of the failure.
     pub fn result(self) -> Result<String, String> {
-        if self.ok() { Ok(self.stdout.trim_end_matches('\n').into()) } else { Err(self.to_string()) }
+        if self.ok() {
+            Ok(self.stdout.trim_end_matches('\n').into())
+        } else {
+            Err(self.to_string())
+        }
     }
 
     #[track_caller]
@@ -61,13 +73,22 @@ impl Ran {
     }
 
     pub(crate) fn unreachable(command: &str, why: impl fmt::Display) -> Self {
-        Self { command: command.into(), code: -1, stdout: String::new(), stderr: why.to_string() }
+        Self {
+            command: command.into(),
+            code: -1,
+            stdout: String::new(),
+            stderr: why.to_string(),
+        }
     }
 }
 
 impl fmt::Display for Ran {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "`{}` exited with {}\n{}{}", self.command, self.code, self.stdout, self.stderr)
+        write!(
+            f,
+            "`{}` exited with {}\n{}{}",
+            self.command, self.code, self.stdout, self.stderr
+        )
     }
 }
 
@@ -88,9 +109,17 @@ pub trait Run {
 impl Run for Command {
     fn feed(&mut self, input: &[u8]) -> Ran {
         let words = [self.get_program()].into_iter().chain(self.get_args());
-        let command = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
-        let child = self.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = child.unwrap_or_else(|error| panic!("starting `{command}` (use tests/lab/run): {error}"));
+        let command = words
+            .map(|word| word.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join(" ");
+        let child = self
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
+        let mut child = child
+            .unwrap_or_else(|error| panic!("starting `{command}` (use tests/lab/run): {error}"));
         let mut stdin = child.stdin.take().unwrap();
         let output = thread::scope(|scope| {
             // A command may exit without reading its input.

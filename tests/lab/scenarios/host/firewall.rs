@@ -11,7 +11,8 @@ const OUTSIDER: &str = "192.168.77.1";
 const POD: &str = "10.42.0.2";
 const KUBELET_PORT: u16 = 10250;
 
-/// The shape of the rules on OCI's Ubuntu images, with a documentation range in place of the link-local one.
+/// The shape of the rules on OCI's Ubuntu images, with a documentation range in place of the
+/// link-local one.
 pub const OCI_RULES: &str = "*filter
 :InstanceServices - [0:0]
 -A INPUT -m state --state RELATED,ESTABLISHED -j ACCEPT
@@ -28,7 +29,9 @@ COMMIT
 /// Starts listeners on the node, and a stand-in pod behind a veth.
 /// Forwarding is set for the guest's own network namespace.
 pub fn start_workloads(lab: &Lab, guest: &Guest) {
-    lab.sh(&format!("ip address replace {OUTSIDER}/32 dev br0; ip route replace {POD} via {AGENT_IP}"));
+    lab.sh(&format!(
+        "ip address replace {OUTSIDER}/32 dev br0; ip route replace {POD} via {AGENT_IP}"
+    ));
     guest.sh(&format!(
         "unshare --mount-proc sh -c 'grep -qx 1 $0 || echo 1 >$0' /proc/sys/net/ipv4/ip_forward
         ip netns add pod
@@ -39,12 +42,16 @@ pub fn start_workloads(lab: &Lab, guest: &Guest) {
         listen --unit=lab-listeners -l0.0.0.0:{{80,443,6443,{KUBELET_PORT}}}
         listen -pNetworkNamespacePath=/run/netns/pod -l0.0.0.0:8080"
     ));
-    guest.wait_until(&format!("ss -Hltn | grep :{KUBELET_PORT}; ip netns exec pod ss -Hltn | grep :8080"));
+    guest.wait_until(&format!(
+        "ss -Hltn | grep :{KUBELET_PORT}; ip netns exec pod ss -Hltn | grep :8080"
+    ));
 }
 
 /// Succeeds if the connection is made, whatever comes after.
 fn connect(from: &str, host: &str, port: u16) -> String {
-    format!("{{ curl -sv --max-time 4 --interface {from} http://{host}:{port} 2>&1 || :; }} | grep 'Connected to'")
+    format!(
+        "{{ curl -sv --max-time 4 --interface {from} http://{host}:{port} 2>&1 || :; }} | grep 'Connected to'"
+    )
 }
 
 /// The same in a guest, which may be too slow for any one try.
@@ -53,7 +60,10 @@ fn connect_inside(host: &str, port: u16) -> String {
 }
 
 fn from_pod(host: &str, port: u16) -> String {
-    format!("nsenter --net=/run/netns/pod {}", connect_inside(host, port))
+    format!(
+        "nsenter --net=/run/netns/pod {}",
+        connect_inside(host, port)
+    )
 }
 
 fn reaches(lab: &Lab, from: &str, host: &str, port: u16) -> bool {
@@ -66,7 +76,10 @@ pub fn assert_metadata_is_guarded(lab: &Lab, guest: &Guest) {
     // Other ports stay open to a pod, as DNS needs, and the guarded one to the node.
     guest.wait_until(&from_pod(LAB_IP, 8081));
     guest.wait_until(&connect_inside(LAB_IP, 80));
-    assert!(!guest.try_sh(&from_pod(LAB_IP, 80)).ok(), "a pod reaches the guarded address");
+    assert!(
+        !guest.try_sh(&from_pod(LAB_IP, 80)).ok(),
+        "a pod reaches the guarded address"
+    );
     drop(listener);
     // The real address is only ever read from the rules.
     guest.sh("iptables -t raw -S | grep -e '-d 169.254.169.254/32 -p tcp .*--dport 80 -j DROP'");
@@ -78,7 +91,10 @@ pub fn assert_only_the_cluster_is_admitted(lab: &Lab, guest: &Guest) {
     for port in [80, 443, 6443] {
         lab.wait_until(&connect(OUTSIDER, AGENT_IP, port));
     }
-    assert!(!reaches(lab, OUTSIDER, AGENT_IP, KUBELET_PORT), "an outsider reaches the kubelet");
+    assert!(
+        !reaches(lab, OUTSIDER, AGENT_IP, KUBELET_PORT),
+        "an outsider reaches the kubelet"
+    );
     // A request for the ingress is forwarded to its pod, from anywhere.
     for from in [PEER, OUTSIDER] {
         lab.wait_until(&connect(from, POD, 8080));
@@ -105,17 +121,26 @@ fn assert_holds(lab: &Lab, guest: &Guest, reload: &str, list: &str) {
 }
 
 fn start_with_oci_rules(machine: Machine) -> Guest {
-    machine.image(Image::debian12().with("iptables-persistent")).file("/etc/iptables/rules.v4", OCI_RULES).start()
+    machine
+        .image(Image::debian12().with("iptables-persistent"))
+        .file("/etc/iptables/rules.v4", OCI_RULES)
+        .start()
 }
 
 fn start_with_ufw(machine: Machine) -> Guest {
-    machine.image(Image::debian12().with("ufw")).before("ufw logging off; ufw deny 10250; ufw --force enable").start()
+    machine
+        .image(Image::debian12().with("ufw"))
+        .before("ufw logging off; ufw deny 10250; ufw --force enable")
+        .start()
 }
 
 fn start_with_firewalld(machine: Machine) -> Guest {
     let guest = machine.image(Image::debian12().with("firewalld")).create();
-    // Debian's own units for firewalld and cloud-init wait for each other, which leaves the guest without a network.
-    guest.offline_sh("sed -i s/network-pre/network-online/ $ROOT/usr/lib/systemd/system/firewalld.service");
+    // Debian's own units for firewalld and cloud-init wait for each other, which leaves the guest
+    // without a network.
+    guest.offline_sh(
+        "sed -i s/network-pre/network-online/ $ROOT/usr/lib/systemd/system/firewalld.service",
+    );
     guest.power_on();
     guest
 }
@@ -171,7 +196,9 @@ fn open_admits_everyone_and_keep_nobody() {
             [admitted; 2],
             "{setting}"
         );
-        guest.sh(&format!("iptables -t raw -C PREROUTING -d {LAB_IP} -p tcp --dport 80 -j DROP"));
+        guest.sh(&format!(
+            "iptables -t raw -C PREROUTING -d {LAB_IP} -p tcp --dport 80 -j DROP"
+        ));
     }
 }
 
@@ -186,26 +213,46 @@ nodes:
   - {name: ufw, role: agent, ip: 10.0.0.20}
   - {name: firewalld, role: agent, ip: 10.0.0.21}",
     );
-    lab.sh(&format!("cozybake kubeconfig -o kubeconfig; ip address add {OUTSIDER}/32 dev br0"));
+    lab.sh(&format!(
+        "cozybake kubeconfig -o kubeconfig; ip address add {OUTSIDER}/32 dev br0"
+    ));
     let guests = [
         start_with_oci_rules(lab.machine("oci").ip("10.0.0.10")),
         start_with_ufw(lab.machine("ufw").ip("10.0.0.20")),
         start_with_firewalld(lab.machine("firewalld").ip("10.0.0.21")),
     ];
     guests.iter().for_each(Guest::wait_done);
-    let pods = guests.each_ref().map(|guest| Pod::wait_on(&lab, guest.name()));
+    let pods = guests
+        .each_ref()
+        .map(|guest| Pod::wait_on(&lab, guest.name()));
 
     let _guarded = lab.inside(|| TcpListener::bind((LAB_IP, 80)).unwrap());
     for (guest, pod) in guests.iter().zip(&pods) {
         pods.iter().for_each(|other| other.wait_answer_from(pod));
-        lab.sh(&format!("ip route add {} via {}", pod.address, pod.node_address));
-        let from_outside = format!("curl -f --max-time 4 --interface {OUTSIDER} {}:{}", pod.address, pods::PORT);
+        lab.sh(&format!(
+            "ip route add {} via {}",
+            pod.address, pod.node_address
+        ));
+        let from_outside = format!(
+            "curl -f --max-time 4 --interface {OUTSIDER} {}:{}",
+            pod.address,
+            pods::PORT
+        );
         assert_eq!(lab.wait_until(&from_outside), pod.node);
-        assert!(!reaches(&lab, OUTSIDER, &pod.node_address, KUBELET_PORT), "{} admits everyone", pod.node);
+        assert!(
+            !reaches(&lab, OUTSIDER, &pod.node_address, KUBELET_PORT),
+            "{} admits everyone",
+            pod.node
+        );
 
         let dial = |port| format!("nc -w 4 {LAB_IP} {port} -e true 2>&1");
         pod.wait_until(&dial(8081));
         guest.wait_until(&connect_inside(LAB_IP, 80));
-        assert_eq!(pod.wait_until(&format!("{} || true", dial(80))), "nc: timed out", "on {}", pod.node);
+        assert_eq!(
+            pod.wait_until(&format!("{} || true", dial(80))),
+            "nc: timed out",
+            "on {}",
+            pod.node
+        );
     }
 }

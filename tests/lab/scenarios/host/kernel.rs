@@ -1,12 +1,12 @@
-//! Virtual machines: what only a real kernel can show, read from the running system and not from cozybake's status.
+//! Virtual machines: what only a real kernel can show, read from the running system and not from
+//! cozybake's status.
 
 use super::firewall::{assert_metadata_is_guarded, start_workloads};
 use super::packages::assert_packages_work;
 use super::{agent, lab_with, notes, server, wait_prepared};
 use cozybake_lab::{Guest, Hardware, Image, Lab};
 
-const MAKE_SWAP: &str =
-    "fallocate -l 16M /swap; chmod 600 /swap; mkswap /swap; echo '/swap none swap' >>/etc/fstab; swapon -a";
+const MAKE_SWAP: &str = "fallocate -l 16M /swap; chmod 600 /swap; mkswap /swap; echo '/swap none swap' >>/etc/fstab; swapon -a";
 
 const SYSCTLS: &str = "\
 fs.aio-max-nr = 1048576
@@ -29,25 +29,44 @@ pub fn assert_host_is_ready(lab: &Lab, guest: &Guest) {
     guest.sh(
         "ls -d /sys/module/{overlay,br_netfilter,geneve,openvswitch,ip_tables,iptable_nat,vhost_net,tun,dm_multipath}",
     );
-    assert!(guest.try_sh("test -c /dev/kvm").ok() != notes(guest).contains("KVM"), "KVM loads, or the node says so");
-    let keys: Vec<_> = SYSCTLS.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(
+        guest.try_sh("test -c /dev/kvm").ok() != notes(guest).contains("KVM"),
+        "KVM loads, or the node says so"
+    );
+    let keys: Vec<_> = SYSCTLS
+        .lines()
+        .filter_map(|line| line.split(' ').next())
+        .collect();
     assert_eq!(guest.sh(&format!("sysctl {}", keys.join(" "))), SYSCTLS);
     assert_packages_work(guest);
     guest.sh(r#"lvmconfig devices/global_filter | grep -F '"r|^/dev/drbd.*|"'"#);
     guest.wait_until("multipathd show blacklist | grep -F '^drbd[0-9]+'");
     guest.sh("pidof iscsid; test -s /etc/iscsi/initiatorname.iscsi");
-    assert_eq!(guest.sh("tail -n +2 /proc/swaps; findmnt -no FSTYPE /sys/fs/bpf"), "bpf");
-    guest.sh("iptables -C INPUT -s 10.0.0.0/24 -j ACCEPT; iptables -C FORWARD -s 10.42.0.0/16 -j ACCEPT");
+    assert_eq!(
+        guest.sh("tail -n +2 /proc/swaps; findmnt -no FSTYPE /sys/fs/bpf"),
+        "bpf"
+    );
+    guest.sh(
+        "iptables -C INPUT -s 10.0.0.0/24 -j ACCEPT; iptables -C FORWARD -s 10.42.0.0/16 -j ACCEPT",
+    );
     start_workloads(lab, guest);
     assert_metadata_is_guarded(lab, guest);
     guest.wait_until("test -e /run/cloud-init/result.json");
-    assert_eq!(guest.sh("systemctl --failed --no-legend; journalctl -qb _PID=1 --grep 'ordering cycle' || :"), "");
+    assert_eq!(
+        guest.sh(
+            "systemctl --failed --no-legend; journalctl -qb _PID=1 --grep 'ordering cycle' || :"
+        ),
+        ""
+    );
 }
 
 #[test]
 fn a_virtual_machine_prepares_its_kernel_and_joins() {
     let lab = lab_with("distro: debian12\ncozystack: {create_package: false}");
-    let guest = agent(&lab).vm(Hardware::default()).before(MAKE_SWAP).start();
+    let guest = agent(&lab)
+        .vm(Hardware::default())
+        .before(MAKE_SWAP)
+        .start();
     wait_prepared(&guest);
     assert_host_is_ready(&lab, &guest);
     assert!(!notes(&guest).contains("Secure Boot"));
@@ -64,7 +83,12 @@ fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
     let image = Image::debian12().stock().with("linux-headers-cloud-amd64");
     let hold_the_host_stage =
         r"install <(printf '#!/bin/sh\ntouch /run/held; sleep infinity\n') /usr/local/sbin/swapoff";
-    let guest = agent(&lab).image(image).vm(Hardware::default()).before(MAKE_SWAP).before(hold_the_host_stage).start();
+    let guest = agent(&lab)
+        .image(image)
+        .vm(Hardware::default())
+        .before(MAKE_SWAP)
+        .before(hold_the_host_stage)
+        .start();
     let moments = [
         "grep 'status unpacked lvm2' /var/log/dpkg.log",
         "test -e /run/held; rm -f /usr/local/sbin/swapoff; sync /usr/local/sbin",

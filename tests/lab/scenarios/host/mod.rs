@@ -1,4 +1,5 @@
-//! The install and host stages. Most scenarios boot an agent whose server never comes, which costs no API server.
+//! The install and host stages. Most scenarios boot an agent whose server never comes, which costs
+//! no API server.
 
 mod clock;
 mod downloads;
@@ -25,8 +26,9 @@ fn lab_with(settings: &str) -> Lab {
 }
 
 fn write_cluster(lab: &Lab, settings: &str) {
-    let nodes =
-        format!("[{{name: server, role: server, ip: {SERVER_IP}}}, {{name: agent, role: agent, ip: {AGENT_IP}}}]");
+    let nodes = format!(
+        "[{{name: server, role: server, ip: {SERVER_IP}}}, {{name: agent, role: agent, ip: {AGENT_IP}}}]"
+    );
     lab.cluster(&format!("nodes: {nodes}\n{settings}"));
 }
 
@@ -41,7 +43,9 @@ fn server(lab: &Lab) -> Machine<'_> {
 /// The agent, on a profile of the user's own that takes the place of the built-in one of that name.
 fn agent_with_profile<'a>(lab: &'a Lab, name: &str, profile: &str) -> Machine<'a> {
     lab.write(&format!("{name}.yaml"), profile);
-    agent(lab).user_data(lab.sh(&format!("cozybake render --node agent --profile {name}.yaml")))
+    agent(lab).user_data(lab.sh(&format!(
+        "cozybake render --node agent --profile {name}.yaml"
+    )))
 }
 
 #[track_caller]
@@ -54,7 +58,11 @@ fn wait_prepared(guest: &Guest) {
 fn wait_error(guest: &Guest, stage: &str, cause: &str) -> Value {
     guest.wait_for(&format!("{stage} to fail with `{cause}`"), || {
         let entry = guest.wait_stage(stage, "retrying");
-        if entry["error"].as_str().unwrap().contains(cause) { Ok(entry) } else { Err(entry.to_string()) }
+        if entry["error"].as_str().unwrap().contains(cause) {
+            Ok(entry)
+        } else {
+            Err(entry.to_string())
+        }
     })
 }
 

@@ -11,7 +11,10 @@ pub fn assert_packages_work(guest: &Guest) {
         "test -x /sbin/mount.nfs; iscsiadm --version; lvm version; thin_check -V; iptables -V; command -v multipath",
     );
     guest.sh("test -f /lib/modules/$(uname -r)/build/Makefile");
-    assert_eq!(guest.sh("dpkg --audit; apt-get -qq check; ls /var/lib/dpkg/updates"), "");
+    assert_eq!(
+        guest.sh("dpkg --audit; apt-get -qq check; ls /var/lib/dpkg/updates"),
+        ""
+    );
 }
 
 #[test]
@@ -21,7 +24,13 @@ fn the_mirror_is_down_then_cut_off_then_slow() {
     let guest = agent(&lab).image(Image::debian12().stock()).start();
     let failure = guest.wait_stage("install", "retrying");
     assert_eq!(failure["step"], "installing packages");
-    assert!(failure["error"].as_str().unwrap().contains(&lab.mirror().address()), "{failure}");
+    assert!(
+        failure["error"]
+            .as_str()
+            .unwrap()
+            .contains(&lab.mirror().address()),
+        "{failure}"
+    );
     assert!(failure["retry_in"].is_u64(), "{failure}");
     // The download does not wait for the package manager.
     guest.wait_until("test -x /usr/local/bin/k3s");
@@ -45,7 +54,10 @@ fn the_power_is_cut_while_dpkg_unpacks_and_while_it_configures() {
     let guest = agent(&lab)
         .image(Image::debian13().stock())
         .file("/usr/local/sbin/pause-dpkg", pause)
-        .file("/etc/dpkg/dpkg.cfg.d/pause", "status-logger=/usr/local/sbin/pause-dpkg\n")
+        .file(
+            "/etc/dpkg/dpkg.cfg.d/pause",
+            "status-logger=/usr/local/sbin/pause-dpkg\n",
+        )
         .start();
     for state in ["half-installed", "half-configured"] {
         guest.wait_until(&format!("test -d /var/paused-{state}"));
@@ -72,10 +84,14 @@ fn another_program_holds_the_dpkg_lock() {
     guest.sh("jq --version");
 }
 
-/// The running kernel is ABI 1, the mirror has moved on to 2, and the profile's archive is on the mirror's host.
+/// The running kernel is ABI 1, the mirror has moved on to 2, and the profile's archive is on the
+/// mirror's host.
 fn agent_with_old_kernel(lab: &Lab) -> Machine<'_> {
     lab.publish("kernel", &kernel_repository(2));
-    let profile = format!("extends: debian12\narchives: ['{}/archive/{{date}},{{codename}}']", lab.mirror().url());
+    let profile = format!(
+        "extends: debian12\narchives: ['{}/archive/{{date}},{{codename}}']",
+        lab.mirror().url()
+    );
     agent_with_profile(lab, "debian12", &profile)
         .before(LOSE_HEADERS)
         .before("touch --date 2024-05-06T07:08:09Z /var/lib/dpkg/info/linux-image-6.1.0-1-lab-amd64.list")
@@ -84,12 +100,17 @@ fn agent_with_old_kernel(lab: &Lab) -> Machine<'_> {
 #[test]
 fn headers_that_left_the_mirror_come_from_the_archive() {
     let lab = lab_with("distro: debian12");
-    let archive = cozybake_lab::Recipe::new("apt-archive").arg(cozybake_lab::signing_key()).arg(kernel_repository(1));
+    let archive = cozybake_lab::Recipe::new("apt-archive")
+        .arg(cozybake_lab::signing_key())
+        .arg(kernel_repository(1));
     lab.publish("archive/20240506T070809Z", &archive.arg("bookworm").build());
     let guest = agent_with_old_kernel(&lab).start();
     wait_prepared(&guest);
     assert_packages_work(&guest);
-    assert_eq!((guest.sh("uname -r").as_str(), boots(&guest)), ("6.1.0-1-lab-amd64", 1));
+    assert_eq!(
+        (guest.sh("uname -r").as_str(), boots(&guest)),
+        ("6.1.0-1-lab-amd64", 1)
+    );
     assert!(!guest.try_sh("grep -r archive/ /etc/apt/sources.list*").ok());
 }
 
@@ -102,7 +123,10 @@ fn headers_that_are_gone_cost_a_new_kernel_and_one_reboot() {
     let guest = agent_with_old_kernel(&lab).before(witness).start();
     wait_prepared(&guest);
     assert_packages_work(&guest);
-    assert_eq!((guest.sh("uname -r").as_str(), boots(&guest)), ("6.1.0-2-lab-amd64", 2));
+    assert_eq!(
+        (guest.sh("uname -r").as_str(), boots(&guest)),
+        ("6.1.0-2-lab-amd64", 2)
+    );
     guest.sh("cat /var/at-shutdown; grep -E 'install (running|retrying)' /var/at-shutdown");
 }
 
@@ -114,7 +138,13 @@ fn a_kernel_that_stays_without_headers_never_reboots_twice() {
         .file("/boot/vmlinuz-9.9.9-custom", "")
         .start();
     let failure = wait_error(&guest, "install", "even after a reboot");
-    assert!(failure["error"].as_str().unwrap().contains("linux-headers-9.9.9-custom"), "{failure}");
+    assert!(
+        failure["error"]
+            .as_str()
+            .unwrap()
+            .contains("linux-headers-9.9.9-custom"),
+        "{failure}"
+    );
     assert_ne!(failure["remedy"], "");
     guest.reboot();
     wait_error(&guest, "install", "even after a reboot");
@@ -127,7 +157,9 @@ fn a_member_starts_k3s_with_every_source_down_and_after_an_upgrade() {
     let nodes = [server(&lab).start(), agent(&lab).start()];
     nodes.iter().for_each(Guest::wait_done);
     let services = [lab.mirror(), lab.downloads(), lab.registry()];
-    services.iter().for_each(|service| service.set(Fault::HangAfter(0)));
+    services
+        .iter()
+        .for_each(|service| service.set(Fault::HangAfter(0)));
     let requests = services.map(|service| service.requests());
 
     // The admin has moved to the next release, whose kernel has no headers yet.

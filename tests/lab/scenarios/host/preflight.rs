@@ -22,12 +22,18 @@ fn too_little_memory_or_disk_is_reported_before_packages() {
         lab.downloads().set(cozybake_lab::Fault::Down);
         // A kernel keeps a few percent for itself.
         let kib = gib_of_memory * 1024 * 1024 * 95 / 100;
-        let memory = format!("echo 'MemTotal: {kib} kB' >/run/meminfo; mount --bind /run/meminfo /proc/meminfo");
+        let memory = format!(
+            "echo 'MemTotal: {kib} kB' >/run/meminfo; mount --bind /run/meminfo /proc/meminfo"
+        );
         let guest = agent(&lab).disk_gib(gib_of_disk).before(&memory).start();
         guest.wait_stage("install", "retrying");
         for resource in ["memory", "disk"] {
             assert_eq!(notes(&guest).contains(resource), warned, "{resource}");
-            assert_eq!(guest.console().contains(&format!("GB of {resource}")), warned, "{resource}");
+            assert_eq!(
+                guest.console().contains(&format!("GB of {resource}")),
+                warned,
+                "{resource}"
+            );
         }
     }
 }
@@ -36,14 +42,25 @@ fn too_little_memory_or_disk_is_reported_before_packages() {
 fn a_required_module_holds_k3s_back_and_an_optional_one_does_not() {
     let lab = lab_with("distro: debian12");
     let optional = "dm_multipath\nkvm_intel\nkvm_amd\n";
-    let guest = agent(&lab).file("/etc/lab-missing-modules", format!("openvswitch\n{optional}")).start();
-    assert_ne!(wait_error(&guest, "host", "cannot load openvswitch")["remedy"], "");
+    let guest = agent(&lab)
+        .file(
+            "/etc/lab-missing-modules",
+            format!("openvswitch\n{optional}"),
+        )
+        .start();
+    assert_ne!(
+        wait_error(&guest, "host", "cannot load openvswitch")["remedy"],
+        ""
+    );
     assert_eq!(guest.status()["stages"][2]["state"], "pending");
 
     guest.write("/etc/lab-missing-modules", optional);
     wait_prepared(&guest);
     let next_boot = guest.sh("cat /etc/modules-load.d/cozystack.conf");
-    assert!(next_boot.contains("openvswitch") && optional.lines().all(|name| !next_boot.contains(name)), "{next_boot}");
+    assert!(
+        next_boot.contains("openvswitch") && optional.lines().all(|name| !next_boot.contains(name)),
+        "{next_boot}"
+    );
     assert!(notes(&guest).contains("KVM"));
 }
 
@@ -51,11 +68,16 @@ fn a_required_module_holds_k3s_back_and_an_optional_one_does_not() {
 fn an_lvm_filter_of_the_machines_own_still_holds() {
     let lab = lab_with("distro: debian12");
     let own = "devices {\n\tglobal_filter = [ \"r|^/dev/sdz|\" ]\n\tissue_discards = 1\n}\n";
-    let expected =
-        r#"global_filter=["r|^/dev/drbd.*|","r|^/dev/dm-.*|","r|^/dev/zd.*|","r|^/dev/loop.*|","r|^/dev/sdz|"]"#;
+    let expected = r#"global_filter=["r|^/dev/drbd.*|","r|^/dev/dm-.*|","r|^/dev/zd.*|","r|^/dev/loop.*|","r|^/dev/sdz|"]"#;
     let spread = own.replace("[ ", "[\n").replace(" ]", "\n]");
-    for (file, content) in [("lvm.conf", own), ("lvmlocal.conf", own), ("lvmlocal.conf", &spread)] {
-        let guest = agent(&lab).file(&format!("/etc/lvm/{file}"), content).start();
+    for (file, content) in [
+        ("lvm.conf", own),
+        ("lvmlocal.conf", own),
+        ("lvmlocal.conf", &spread),
+    ] {
+        let guest = agent(&lab)
+            .file(&format!("/etc/lvm/{file}"), content)
+            .start();
         wait_prepared(&guest);
         assert_eq!(
             guest.sh("LVM_SUPPRESS_FD_WARNINGS=1 lvmconfig devices/global_filter devices/issue_discards 2>&1"),
@@ -68,11 +90,15 @@ fn an_lvm_filter_of_the_machines_own_still_holds() {
 #[test]
 fn an_lvm_filter_that_hides_a_volume_is_taken_back_and_a_closed_luks_disk_is_spared() {
     let lab = lab_with("distro: debian12");
-    // Stands in for a volume that the filter hides. It stops the second try, so that the first one's result stays.
+    // Stands in for a volume that the filter hides. It stops the second try, so that the first
+    // one's result stays.
     let pvs = "#!/bin/sh
 grep -qs cozybake /etc/lvm/lvmlocal.conf && exec touch /run/tried
 while [ -e /run/tried ]; do sleep 1; done; echo /dev/sdz";
-    for (prepare, kept) in [("echo 'local { host_id = 7 }' >", "host_id=7"), ("rm", "host_id=0")] {
+    for (prepare, kept) in [
+        ("echo 'local { host_id = 7 }' >", "host_id=7"),
+        ("rm", "host_id=0"),
+    ] {
         let guest = agent(&lab)
             .file("/etc/crypttab", "data /dev/sdy none noauto\n")
             .file("/usr/local/sbin/pvs", pvs)
@@ -97,7 +123,9 @@ while [ -e /run/tried ]; do sleep 1; done; echo /dev/sdz";
 #[test]
 fn an_lvm_that_is_already_broken_is_named() {
     let lab = lab_with("distro: debian12");
-    let guest = agent(&lab).file("/etc/lvm/lvmlocal.conf", "local {").start();
+    let guest = agent(&lab)
+        .file("/etc/lvm/lvmlocal.conf", "local {")
+        .start();
     wait_error(&guest, "host", "/etc/lvm/lvmlocal.conf");
 }
 

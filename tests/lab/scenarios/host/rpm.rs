@@ -10,7 +10,10 @@ const EL_PACKAGES: &str = "nfs-utils-2.8.2-3;Recommends: unwanted, unwanted-1-1,
 
 /// `core`, `modules-extra` and `devel`, of which an image has the first.
 fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
-    let (uname, keep) = (format!("{version}.x86_64"), "Provides: installonlypkg(kernel)");
+    let (uname, keep) = (
+        format!("{version}.x86_64"),
+        "Provides: installonlypkg(kernel)",
+    );
     vec![
         format!("{flavour}-core-{version};{keep};/boot/vmlinuz-{uname}"),
         format!("{flavour}-modules-extra-{version};{keep};Requires: {flavour}-core = {version}"),
@@ -19,7 +22,9 @@ fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
 }
 
 fn el_installed(flavour: &str, version: &str) -> String {
-    let kernel = ["core", "devel", "modules-extra"].map(|part| format!("{flavour}-{part} {version}")).join(",");
+    let kernel = ["core", "devel", "modules-extra"]
+        .map(|part| format!("{flavour}-{part} {version}"))
+        .join(",");
     format!(
         "device-mapper-multipath,device-mapper-persistent-data,iptables-nft,iscsi-initiator-utils,{kernel},lvm2,nfs-utils,tar"
     )
@@ -29,15 +34,34 @@ fn el_installed(flavour: &str, version: &str) -> String {
 fn rocky_10_takes_its_kernels_packages_from_the_vault_and_a_signed_selinux_policy() {
     let lab = lab_with("distro: rocky10");
     let running = el_kernel("kernel", "6.12.0-55.12.1.el10_0");
-    let available = [packages(EL_PACKAGES), el_kernel("kernel", "6.12.0-124.8.1.el10_1")].concat();
-    lab.publish("dl.rockylinux.org/vault/rocky/10.0/BaseOS/x86_64/os", &repository(&running[..2]));
-    lab.publish("dl.rockylinux.org/vault/rocky/10.0/AppStream/x86_64/os", &repository(&running[2..]));
+    let available = [
+        packages(EL_PACKAGES),
+        el_kernel("kernel", "6.12.0-124.8.1.el10_1"),
+    ]
+    .concat();
+    lab.publish(
+        "dl.rockylinux.org/vault/rocky/10.0/BaseOS/x86_64/os",
+        &repository(&running[..2]),
+    );
+    lab.publish(
+        "dl.rockylinux.org/vault/rocky/10.0/AppStream/x86_64/os",
+        &repository(&running[2..]),
+    );
     let (policy, policy_url) = (
         packages("k3s-selinux-1.6-1.el9;Requires: container-selinux"),
         "rpm.rancher.io/k3s/stable/common/centos/9/noarch",
     );
-    lab.publish(policy_url, &Recipe::new("rpm-repository").arg("unsigned").args(&policy).build());
-    lab.publish("rpm.rancher.io/public.key", &signing_key().join("public.asc"));
+    lab.publish(
+        policy_url,
+        &Recipe::new("rpm-repository")
+            .arg("unsigned")
+            .args(&policy)
+            .build(),
+    );
+    lab.publish(
+        "rpm.rancher.io/public.key",
+        &signing_key().join("public.asc"),
+    );
 
     // The image has been updated to 10.1, but not rebooted.
     let guest = create(&lab, "rocky10", "10.1", &running[..1], &available);
@@ -46,11 +70,15 @@ fn rocky_10_takes_its_kernels_packages_from_the_vault_and_a_signed_selinux_polic
         install <(printf '#!/bin/sh\nrpm -q k3s-selinux && echo "$@" >/var/relabelled\n') usr/local/sbin/restorecon"#,
     );
     guest.power_on();
-    assert_eq!(wait_error(&guest, "install", "GPG check FAILED")["step"], "installing the SELinux policy");
+    assert_eq!(
+        wait_error(&guest, "install", "GPG check FAILED")["step"],
+        "installing the SELinux policy"
+    );
     lab.publish(policy_url, &repository(&policy));
     wait_prepared(&guest);
 
-    let expected = el_installed("kernel", "6.12.0-55.12.1.el10_0").replace("kernel-core", "k3s-selinux,kernel-core");
+    let expected = el_installed("kernel", "6.12.0-55.12.1.el10_0")
+        .replace("kernel-core", "k3s-selinux,kernel-core");
     assert_eq!(installed(&guest), format!("container-selinux,{expected}"));
     assert_eq!(guest.sh("ls /etc/yum.repos.d"), "base.repo\nk3s.repo");
     guest.sh("grep /usr/local/bin/k3s /var/relabelled; grep -x nf_tables /run/lab-modules");
@@ -64,11 +92,22 @@ fn rocky_9_waits_for_the_mirror_ignores_a_newer_kernel_and_gets_zfs() {
     let matched = ["17", "58"]
         .map(|update| format!("5.14.0-570.{update}.1.el9_6"))
         .map(|version| format!("kernel-devel-matched-{version};Requires: kernel-core = {version}"));
-    let available =
-        [packages(EL_PACKAGES), running.clone(), el_kernel("kernel", "5.14.0-570.58.1.el9_6"), matched.into()].concat();
+    let available = [
+        packages(EL_PACKAGES),
+        running.clone(),
+        el_kernel("kernel", "5.14.0-570.58.1.el9_6"),
+        matched.into(),
+    ]
+    .concat();
     let dkms = packages("dkms-3.2.1-1.el9;Requires: (kernel-devel-matched if kernel-core)");
-    lab.publish("dl.fedoraproject.org/pub/epel/9/Everything/x86_64", &repository(&dkms));
-    lab.publish("download.zfsonlinux.org/epel/9/x86_64", &repository(&packages("zfs-2.2.8-1.el9;Requires: dkms")));
+    lab.publish(
+        "dl.fedoraproject.org/pub/epel/9/Everything/x86_64",
+        &repository(&dkms),
+    );
+    lab.publish(
+        "download.zfsonlinux.org/epel/9/x86_64",
+        &repository(&packages("zfs-2.2.8-1.el9;Requires: dkms")),
+    );
     let guest = create(&lab, "rocky9", "9.6", &running[..1], &available);
     lab.mirror().set(Fault::Down);
     guest.power_on();
@@ -77,20 +116,38 @@ fn rocky_9_waits_for_the_mirror_ignores_a_newer_kernel_and_gets_zfs() {
     wait_prepared(&guest);
     let expected = el_installed("kernel", "5.14.0-570.17.1.el9_6")
         .replace("iptables", "dkms,iptables")
-        .replace("kernel-modules", "kernel-devel-matched 5.14.0-570.17.1.el9_6,kernel-modules");
-    assert_eq!((installed(&guest), boots(&guest)), (format!("{expected},zfs"), 1));
+        .replace(
+            "kernel-modules",
+            "kernel-devel-matched 5.14.0-570.17.1.el9_6,kernel-modules",
+        );
+    assert_eq!(
+        (installed(&guest), boots(&guest)),
+        (format!("{expected},zfs"), 1)
+    );
     guest.sh("grep -x zfs /etc/modules-load.d/cozystack.conf");
 }
 
 #[test]
 fn rocky_9_without_a_vault_reboots_once_and_goes_on_without_zfs() {
     let lab = lab_with("distro: rocky9");
-    let available = [packages(EL_PACKAGES), el_kernel("kernel", "5.14.0-611.5.1.el9_7")].concat();
-    let guest = create(&lab, "rocky9", "9.6", &el_kernel("kernel", "5.14.0-570.17.1.el9_6")[..1], &available);
+    let available = [
+        packages(EL_PACKAGES),
+        el_kernel("kernel", "5.14.0-611.5.1.el9_7"),
+    ]
+    .concat();
+    let guest = create(
+        &lab,
+        "rocky9",
+        "9.6",
+        &el_kernel("kernel", "5.14.0-570.17.1.el9_6")[..1],
+        &available,
+    );
     guest.power_on();
     wait_prepared(&guest);
-    let expected = el_installed("kernel", "5.14.0-611.5.1.el9_7")
-        .replace("kernel-core", "kernel-core 5.14.0-570.17.1.el9_6,kernel-core");
+    let expected = el_installed("kernel", "5.14.0-611.5.1.el9_7").replace(
+        "kernel-core",
+        "kernel-core 5.14.0-570.17.1.el9_6,kernel-core",
+    );
     assert_eq!((installed(&guest), boots(&guest)), (expected, 2));
     assert!(notes(&guest).contains("without ZFS"));
 }
@@ -101,14 +158,20 @@ fn oracle_9_gets_the_uek_packages_and_no_zfs() {
     let version = "6.12.0-103.40.4.4.el9uek";
     let running = el_kernel("kernel-uek", version);
     let netfilter = format!("kernel-uek-modules-extra-netfilter-{version}");
-    let available =
-        [packages(EL_PACKAGES), running.clone(), vec![netfilter], el_kernel("kernel", "5.14.0-570.17.1.el9_6")]
-            .concat();
+    let available = [
+        packages(EL_PACKAGES),
+        running.clone(),
+        vec![netfilter],
+        el_kernel("kernel", "5.14.0-570.17.1.el9_6"),
+    ]
+    .concat();
     let guest = create(&lab, "oracle9", "9.6", &running[..1], &available);
     guest.power_on();
     wait_prepared(&guest);
-    let expected = el_installed("kernel-uek", version)
-        .replace("lvm2", &format!("kernel-uek-modules-extra-netfilter {version},lvm2"));
+    let expected = el_installed("kernel-uek", version).replace(
+        "lvm2",
+        &format!("kernel-uek-modules-extra-netfilter {version},lvm2"),
+    );
     assert_eq!(installed(&guest), expected);
     assert!(notes(&guest).contains("OpenZFS has no build for kernel"));
     assert_eq!(guest.sh("ls /etc/yum.repos.d"), "base.repo");
@@ -117,9 +180,13 @@ fn oracle_9_gets_the_uek_packages_and_no_zfs() {
 const SUSE_PACKAGES: &str = "nfs-client-2.6.4-1;Recommends: unwanted, unwanted-1-1, open-iscsi-2.1.10-1, multipath-tools-0.9.8-1, \
     lvm2-2.03.22-1, thin-provisioning-tools-0.9.0-1, iptables-1.8.7-1, apparmor-parser-3.1.7-1, curl-8.6.0-1, tar-1.34-1, gzip-1.10-1";
 
-/// The kernel and its headers. `uname -r` lacks the build number, and the minimal kernel adds a release of its own.
+/// The kernel and its headers. `uname -r` lacks the build number, and the minimal kernel adds a
+/// release of its own.
 fn suse_kernel(name: &str, update: u32, own_release: &str) -> [String; 2] {
-    let (version, keep) = (format!("6.4.0-150600.23.{update}"), "Provides: multiversion(kernel)");
+    let (version, keep) = (
+        format!("6.4.0-150600.23.{update}"),
+        "Provides: multiversion(kernel)",
+    );
     [
         format!(
             "{name}-{version}.1{own_release};{keep};/boot/vmlinuz-{version}-default;/usr/lib/modules/{version}-default/kernel"
@@ -130,15 +197,28 @@ fn suse_kernel(name: &str, update: u32, own_release: &str) -> [String; 2] {
 
 #[test]
 fn leap_gets_the_headers_of_its_running_kernel_and_zfs() {
-    for (name, own_release) in [("kernel-default", ""), ("kernel-default-base", ".150600.12.10.2")] {
+    for (name, own_release) in [
+        ("kernel-default", ""),
+        ("kernel-default-base", ".150600.12.10.2"),
+    ] {
         let lab = lab_with("distro: leap15");
         let [running, newer] = [25, 70].map(|update| suse_kernel(name, update, own_release));
-        lab.publish("download.opensuse.org/repositories/filesystems/15.6", &repository(&packages("zfs-2.2.8-1")));
-        let guest =
-            create(&lab, "leap15", "15.6", &running[..1], &[&packages(SUSE_PACKAGES)[..], &running, &newer].concat());
+        lab.publish(
+            "download.opensuse.org/repositories/filesystems/15.6",
+            &repository(&packages("zfs-2.2.8-1")),
+        );
+        let guest = create(
+            &lab,
+            "leap15",
+            "15.6",
+            &running[..1],
+            &[&packages(SUSE_PACKAGES)[..], &running, &newer].concat(),
+        );
         guest.power_on();
         wait_prepared(&guest);
-        let kernel = format!("{name} 6.4.0-150600.23.25.1{own_release},kernel-default-devel 6.4.0-150600.23.25.1");
+        let kernel = format!(
+            "{name} 6.4.0-150600.23.25.1{own_release},kernel-default-devel 6.4.0-150600.23.25.1"
+        );
         let expected = format!(
             "apparmor-parser,curl,gzip,iptables,{kernel},lvm2,multipath-tools,nfs-client,open-iscsi,tar,thin-provisioning-tools,zfs"
         );
@@ -149,12 +229,22 @@ fn leap_gets_the_headers_of_its_running_kernel_and_zfs() {
 #[test]
 fn leap_moves_to_a_kernel_that_has_headers() {
     let lab = lab_with("distro: leap15\nhost: {zfs: false}");
-    let [running, newer] = [25, 70].map(|update| suse_kernel("kernel-default-base", update, ".150600.12.10.2"));
-    let guest = create(&lab, "leap15", "15.6", &running[..1], &[&packages(SUSE_PACKAGES)[..], &newer].concat());
+    let [running, newer] =
+        [25, 70].map(|update| suse_kernel("kernel-default-base", update, ".150600.12.10.2"));
+    let guest = create(
+        &lab,
+        "leap15",
+        "15.6",
+        &running[..1],
+        &[&packages(SUSE_PACKAGES)[..], &newer].concat(),
+    );
     guest.power_on();
     wait_prepared(&guest);
     assert_eq!(
-        (guest.sh("ls /lib/modules/$(uname -r)/build").as_str(), boots(&guest)),
+        (
+            guest.sh("ls /lib/modules/$(uname -r)/build").as_str(),
+            boots(&guest)
+        ),
         ("/lib/modules/6.4.0-150600.23.70-default/build", 2)
     );
 }

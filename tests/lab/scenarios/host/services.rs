@@ -1,4 +1,5 @@
-//! The machine's own services neither suffer from the host stage nor undo the cluster's network later.
+//! The machine's own services neither suffer from the host stage nor undo the cluster's network
+//! later.
 
 use super::{agent, lab_with, wait_prepared};
 
@@ -26,7 +27,9 @@ fn networkd_keeps_the_routes_and_rules_of_the_cni() {
         networkctl reconfigure eth0; /lib/systemd/systemd-networkd-wait-online";
     let kept = "{ ip route; ip rule; } | grep -c '10.42.7.0\\|2004' || :";
     assert_eq!(guest.sh(&format!("{restart}; {kept}")), "2");
-    guest.sh(&format!("rm /etc/systemd/networkd.conf.d/cozystack.conf; {restart}"));
+    guest.sh(&format!(
+        "rm /etc/systemd/networkd.conf.d/cozystack.conf; {restart}"
+    ));
     guest.wait_until(&format!("{kept}; [ $({kept}) -lt 2 ]"));
 }
 
@@ -36,14 +39,30 @@ fn nm_cloud_setup_and_its_rule_are_taken_away() {
     let lab = lab_with("distro: debian12");
     let unit = |section: &str| format!("{section}\n[Install]\nWantedBy=multi-user.target\n");
     let guest = agent(&lab)
-        .file("/etc/systemd/system/nm-cloud-setup.service", unit("[Service]\nExecStart=/bin/true"))
-        .file("/etc/systemd/system/nm-cloud-setup.timer", unit("[Timer]\nOnActiveSec=1h"))
+        .file(
+            "/etc/systemd/system/nm-cloud-setup.service",
+            unit("[Service]\nExecStart=/bin/true"),
+        )
+        .file(
+            "/etc/systemd/system/nm-cloud-setup.timer",
+            unit("[Timer]\nOnActiveSec=1h"),
+        )
         .before("systemctl enable --now --no-block nm-cloud-setup.{service,timer}")
-        .before("ip rule add pref 30400 from 10.0.0.20 lookup 30400; ip rule add pref 100 lookup 100")
+        .before(
+            "ip rule add pref 30400 from 10.0.0.20 lookup 30400; ip rule add pref 100 lookup 100",
+        )
         .start();
     wait_prepared(&guest);
-    assert_eq!(guest.sh("ip rule | cut -d: -f1 | xargs"), "0 100 32766 32767");
-    assert_eq!(guest.try_sh("systemctl is-enabled nm-cloud-setup.{service,timer}").stdout, "disabled\ndisabled\n");
+    assert_eq!(
+        guest.sh("ip rule | cut -d: -f1 | xargs"),
+        "0 100 32766 32767"
+    );
+    assert_eq!(
+        guest
+            .try_sh("systemctl is-enabled nm-cloud-setup.{service,timer}")
+            .stdout,
+        "disabled\ndisabled\n"
+    );
 }
 
 /// With a stand-in for its unit.

@@ -1,4 +1,5 @@
-//! The real Ignition judges and applies our configs. The trees are Debian's, made to look like each distro.
+//! The real Ignition judges and applies our configs. The trees are Debian's, made to look like each
+//! distro.
 
 use cozybake_lab::{Guest, Lab, lab_file};
 
@@ -12,11 +13,17 @@ const OWN_CONFIG: &str = r#"{"ignition": {"version": "3.2.0"}, "storage": {"file
     {"path": "/etc/hostname", "append": [{"source": "data:,%23%20appended"}]}]}}"#;
 
 fn apply(config: &str, root: &str) -> String {
-    format!("{} {config} {root}", lab_file("scenarios/ignition/apply").display())
+    format!(
+        "{} {config} {root}",
+        lab_file("scenarios/ignition/apply").display()
+    )
 }
 
 fn key() -> String {
-    std::fs::read_to_string(lab_file("../fixtures/ed25519.pub")).unwrap().trim().into()
+    std::fs::read_to_string(lab_file("../fixtures/ed25519.pub"))
+        .unwrap()
+        .trim()
+        .into()
 }
 
 #[test]
@@ -24,13 +31,23 @@ fn every_output_passes_ignition_validate() {
     let lab = Lab::new();
     lab.write("own.ign", OWN_CONFIG);
     for distro in ["flatcar", "fcos", "microos"] {
-        lab.sh(&format!("mkdir {distro}; cd {distro}; cozybake render --distro {distro} -o one-line.ign"));
+        lab.sh(&format!(
+            "mkdir {distro}; cd {distro}; cozybake render --distro {distro} -o one-line.ign"
+        ));
         for provider in ["metal", "oci"] {
-            let more = format!("ignition: [own.ign]\nnetwork: {{prefix: 24}}\nssh_authorized_keys: [{}]", key());
-            lab.cluster(&format!("distro: {distro}\nprovider: {provider}\n{more}\n{NODES}"));
+            let more = format!(
+                "ignition: [own.ign]\nnetwork: {{prefix: 24}}\nssh_authorized_keys: [{}]",
+                key()
+            );
+            lab.cluster(&format!(
+                "distro: {distro}\nprovider: {provider}\n{more}\n{NODES}"
+            ));
             lab.sh(&format!("cozybake render --all -o {distro}/{provider}"));
         }
-        lab.write("cozybake.yaml", format!("distro: {distro}\nprovider: aws\nnodes: [{{name: s1, role: server}}]"));
+        lab.write(
+            "cozybake.yaml",
+            format!("distro: {distro}\nprovider: aws\nnodes: [{{name: s1, role: server}}]"),
+        );
         lab.sh(&format!("cozybake render -o {distro}/aws.ign"));
     }
     // The validator does not look inside `config.replace`.
@@ -40,16 +57,26 @@ fn every_output_passes_ignition_validate() {
             [ ! -s inner.gz ] || { gunzip <inner.gz | ignition-validate - 2>&1 && echo inner; }
         done"#);
     assert_eq!(said.lines().filter(|line| *line == "valid").count(), 30);
-    assert!(said.contains("inner") && said.lines().all(|line| ["valid", "inner"].contains(&line)), "{said}");
+    assert!(
+        said.contains("inner") && said.lines().all(|line| ["valid", "inner"].contains(&line)),
+        "{said}"
+    );
 }
 
 #[test]
 fn every_form_gives_ignition_the_same_tree_with_text_intact() {
     let lab = Lab::new();
     lab.write("own.ign", OWN_CONFIG);
-    lab.write("text", (1..=127).map(char::from).chain("%41 ünï ?".chars()).collect::<String>());
+    lab.write(
+        "text",
+        (1..=127)
+            .map(char::from)
+            .chain("%41 ünï ?".chars())
+            .collect::<String>(),
+    );
     lab.write("binary", (0..=255).collect::<Vec<u8>>());
-    let files = "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}]}";
+    let files =
+        "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}]}";
     let mut forms = Vec::new();
     for provider in ["metal", "hetzner", "aws"] {
         let nodes = "nodes: [{name: s1, role: server}]";
@@ -57,20 +84,35 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
             "cozybake.yaml",
             format!("distro: flatcar\nprovider: {provider}\nignition: own.ign\n{files}\n{nodes}"),
         );
-        lab.sh(&format!("[ -e *.secrets.yaml ] || cozybake secrets new; cozybake render -o {provider}.ign"));
+        lab.sh(&format!(
+            "[ -e *.secrets.yaml ] || cozybake secrets new; cozybake render -o {provider}.ign"
+        ));
         lab.sh(&format!(
             "install -D /dev/null {provider}/etc/hostname; {}",
             apply(&format!("{provider}.ign"), &format!("$PWD/{provider}"))
         ));
-        lab.sh(&format!("cmp text {provider}/etc/text; cmp binary {provider}/etc/binary"));
-        lab.sh(&format!("diff -r --no-dereference --exclude .ignition-result.json metal {provider}"));
+        lab.sh(&format!(
+            "cmp text {provider}/etc/text; cmp binary {provider}/etc/binary"
+        ));
+        lab.sh(&format!(
+            "diff -r --no-dereference --exclude .ignition-result.json metal {provider}"
+        ));
         let modes = lab
             .sh(&format!("cd {provider}; stat -c %a etc/own etc/cozybake/node.env opt/bin/cozybake-node etc/hostname"));
         assert_eq!(modes, "600\n600\n755\n644");
-        forms.push(lab.sh(&format!("jq -c '[.storage == null, any(..; . == \"gzip\")]' {provider}.ign")));
+        forms.push(lab.sh(&format!(
+            "jq -c '[.storage == null, any(..; . == \"gzip\")]' {provider}.ign"
+        )));
     }
-    assert_eq!(forms, ["[false,false]", "[false,true]", "[true,true]"], "plain, program compressed, wrapped");
-    assert_eq!(lab.sh("cat aws/etc/own aws/etc/hostname"), "100% \"own\"s1\n# appended");
+    assert_eq!(
+        forms,
+        ["[false,false]", "[false,true]", "[true,true]"],
+        "plain, program compressed, wrapped"
+    );
+    assert_eq!(
+        lab.sh("cat aws/etc/own aws/etc/hostname"),
+        "100% \"own\"s1\n# appended"
+    );
 }
 
 /// Takes cloud-init away, and leaves the tree as a system that has never booted.
@@ -93,7 +135,8 @@ fn first_boot_of(lab: &Lab, node: &str, os_id: &str, while_applying: &str) -> Gu
     guest
 }
 
-/// With a stand-in for the package tools. The address is the lab's doing, as NetworkManager is not there.
+/// With a stand-in for the package tools. The address is the lab's doing, as NetworkManager is not
+/// there.
 fn layering_node(lab: &Lab, node: &str, os_id: &str, ip: &str, while_applying: &str) -> Guest {
     let prepare = format!(
         r"for name in rpm rpm-ostree transactional-update; do install {} usr/sbin/$name; done
@@ -135,21 +178,38 @@ nodes:
     );
     let agents = [&flatcar, &fcos, &microos];
     agents.iter().for_each(|agent| agent.power_on());
-    agents.iter().for_each(|agent| drop(agent.wait_stage("host", "done")));
+    agents
+        .iter()
+        .for_each(|agent| drop(agent.wait_stage("host", "done")));
     agents.iter().for_each(|agent| agent.wait_done());
     server.wait_done();
 
-    assert_eq!(server.sh("kubectl get nodes -o name | xargs"), "node/fcos node/flat node/micro node/s1");
+    assert_eq!(
+        server.sh("kubectl get nodes -o name | xargs"),
+        "node/fcos node/flat node/micro node/s1"
+    );
     let selector =
         server.sh("kubectl get linstorsatelliteconfiguration cozybake-flatcar -o jsonpath={.spec.nodeSelector}");
     assert_eq!(selector, r#"{"cozybake/os":"flatcar"}"#);
-    assert_eq!(server.sh("kubectl get nodes -l cozybake/os=flatcar -o name"), "node/flat");
+    assert_eq!(
+        server.sh("kubectl get nodes -l cozybake/os=flatcar -o name"),
+        "node/flat"
+    );
     flatcar.sh("! touch /usr/local/bin/k3s; test -x /opt/bin/k3s; grep -rq ssh-ed25519 ~core/.ssh; test ! -w /usr");
     // MicroOS lost its first transaction, and needs a second one.
-    assert_eq!(agents.map(|agent| agent.sh("wc -l </var/boots")), ["1", "2", "3"]);
+    assert_eq!(
+        agents.map(|agent| agent.sh("wc -l </var/boots")),
+        ["1", "2", "3"]
+    );
     let transactions = fcos.sh("cat /var/transactions");
-    assert!(transactions.lines().count() == 1 && transactions.ends_with("iptables-nft k3s-selinux"), "{transactions}");
-    assert!(transactions.contains("--idempotent"), "rpm-ostree would refuse a second try: {transactions}");
+    assert!(
+        transactions.lines().count() == 1 && transactions.ends_with("iptables-nft k3s-selinux"),
+        "{transactions}"
+    );
+    assert!(
+        transactions.contains("--idempotent"),
+        "rpm-ostree would refuse a second try: {transactions}"
+    );
     microos.sh("test ! -e /etc/cozybake/late; grep -q rpm.rancher.io /etc/zypp/repos.d/k3s.repo");
 
     flatcar.reboot();

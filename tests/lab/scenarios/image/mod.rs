@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 use crate::cluster::wait_nodes;
 use cozybake_lab::{BootDisk, Fault, Guest, Hardware, Image, Lab, accelerator};
 
-const TWO_NODES: &str = "nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: a1, role: agent, ip: 10.0.0.20}]";
+const TWO_NODES: &str =
+    "nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: a1, role: agent, ip: 10.0.0.20}]";
 
 /// With an SSH server and what Ansible needs, as the vendors' images have.
 pub fn stock() -> Image {
@@ -25,10 +26,18 @@ pub fn lab_with(cluster: &str) -> Lab {
 
 /// The command, without its output.
 pub fn bake_command(base: &str) -> String {
-    format!("cozybake image --base {base} {}", if accelerator() == "kvm" { "" } else { "--emulate" })
+    format!(
+        "cozybake image --base {base} {}",
+        if accelerator() == "kvm" {
+            ""
+        } else {
+            "--emulate"
+        }
+    )
 }
 
-/// Baked once a run, by a user who is not root, through a proxy on loopback, from a base that is downloaded.
+/// Baked once a run, by a user who is not root, through a proxy on loopback, from a base that is
+/// downloaded.
 pub fn baked() -> &'static Path {
     static BAKED: OnceLock<PathBuf> = OnceLock::new();
     BAKED.get_or_init(|| {
@@ -59,7 +68,10 @@ pub fn baked() -> &'static Path {
 }
 
 pub fn boot_baked(lab: &Lab, name: &str, ip: &str) -> Guest {
-    let hardware = Hardware { boot_disk: BootDisk::File(baked().into()), ..Hardware::default() };
+    let hardware = Hardware {
+        boot_disk: BootDisk::File(baked().into()),
+        ..Hardware::default()
+    };
     lab.machine(name).ip(ip).vm(hardware).start()
 }
 
@@ -72,8 +84,13 @@ pub fn switch_off_the_servers(lab: &Lab) {
 fn slow_a_baked_image_has_no_identity_and_nothing_of_the_cluster() {
     let (lab, image) = (Lab::new(), baked().display());
     let manifest = lab.sh(&format!("cat {image}.manifest"));
-    for part in ["\nbase sha512:", "\nk3s v1.", "\nfile helm-v", "\npackage open-iscsi ", "\npackage linux-headers-6."]
-    {
+    for part in [
+        "\nbase sha512:",
+        "\nk3s v1.",
+        "\nfile helm-v",
+        "\npackage open-iscsi ",
+        "\npackage linux-headers-6.",
+    ] {
         assert!(manifest.contains(part), "{manifest}");
     }
     lab.sh(&format!(
@@ -91,21 +108,38 @@ fn slow_a_baked_image_has_no_identity_and_nothing_of_the_cluster() {
     // The blocks that no file uses are searched too.
     lab.sh("qemu-img convert -O qcow2 disk.raw plain.qcow2");
     let secrets = baked().with_file_name("secrets");
-    let search = lab.try_sh(&format!("LC_ALL=C grep -aoF -e MESSAGE=cozybake -f {} plain.qcow2", secrets.display()));
+    let search = lab.try_sh(&format!(
+        "LC_ALL=C grep -aoF -e MESSAGE=cozybake -f {} plain.qcow2",
+        secrets.display()
+    ));
     assert_eq!(search.code, 1, "{search}");
-    lab.sh(&format!("(($(stat -c %s {image}) < $(stat -c %s plain.qcow2) * 2 / 3))"));
+    lab.sh(&format!(
+        "(($(stat -c %s {image}) < $(stat -c %s plain.qcow2) * 2 / 3))"
+    ));
 }
 
 #[test]
 fn slow_two_machines_from_one_image_differ_and_form_a_cluster_with_no_mirror() {
     let lab = lab_with(TWO_NODES);
     switch_off_the_servers(&lab);
-    let guests = [boot_baked(&lab, "s1", "10.0.0.10"), boot_baked(&lab, "a1", "10.0.0.20")];
-    guests.iter().for_each(|guest| guest.wait_console("k3s done"));
+    let guests = [
+        boot_baked(&lab, "s1", "10.0.0.10"),
+        boot_baked(&lab, "a1", "10.0.0.20"),
+    ];
+    guests
+        .iter()
+        .for_each(|guest| guest.wait_console("k3s done"));
     wait_nodes(&guests[0], "a1 10.0.0.20 s1 10.0.0.10");
     let identity = "cat /etc/machine-id /etc/hostname /var/lib/cloud/data/instance-id; cut -d' ' -f2 /etc/ssh/ssh_host_ed25519_key.pub
         grep ^InitiatorName= /etc/iscsi/initiatorname.iscsi";
     let identities = guests.each_ref().map(|guest| guest.sh(identity)).join("\n");
-    assert_eq!(identities.lines().collect::<BTreeSet<_>>().len(), 10, "{identities}");
-    assert_eq!([lab.mirror().requests(), lab.downloads().requests()].concat(), [""; 0]);
+    assert_eq!(
+        identities.lines().collect::<BTreeSet<_>>().len(),
+        10,
+        "{identities}"
+    );
+    assert_eq!(
+        [lab.mirror().requests(), lab.downloads().requests()].concat(),
+        [""; 0]
+    );
 }

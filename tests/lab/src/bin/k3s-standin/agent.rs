@@ -1,5 +1,6 @@
-//! `k3s agent`: gets its certificates from a server, and runs a kubelet behind a loopback port balanced over them all.
-//! Like k3s, it does not exit when it is refused: it says why, at level `info` for a password, and tries again.
+//! `k3s agent`: gets its certificates from a server, and runs a kubelet behind a loopback port
+//! balanced over them all. Like k3s, it does not exit when it is refused: it says why, at level
+//! `info` for a password, and tries again.
 
 use std::io::copy;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
@@ -25,15 +26,22 @@ pub fn run(config: &Config) -> Result<()> {
     let listener = TcpListener::bind(("127.0.0.1", port))?;
 
     let mut urls = vec![url.to_string()];
-    urls.extend(remembered(url).iter().map(|address| format!("https://{address}")));
+    urls.extend(
+        remembered(url)
+            .iter()
+            .map(|address| format!("https://{address}")),
+    );
     let mut next = urls.iter().cycle();
-    let remote = system::retry("error", &format!("Failed to validate connection to cluster at {url}"), || {
-        Remote::connect(next.next().context("a server")?, &token, "node")
-    });
-    let welcome: Welcome =
-        system::retry("info", "Waiting to retrieve agent configuration; server is not ready", || {
-            remote.call("node", &node)
-        });
+    let remote = system::retry(
+        "error",
+        &format!("Failed to validate connection to cluster at {url}"),
+        || Remote::connect(next.next().context("a server")?, &token, "node"),
+    );
+    let welcome: Welcome = system::retry(
+        "info",
+        "Waiting to retrieve agent configuration; server is not ready",
+        || remote.call("node", &node),
+    );
     system::write(BALANCER, &serde_json::to_string(&(url, &welcome.servers))?)?;
     let servers = welcome.servers.clone();
     thread::spawn(move || {
@@ -45,7 +53,11 @@ pub fn run(config: &Config) -> Result<()> {
 
     let mut parts = kubelet::start(config, &node, &welcome, port)?;
     let api = Api::new(port, &welcome.server_ca, &welcome.client)?;
-    parts.wait_for(|| api.get(&node::path(&node.name))?.map(drop).context("not registered"))?;
+    parts.wait_for(|| {
+        api.get(&node::path(&node.name))?
+            .map(drop)
+            .context("not registered")
+    })?;
     system::log("info", "k3s agent is up and running");
     system::notify_ready()?;
     parts.watch()
@@ -53,20 +65,27 @@ pub fn run(config: &Config) -> Result<()> {
 
 /// The servers learnt earlier, which k3s uses only while `server` stays the same.
 fn remembered(url: &str) -> Vec<SocketAddr> {
-    let stored = system::read(BALANCER).ok().and_then(|text| serde_json::from_str::<(String, _)>(&text).ok());
-    stored.filter(|(then, _)| then == url).map_or_else(Vec::new, |(_, servers)| servers)
+    let stored = system::read(BALANCER)
+        .ok()
+        .and_then(|text| serde_json::from_str::<(String, _)>(&text).ok());
+    stored
+        .filter(|(then, _)| then == url)
+        .map_or_else(Vec::new, |(_, servers)| servers)
 }
 
 fn balance(client: &TcpStream, servers: &[SocketAddr]) {
-    let Some(server) =
-        servers.iter().find_map(|server| TcpStream::connect_timeout(server, Duration::from_secs(2)).ok())
+    let Some(server) = servers
+        .iter()
+        .find_map(|server| TcpStream::connect_timeout(server, Duration::from_secs(2)).ok())
     else {
         return;
     };
     for stream in [client, &server] {
         stream.set_nodelay(true).ok();
     }
-    let pipe = |mut from: &TcpStream, mut to: &TcpStream| copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write));
+    let pipe = |mut from: &TcpStream, mut to: &TcpStream| {
+        copy(&mut from, &mut to).and(to.shutdown(Shutdown::Write))
+    };
     thread::scope(|scope| {
         scope.spawn(|| pipe(client, &server));
         scope.spawn(|| pipe(&server, client));

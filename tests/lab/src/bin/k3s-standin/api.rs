@@ -24,9 +24,14 @@ impl Api {
         let client = Client::builder()
             .no_proxy()
             .tls_certs_only(Certificate::from_pem_bundle(ca.as_bytes())?)
-            .identity(Identity::from_pem(format!("{}{}", caller.key, caller.certificate).as_bytes())?)
+            .identity(Identity::from_pem(
+                format!("{}{}", caller.key, caller.certificate).as_bytes(),
+            )?)
             .build()?;
-        Ok(Self { client, url: format!("https://127.0.0.1:{port}") })
+        Ok(Self {
+            client,
+            url: format!("https://127.0.0.1:{port}"),
+        })
     }
 
     /// As the pod's service account, at the address in the pod's environment.
@@ -34,9 +39,16 @@ impl Api {
         let read = |name| system::read(&format!("{SERVICE_ACCOUNT}/{name}"));
         let client = Client::builder()
             .tls_certs_only(Certificate::from_pem_bundle(read("ca.crt")?.as_bytes())?)
-            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, format!("Bearer {}", read("token")?).parse()?)]))
+            .default_headers(HeaderMap::from_iter([(
+                AUTHORIZATION,
+                format!("Bearer {}", read("token")?).parse()?,
+            )]))
             .build()?;
-        let url = format!("https://{}:{}", env::var("KUBERNETES_SERVICE_HOST")?, env::var("KUBERNETES_SERVICE_PORT")?);
+        let url = format!(
+            "https://{}:{}",
+            env::var("KUBERNETES_SERVICE_HOST")?,
+            env::var("KUBERNETES_SERVICE_PORT")?
+        );
         Ok(Self { client, url })
     }
 
@@ -45,7 +57,10 @@ impl Api {
     }
 
     pub fn check(&self) -> Result<()> {
-        self.client.get(format!("{}/readyz", self.url)).send()?.error_for_status()?;
+        self.client
+            .get(format!("{}/readyz", self.url))
+            .send()?
+            .error_for_status()?;
         Ok(())
     }
 
@@ -55,7 +70,9 @@ impl Api {
 
     /// The items of a collection; none if its kind is not known yet.
     pub fn list(&self, path: &str) -> Result<Vec<Value>> {
-        Ok(self.get(path)?.map_or_else(Vec::new, |list| items(&list["items"]).to_vec()))
+        Ok(self
+            .get(path)?
+            .map_or_else(Vec::new, |list| items(&list["items"]).to_vec()))
     }
 
     pub fn delete(&self, path: &str) -> Result<()> {
@@ -65,7 +82,11 @@ impl Api {
     /// Makes an object, or sets the fields that `object` names.
     pub fn apply(&self, path: &str, mut object: Value) -> Result<()> {
         object["metadata"]["name"] = path.rsplit('/').next().into();
-        self.patch(&format!("{path}?fieldManager=standin&force=true"), "apply-patch+yaml", object)
+        self.patch(
+            &format!("{path}?fieldManager=standin&force=true"),
+            "apply-patch+yaml",
+            object,
+        )
     }
 
     pub fn merge(&self, path: &str, patch: Value) -> Result<()> {
@@ -74,7 +95,11 @@ impl Api {
 
     fn patch(&self, path: &str, kind: &str, body: Value) -> Result<()> {
         let request = self.client.patch(format!("{}{path}", self.url));
-        match send(request.header("Content-Type", format!("application/{kind}")).body(body.to_string()))? {
+        match send(
+            request
+                .header("Content-Type", format!("application/{kind}"))
+                .body(body.to_string()),
+        )? {
             Some(_) => Ok(()),
             None => bail!("{path}: not found"),
         }
@@ -103,7 +128,9 @@ pub fn address(node: &Value) -> Option<&str> {
 }
 
 pub fn holds(object: &Value, condition: &str) -> bool {
-    items(&object["status"]["conditions"]).iter().any(|found| found["type"] == condition && found["status"] == "True")
+    items(&object["status"]["conditions"])
+        .iter()
+        .any(|found| found["type"] == condition && found["status"] == "True")
 }
 
 pub fn condition(kind: &str, holds: bool, reason: &str, message: &str) -> Value {

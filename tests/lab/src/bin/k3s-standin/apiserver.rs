@@ -9,13 +9,23 @@ use crate::parts::{self, Parts};
 use crate::pki::{Leaf, TLS};
 use crate::system;
 
-pub fn start(parts: &mut Parts, config: &Config, port: u16, ip: &str, serving: &Leaf, client: &Leaf) -> Result<()> {
+pub fn start(
+    parts: &mut Parts,
+    config: &Config,
+    port: u16,
+    ip: &str,
+    serving: &Leaf,
+    client: &Leaf,
+) -> Result<()> {
     let file = |name: &str| format!("{TLS}/{name}");
     system::write(&file("serving-kube-apiserver.crt"), &serving.certificate)?;
     system::write(&file("serving-kube-apiserver.key"), &serving.key)?;
     system::write(&file("client-kube-apiserver.crt"), &client.certificate)?;
     system::write(&file("client-kube-apiserver.key"), &client.key)?;
-    system::write(&file("service.pub"), &KeyPair::from_pem(&system::read(&file("service.key"))?)?.public_key_pem())?;
+    system::write(
+        &file("service.pub"),
+        &KeyPair::from_pem(&system::read(&file("service.key"))?)?.public_key_pem(),
+    )?;
     let settings = config.critical();
     let mut flags = vec![
         ("advertise-address", ip.into()),
@@ -27,11 +37,20 @@ pub fn start(parts: &mut Parts, config: &Config, port: u16, ip: &str, serving: &
         ("enable-admission-plugins", "NodeRestriction".into()),
         ("etcd-servers", "http://127.0.0.1:2379".into()),
         ("kubelet-certificate-authority", file("server-ca.crt")),
-        ("kubelet-client-certificate", file("client-kube-apiserver.crt")),
+        (
+            "kubelet-client-certificate",
+            file("client-kube-apiserver.crt"),
+        ),
         ("kubelet-client-key", file("client-kube-apiserver.key")),
         ("kubelet-preferred-address-types", "InternalIP".into()),
         ("secure-port", port.to_string()),
-        ("service-account-issuer", format!("https://kubernetes.default.svc.{}", settings["cluster-domain"])),
+        (
+            "service-account-issuer",
+            format!(
+                "https://kubernetes.default.svc.{}",
+                settings["cluster-domain"]
+            ),
+        ),
         ("service-account-key-file", file("service.pub")),
         ("service-account-signing-key-file", file("service.key")),
         ("service-cluster-ip-range", settings["service-cidr"].clone()),
@@ -45,5 +64,8 @@ pub fn start(parts: &mut Parts, config: &Config, port: u16, ip: &str, serving: &
     if config.enabled("secrets-encryption") {
         flags.push(("encryption-provider-config", ENCRYPTION.into()));
     }
-    parts.start("kube-apiserver", parts::spelt(parts::flags(flags, config.list("kube-apiserver-arg"))))
+    parts.start(
+        "kube-apiserver",
+        parts::spelt(parts::flags(flags, config.list("kube-apiserver-arg"))),
+    )
 }

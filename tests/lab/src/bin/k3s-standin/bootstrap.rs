@@ -1,4 +1,5 @@
-//! What all servers share: keys, passwords and cluster-wide settings. k3s keeps it in the datastore; here it lies beside it.
+//! What all servers share: keys, passwords and cluster-wide settings. k3s keeps it in the
+//! datastore; here it lies beside it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -33,7 +34,10 @@ pub struct Bootstrap {
 impl Bootstrap {
     pub fn found(config: &Config) -> Result<Self> {
         let mut paths = vec![format!("{TLS}/service.key")];
-        system::write(&paths[0], &KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem())?;
+        system::write(
+            &paths[0],
+            &KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem(),
+        )?;
         for name in ["server-ca", "client-ca"] {
             Authority::open(name)?;
             paths.extend([format!("{TLS}/{name}.crt"), format!("{TLS}/{name}.key")]);
@@ -47,11 +51,20 @@ impl Bootstrap {
         }
         let mut files = BTreeMap::new();
         for path in paths {
-            files.insert(path.clone(), (system::read(&path)?, fs::metadata(path)?.mtime()));
+            files.insert(
+                path.clone(),
+                (system::read(&path)?, fs::metadata(path)?.mtime()),
+            );
         }
         let server_password = password(config, "token")?.unwrap_or_else(|| system::random_hex(16));
-        let agent_password = password(config, "agent-token")?.unwrap_or_else(|| server_password.clone());
-        Ok(Self { files, critical: config.critical(), server_password, agent_password })
+        let agent_password =
+            password(config, "agent-token")?.unwrap_or_else(|| server_password.clone());
+        Ok(Self {
+            files,
+            critical: config.critical(),
+            server_password,
+            agent_password,
+        })
     }
 
     pub fn stored(config: &Config) -> Result<Self> {
@@ -65,19 +78,33 @@ impl Bootstrap {
 
     pub fn compare_settings(&self, config: &Config) -> Result<()> {
         let ours = config.critical();
-        for key in ours.keys().filter(|key| ours.get(*key) != self.critical.get(*key)) {
-            system::log("warning", format!("critical configuration mismatched: {key}"));
+        for key in ours
+            .keys()
+            .filter(|key| ours.get(*key) != self.critical.get(*key))
+        {
+            system::log(
+                "warning",
+                format!("critical configuration mismatched: {key}"),
+            );
         }
-        ensure!(ours == self.critical, "critical configuration value mismatch between servers");
+        ensure!(
+            ours == self.critical,
+            "critical configuration value mismatch between servers"
+        );
         Ok(())
     }
 
     /// Brings the disk in line with the datastore, unless a differing file is the newer one.
     pub fn reconcile(&self) -> Result<()> {
-        let differing: Vec<_> =
-            self.files.iter().filter(|(path, (text, _))| system::read(path).ok().as_ref() != Some(text)).collect();
+        let differing: Vec<_> = self
+            .files
+            .iter()
+            .filter(|(path, (text, _))| system::read(path).ok().as_ref() != Some(text))
+            .collect();
         let newer: Vec<&str> = (differing.iter())
-            .filter(|(path, (_, time))| fs::metadata(path).is_ok_and(|file| file.mtime() - time >= SKEW))
+            .filter(|(path, (_, time))| {
+                fs::metadata(path).is_ok_and(|file| file.mtime() - time >= SKEW)
+            })
             .map(|(path, _)| path.as_str())
             .collect();
         ensure!(
@@ -90,12 +117,21 @@ impl Bootstrap {
             system::write(path, text)?;
         }
         let hash = sha256(&system::read(&format!("{TLS}/server-ca.crt"))?);
-        system::write(&format!("{SERVER}/token"), &format!("K10{hash}::server:{}\n", self.server_password))?;
-        system::write(&format!("{SERVER}/agent-token"), &format!("K10{hash}::node:{}\n", self.agent_password))?;
+        system::write(
+            &format!("{SERVER}/token"),
+            &format!("K10{hash}::server:{}\n", self.server_password),
+        )?;
+        system::write(
+            &format!("{SERVER}/agent-token"),
+            &format!("K10{hash}::node:{}\n", self.agent_password),
+        )?;
         system::write(STORED, &serde_json::to_string(self)?)
     }
 }
 
 fn password(config: &Config, key: &str) -> Result<Option<String>> {
-    config.secret(key)?.map(|text| Ok(Token::parse(&text)?.password)).transpose()
+    config
+        .secret(key)?
+        .map(|text| Ok(Token::parse(&text)?.password))
+        .transpose()
 }

@@ -32,7 +32,9 @@ impl Config {
         }
         let mut config = Self::default();
         for file in files {
-            config.merge(role, &system::read(&file)?).with_context(|| format!("reading {file}"))?;
+            config
+                .merge(role, &system::read(&file)?)
+                .with_context(|| format!("reading {file}"))?;
         }
         // Keys become flags, and flags beat the environment.
         for (key, variable) in flags::FROM_ENVIRONMENT {
@@ -51,7 +53,10 @@ impl Config {
                 bail!("flag provided but not defined: -{key}");
             }
             if role == Role::Server && !flags::on_server(key) {
-                system::log("warning", format!("Unknown flag --{key} found in config.yaml, skipping"));
+                system::log(
+                    "warning",
+                    format!("Unknown flag --{key} found in config.yaml, skipping"),
+                );
                 continue;
             }
             let values = self.0.entry(key.into()).or_default();
@@ -72,11 +77,18 @@ impl Config {
 
     /// A list whose items may themselves be separated by commas.
     pub fn split(&self, key: &str) -> Vec<String> {
-        self.list(key).iter().flat_map(|item| item.split(',')).map(String::from).collect()
+        self.list(key)
+            .iter()
+            .flat_map(|item| item.split(','))
+            .map(String::from)
+            .collect()
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.list(key).last().map(String::as_str).filter(|value| !value.is_empty())
+        self.list(key)
+            .last()
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 
     pub fn enabled(&self, key: &str) -> bool {
@@ -92,7 +104,10 @@ impl Config {
     }
 
     pub fn port(&self, key: &str, default: u16) -> Result<u16> {
-        self.get(key).map_or(Ok(default), |port| port.parse().with_context(|| format!("invalid value for flag -{key}")))
+        self.get(key).map_or(Ok(default), |port| {
+            port.parse()
+                .with_context(|| format!("invalid value for flag -{key}"))
+        })
     }
 
     pub fn critical(&self) -> BTreeMap<String, String> {
@@ -106,5 +121,7 @@ impl Config {
 }
 
 fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
 }

@@ -17,7 +17,10 @@ pub const SOCKET: &str = "/run/k3s/containerd/containerd.sock";
 const PAUSE_IMAGE: &str = "rancher/mirrored-pause:lab";
 
 pub fn start(config: &Config, parts: &mut Parts) -> Result<()> {
-    let (file, hosts) = (format!("{AGENT}/etc/containerd/config.toml"), format!("{AGENT}/etc/containerd/certs.d"));
+    let (file, hosts) = (
+        format!("{AGENT}/etc/containerd/config.toml"),
+        format!("{AGENT}/etc/containerd/certs.d"),
+    );
     let registries = Registries::load(config)?;
     registries.write_hosts(&hosts, !config.enabled("disable-default-registry-endpoint"))?;
     system::write(&file, &(settings(config, &hosts) + &registries.logins()))?;
@@ -29,7 +32,8 @@ pub fn start(config: &Config, parts: &mut Parts) -> Result<()> {
 
 /// When k3s leaves the cgroups of pods to systemd.
 pub fn systemd_has_controllers() -> bool {
-    system::read("/sys/fs/cgroup/cgroup.controllers").is_ok_and(|controllers| controllers.contains("cpuset"))
+    system::read("/sys/fs/cgroup/cgroup.controllers")
+        .is_ok_and(|controllers| controllers.contains("cpuset"))
 }
 
 /// A container guest may neither lower a process's OOM score nor make a keyring.
@@ -57,11 +61,18 @@ options = {{ SystemdCgroup = {systemd}, NoNewKeyring = true }}
 
 /// As in k3s, the ending says how a file is packed, and one that cannot be imported is only logged.
 fn import_images() {
-    for entry in fs::read_dir(format!("{AGENT}/images")).into_iter().flatten().flatten() {
+    for entry in fs::read_dir(format!("{AGENT}/images"))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
         let file = entry.path().display().to_string();
         match import(&file) {
             Ok(()) => system::log("info", format!("Imported images from {file}")),
-            Err(error) => system::log("error", format!("Error encountered while importing {file}: {error:#}")),
+            Err(error) => system::log(
+                "error",
+                format!("Error encountered while importing {file}: {error:#}"),
+            ),
         }
     }
 }
@@ -74,6 +85,7 @@ fn import(file: &str) -> Result<()> {
         _ => bail!("unhandled file type"),
     };
     let ctr = system::program("ctr");
-    let script = format!(r#"{unpack} <"$0" | {ctr} --address {SOCKET} --namespace k8s.io images import -"#);
+    let script =
+        format!(r#"{unpack} <"$0" | {ctr} --address {SOCKET} --namespace k8s.io images import -"#);
     system::run(Command::new("bash").args(["-o", "pipefail", "-c", &script, file])).map(drop)
 }

@@ -31,13 +31,16 @@ fn tick(api: &Api, etcd: &Etcd) -> Result<()> {
     if !system::held("promotion") {
         etcd.promote_learners()?;
     }
-    api.list("/api/v1/nodes")?.iter().try_for_each(|node| sync_membership(api, etcd, node))
+    api.list("/api/v1/nodes")?
+        .iter()
+        .try_for_each(|node| sync_membership(api, etcd, node))
 }
 
 fn sync_membership(api: &Api, etcd: &Etcd, node: &Value) -> Result<()> {
     let path = node::path(api::name(node));
     let annotations = &node["metadata"]["annotations"];
-    let annotate = |annotations: Value| api.merge(&path, json!({"metadata": {"annotations": annotations}}));
+    let annotate =
+        |annotations: Value| api.merge(&path, json!({"metadata": {"annotations": annotations}}));
     let member = annotations[MEMBER_NAME].as_str();
     if node["metadata"]["deletionTimestamp"].is_string() {
         member.map_or(Ok(()), |member| etcd.remove(member))?;
@@ -45,10 +48,15 @@ fn sync_membership(api: &Api, etcd: &Etcd, node: &Value) -> Result<()> {
         return api.merge(&path, json!({"metadata": {"finalizers": null}}));
     }
     if node["metadata"]["finalizers"].is_null() {
-        api.merge(&path, json!({"metadata": {"finalizers": ["wrangler.cattle.io/node"]}}))?;
+        api.merge(
+            &path,
+            json!({"metadata": {"finalizers": ["wrangler.cattle.io/node"]}}),
+        )?;
     }
     match (member, annotations[REMOVED].as_str()) {
-        (Some(member), Some(removed)) if member != removed => annotate(json!({REMOVE: "false", REMOVED: null})),
+        (Some(member), Some(removed)) if member != removed => {
+            annotate(json!({REMOVE: "false", REMOVED: null}))
+        }
         (Some(member), None) if annotations[REMOVE] == "true" => {
             etcd.remove(member)?;
             annotate(json!({REMOVED: member, MEMBER_NAME: null, MEMBER_ADDRESS: null}))

@@ -1,4 +1,5 @@
-//! The real etcd: founding, joining as a learner, and the membership calls, through its JSON gateway.
+//! The real etcd: founding, joining as a learner, and the membership calls, through its JSON
+//! gateway.
 
 use std::fs;
 use std::thread::sleep;
@@ -13,7 +14,8 @@ use crate::parts::Parts;
 use crate::system;
 
 pub const DATA: &str = "/var/lib/rancher/k3s/server/db/etcd";
-/// Where a server keeps its data when it was told neither to found nor to join. k3s uses SQLite for that.
+/// Where a server keeps its data when it was told neither to found nor to join. k3s uses SQLite for
+/// that.
 pub const SQLITE: &str = "/var/lib/rancher/k3s/server/db/state.db";
 /// Exists from joining until promotion.
 pub const LEARNER: &str = "/var/lib/rancher/k3s/server/db/etcd/learner";
@@ -43,7 +45,10 @@ pub fn write_tombstone() -> Result<()> {
 
 pub fn honour_tombstone() -> Result<()> {
     if system::exists(TOMBSTONE) {
-        system::log("info", "tombstone file has been detected, removing data dir to rejoin the cluster");
+        system::log(
+            "info",
+            "tombstone file has been detected, removing data dir to rejoin the cluster",
+        );
         fs::rename(DATA, format!("{DATA}-old-{}", system::random_hex(4)))?;
     }
     Ok(())
@@ -57,8 +62,15 @@ fn peer_url(ip: &str) -> String {
     format!("https://{ip}:2380")
 }
 
-/// Starts a member. `peers` is the cluster it was added to; without it, a member that has no data founds one.
-pub fn start(parts: &mut Parts, folder: &str, name: &str, ip: &str, peers: Option<String>) -> Result<()> {
+/// Starts a member. `peers` is the cluster it was added to; without it, a member that has no data
+/// founds one.
+pub fn start(
+    parts: &mut Parts,
+    folder: &str,
+    name: &str,
+    ip: &str,
+    peers: Option<String>,
+) -> Result<()> {
     let state = if peers.is_some() { "existing" } else { "new" };
     let url = peer_url(ip);
     let args = [
@@ -68,12 +80,20 @@ pub fn start(parts: &mut Parts, folder: &str, name: &str, ip: &str, peers: Optio
         format!("--initial-advertise-peer-urls={url}"),
         format!("--listen-client-urls=http://{ip}:2379,http://127.0.0.1:2379"),
         format!("--advertise-client-urls=http://{ip}:2379"),
-        format!("--initial-cluster={}", peers.unwrap_or(format!("{name}={url}"))),
+        format!(
+            "--initial-cluster={}",
+            peers.unwrap_or(format!("{name}={url}"))
+        ),
         format!("--initial-cluster-state={state}"),
         format!("--initial-cluster-token={name}"),
     ];
-    let fixed =
-        ["--peer-auto-tls", "--pre-vote", "--heartbeat-interval=500", "--election-timeout=5000", "--logger=zap"];
+    let fixed = [
+        "--peer-auto-tls",
+        "--pre-vote",
+        "--heartbeat-interval=500",
+        "--election-timeout=5000",
+        "--logger=zap",
+    ];
     parts.start("etcd", args.into_iter().chain(fixed.map(String::from)))
 }
 
@@ -84,12 +104,24 @@ pub struct Etcd {
 
 impl Etcd {
     pub fn at(ip: &str) -> Result<Self> {
-        let client = Client::builder().no_proxy().tls_certs_only([]).timeout(Duration::from_secs(15)).build()?;
-        Ok(Self { client, url: format!("http://{ip}:2379/v3") })
+        let client = Client::builder()
+            .no_proxy()
+            .tls_certs_only([])
+            .timeout(Duration::from_secs(15))
+            .build()?;
+        Ok(Self {
+            client,
+            url: format!("http://{ip}:2379/v3"),
+        })
     }
 
     fn call(&self, path: &str, body: Value) -> Result<Value> {
-        let mut answer: Value = self.client.post(format!("{}/{path}", self.url)).json(&body).send()?.json()?;
+        let mut answer: Value = self
+            .client
+            .post(format!("{}/{path}", self.url))
+            .json(&body)
+            .send()?
+            .json()?;
         match answer["message"].take() {
             Value::String(message) => bail!(message),
             _ => Ok(answer),
@@ -97,7 +129,9 @@ impl Etcd {
     }
 
     fn members(&self) -> Result<Vec<Member>> {
-        Ok(serde_json::from_value(self.call("cluster/member/list", json!({}))?["members"].take())?)
+        Ok(serde_json::from_value(
+            self.call("cluster/member/list", json!({}))?["members"].take(),
+        )?)
     }
 
     /// Fails on a learner and without a quorum.
@@ -110,33 +144,54 @@ impl Etcd {
         Ok(status["leader"] == status["header"]["member_id"])
     }
 
-    /// Adds this server as a learner, waiting its turn, and returns the cluster as `start` takes it.
+    /// Adds this server as a learner, waiting its turn, and returns the cluster as `start` takes
+    /// it.
     pub fn join(&self, node: &str, name: &str, ip: &str) -> Result<String> {
         let url = peer_url(ip);
         loop {
-            let mut members = self.members().context("failed to get member list from etcd cluster")?;
+            let mut members = self
+                .members()
+                .context("failed to get member list from etcd cluster")?;
             for member in &mut members {
                 // A member has no name until it has started; at our address, it is us.
                 if member.name.is_empty() && member.peer_urls.contains(&url) {
                     member.name = name.into();
                 }
-                if member.name != name && member.name.rsplit_once('-').is_some_and(|(other, _)| other == node) {
+                if member.name != name
+                    && member
+                        .name
+                        .rsplit_once('-')
+                        .is_some_and(|(other, _)| other == node)
+                {
                     fs::remove_file(NAME)?;
                     bail!("duplicate node name found, please use a unique name for this node");
                 }
             }
             if members.iter().any(|member| member.name == name) {
-                let peers = members.iter().map(|member| format!("{}={}", member.name, member.peer_urls[0]));
+                let peers = members
+                    .iter()
+                    .map(|member| format!("{}={}", member.name, member.peer_urls[0]));
                 return Ok(peers.collect::<Vec<_>>().join(","));
             }
-            match self.call("cluster/member/add", json!({"peerURLs": [url], "isLearner": true})) {
-                Ok(_) => system::log("info", format!("Adding member {name}={url} to etcd cluster")),
+            match self.call(
+                "cluster/member/add",
+                json!({"peerURLs": [url], "isLearner": true}),
+            ) {
+                Ok(_) => system::log(
+                    "info",
+                    format!("Adding member {name}={url} to etcd cluster"),
+                ),
                 Err(error)
                     if ["too many learner", "unhealthy cluster"]
                         .iter()
                         .any(|busy| error.to_string().contains(busy)) =>
                 {
-                    system::log("info", format!("Waiting for other members to finish joining etcd cluster: {error}"));
+                    system::log(
+                        "info",
+                        format!(
+                            "Waiting for other members to finish joining etcd cluster: {error}"
+                        ),
+                    );
                     sleep(Duration::from_secs(1));
                 }
                 Err(error) => return Err(error),
@@ -147,7 +202,10 @@ impl Etcd {
     pub fn promote_learners(&self) -> Result<()> {
         for member in self.members()?.iter().filter(|member| member.learner) {
             // etcd refuses until the learner has caught up.
-            if self.call("cluster/member/promote", json!({"ID": member.id})).is_ok() {
+            if self
+                .call("cluster/member/promote", json!({"ID": member.id}))
+                .is_ok()
+            {
                 system::log("info", format!("Promoted learner {}", member.name));
             }
         }
@@ -156,7 +214,10 @@ impl Etcd {
 
     pub fn remove(&self, name: &str) -> Result<()> {
         for member in self.members()?.iter().filter(|member| member.name == name) {
-            system::log("info", format!("Removing name={name} id={} from etcd", member.id));
+            system::log(
+                "info",
+                format!("Removing name={name} id={} from etcd", member.id),
+            );
             self.call("cluster/member/remove", json!({"ID": member.id}))?;
         }
         Ok(())

@@ -18,12 +18,20 @@ pub fn start(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> 
     system::write(&file("client-ca.crt"), &welcome.client_ca)?;
     system::write(&file("serving-kubelet.crt"), &welcome.serving.certificate)?;
     system::write(&file("serving-kubelet.key"), &welcome.serving.key)?;
-    kubeconfig::write(&file("kubelet.kubeconfig"), api_port, &welcome.server_ca, &welcome.client)?;
+    kubeconfig::write(
+        &file("kubelet.kubeconfig"),
+        api_port,
+        &welcome.server_ca,
+        &welcome.client,
+    )?;
     // The lab has no DNS.
     system::write(&file("etc/resolv.conf"), "nameserver 127.0.0.1\n")?;
 
     let drop_ins = file("etc/kubelet.conf.d");
-    system::write(&format!("{drop_ins}/00-k3s-defaults.conf"), &defaults(config, welcome)?.to_string())?;
+    system::write(
+        &format!("{drop_ins}/00-k3s-defaults.conf"),
+        &defaults(config, welcome)?.to_string(),
+    )?;
     let ours = [
         ("config-dir", drop_ins.clone()),
         ("containerd", containerd::SOCKET.into()),
@@ -36,7 +44,10 @@ pub fn start(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> 
     let mut flags = parts::flags(ours, config.list("kubelet-arg"));
     // As in k3s, the user's file is one more drop-in, and so wins over the defaults.
     if let Some(own) = flags.remove("config") {
-        system::write(&format!("{drop_ins}/10-cli-config.conf"), &system::read(&own)?)?;
+        system::write(
+            &format!("{drop_ins}/10-cli-config.conf"),
+            &system::read(&own)?,
+        )?;
     }
 
     let mut parts = Parts::default();
@@ -46,7 +57,11 @@ pub fn start(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> 
 }
 
 fn defaults(config: &Config, welcome: &Welcome) -> Result<Value> {
-    let taints = config.split("node-taint").iter().map(|text| taint(text)).collect::<Result<Vec<_>>>();
+    let taints = config
+        .split("node-taint")
+        .iter()
+        .map(|text| taint(text))
+        .collect::<Result<Vec<_>>>();
     Ok(json!({
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",
@@ -71,8 +86,13 @@ fn defaults(config: &Config, welcome: &Welcome) -> Result<Value> {
 }
 
 fn taint(text: &str) -> Result<Value> {
-    let (pair, effect) = text.rsplit_once(':').with_context(|| format!("invalid taint spec: {text}"))?;
-    ensure!(["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect), "invalid taint effect: {effect}");
+    let (pair, effect) = text
+        .rsplit_once(':')
+        .with_context(|| format!("invalid taint spec: {text}"))?;
+    ensure!(
+        ["NoSchedule", "PreferNoSchedule", "NoExecute"].contains(&effect),
+        "invalid taint effect: {effect}"
+    );
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     Ok(json!({"key": key, "value": value, "effect": effect}))
 }

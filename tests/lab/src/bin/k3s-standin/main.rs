@@ -1,7 +1,8 @@
-//! A stand-in for k3s, around the real etcd, Kubernetes, containerd and runc. In a pod, it stands in for Cozystack.
+//! A stand-in for k3s, around the real etcd, Kubernetes, containerd and runc. In a pod, it stands
+//! in for Cozystack.
 //!
-//! It refuses what k3s refuses, in k3s's words, and keeps its state where k3s does. Between themselves, stand-ins speak
-//! a protocol of their own.
+//! It refuses what k3s refuses, in k3s's words, and keeps its state where k3s does. Between
+//! themselves, stand-ins speak a protocol of their own.
 
 mod agent;
 mod api;

@@ -29,17 +29,30 @@ pub struct Node {
 impl Node {
     pub fn describe(config: &Config) -> Result<Self> {
         let hostname = system::read("/proc/sys/kernel/hostname")?;
-        let mut name = config.get("node-name").unwrap_or(hostname.trim()).to_lowercase();
+        let mut name = config
+            .get("node-name")
+            .unwrap_or(hostname.trim())
+            .to_lowercase();
         if config.enabled("with-node-id") {
-            name = format!("{name}-{}", system::read_or_make("/etc/rancher/node/id", || system::random_hex(4))?.trim());
+            name = format!(
+                "{name}-{}",
+                system::read_or_make("/etc/rancher/node/id", || system::random_hex(4))?.trim()
+            );
         }
-        let ip = config.split("node-ip").into_iter().next().map_or_else(default_route_address, Ok)?;
-        ip.parse::<IpAddr>().with_context(|| format!("invalid node-ip: invalid ip format '{ip}'"))?;
+        let ip = config
+            .split("node-ip")
+            .into_iter()
+            .next()
+            .map_or_else(default_route_address, Ok)?;
+        ip.parse::<IpAddr>()
+            .with_context(|| format!("invalid node-ip: invalid ip format '{ip}'"))?;
         Ok(Self {
             name,
             ip,
             external_ips: config.split("node-external-ip"),
-            password: system::read_or_make(PASSWORD, || system::random_hex(16))?.trim().into(),
+            password: system::read_or_make(PASSWORD, || system::random_hex(16))?
+                .trim()
+                .into(),
         })
     }
 
@@ -56,7 +69,10 @@ impl Node {
         let path = password_path(&self.name);
         let hash = BASE64_STANDARD.encode(sha256(&self.password));
         match api.get(&path)? {
-            None => api.apply(&path, json!({"apiVersion": "v1", "kind": "Secret", "data": {"hash": hash}})),
+            None => api.apply(
+                &path,
+                json!({"apiVersion": "v1", "kind": "Secret", "data": {"hash": hash}}),
+            ),
             Some(secret) if secret["data"]["hash"] == hash => Ok(()),
             Some(_) => bail!(
                 "Node password rejected, duplicate hostname or contents of '{PASSWORD}' may not match server node-passwd \
@@ -76,10 +92,21 @@ pub fn password_path(name: &str) -> String {
 
 fn default_route_address() -> Result<String> {
     let ip = |args: &[&str]| -> Result<Value> {
-        Ok(serde_json::from_slice(&Command::new("ip").args(["-4", "-json"]).args(args).output()?.stdout)?)
+        Ok(serde_json::from_slice(
+            &Command::new("ip")
+                .args(["-4", "-json"])
+                .args(args)
+                .output()?
+                .stdout,
+        )?)
     };
     let routes = ip(&["route", "show", "default"])?;
-    let device = routes[0]["dev"].as_str().context(r#"no default routes found in "/proc/net/route""#)?;
+    let device = routes[0]["dev"]
+        .as_str()
+        .context(r#"no default routes found in "/proc/net/route""#)?;
     let addresses = ip(&["address", "show", "dev", device])?;
-    Ok(addresses[0]["addr_info"][0]["local"].as_str().context("unable to select an IP from default routes")?.into())
+    Ok(addresses[0]["addr_info"][0]["local"]
+        .as_str()
+        .context("unable to select an IP from default routes")?
+        .into())
 }

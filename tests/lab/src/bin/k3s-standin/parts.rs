@@ -20,17 +20,44 @@ pub struct Parts(Vec<(&'static str, Child)>);
 
 impl Parts {
     /// The unit kills only the main process, so a part dies with the thread that starts it.
-    pub fn start(&mut self, name: &'static str, args: impl IntoIterator<Item = String>) -> Result<()> {
-        let output = File::options().create(true).append(true).mode(0o600).open(log_file(name))?;
+    pub fn start(
+        &mut self,
+        name: &'static str,
+        args: impl IntoIterator<Item = String>,
+    ) -> Result<()> {
+        let output = File::options()
+            .create(true)
+            .append(true)
+            .mode(0o600)
+            .open(log_file(name))?;
         let mut command = Command::new("setpriv");
         command.args(["--pdeathsig", "KILL"]);
         if ["kubelet", "containerd"].contains(&name) && system::exists(WITH_OWN_KERNEL) {
-            command.args(["unshare", "--mount", "--propagation=unchanged", WITH_OWN_KERNEL]);
+            command.args([
+                "unshare",
+                "--mount",
+                "--propagation=unchanged",
+                WITH_OWN_KERNEL,
+            ]);
         }
-        command.arg(system::program(name)).args(args).env_remove("NOTIFY_SOCKET");
-        command.env("PATH", format!("{}:{}", std::env::var("PATH")?, system::PROGRAMS));
-        command.envs([("GOMAXPROCS", "1"), ("GOGC", "200")]).stdout(output.try_clone()?).stderr(output);
-        self.0.push((name, command.spawn().with_context(|| format!("starting {name}"))?));
+        command
+            .arg(system::program(name))
+            .args(args)
+            .env_remove("NOTIFY_SOCKET");
+        command.env(
+            "PATH",
+            format!("{}:{}", std::env::var("PATH")?, system::PROGRAMS),
+        );
+        command
+            .envs([("GOMAXPROCS", "1"), ("GOGC", "200")])
+            .stdout(output.try_clone()?)
+            .stderr(output);
+        self.0.push((
+            name,
+            command
+                .spawn()
+                .with_context(|| format!("starting {name}"))?,
+        ));
         Ok(())
     }
 
@@ -45,14 +72,29 @@ impl Parts {
             };
             let output = system::read(&log_file(name))?;
             let last: Vec<&str> = output.lines().rev().take(60).collect();
-            if *name == "etcd" && last.iter().any(|line| line.contains("permanently removed from the cluster")) {
+            if *name == "etcd"
+                && last
+                    .iter()
+                    .any(|line| line.contains("permanently removed from the cluster"))
+            {
                 etcd::write_tombstone()?;
                 fs::remove_file(log_file(name))?;
-                bail!("this node has been removed from the cluster please restart k3s to rejoin the cluster");
+                bail!(
+                    "this node has been removed from the cluster please restart k3s to rejoin the cluster"
+                );
             }
             // An error of several lines goes on in indented ones.
-            let length = last.iter().take_while(|line| line.starts_with([' ', '\t'])).count() + 1;
-            let error: Vec<&str> = last.iter().take(length).rev().map(|line| line.trim()).collect();
+            let length = last
+                .iter()
+                .take_while(|line| line.starts_with([' ', '\t']))
+                .count()
+                + 1;
+            let error: Vec<&str> = last
+                .iter()
+                .take(length)
+                .rev()
+                .map(|line| line.trim())
+                .collect();
             bail!("{name} exited: {status}: {}", error.join(" "));
         }
         Ok(())
@@ -83,8 +125,12 @@ impl Drop for Parts {
     }
 }
 
-/// A part's command line. The `extra` ones, from a key such as `kubelet-arg`, take the place of ours.
-pub fn flags<'a>(ours: impl IntoIterator<Item = (&'a str, String)>, extra: &'a [String]) -> BTreeMap<&'a str, String> {
+/// A part's command line. The `extra` ones, from a key such as `kubelet-arg`, take the place of
+/// ours.
+pub fn flags<'a>(
+    ours: impl IntoIterator<Item = (&'a str, String)>,
+    extra: &'a [String],
+) -> BTreeMap<&'a str, String> {
     let mut flags = BTreeMap::from_iter(ours);
     for argument in extra {
         let (flag, value) = argument.split_once('=').unwrap_or((argument, "true"));
@@ -94,7 +140,9 @@ pub fn flags<'a>(ours: impl IntoIterator<Item = (&'a str, String)>, extra: &'a [
 }
 
 pub fn spelt(flags: BTreeMap<&str, String>) -> impl Iterator<Item = String> {
-    flags.into_iter().map(|(flag, value)| format!("--{flag}={value}"))
+    flags
+        .into_iter()
+        .map(|(flag, value)| format!("--{flag}={value}"))
 }
 
 fn log_file(name: &str) -> String {

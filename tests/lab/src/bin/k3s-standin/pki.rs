@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use rcgen::{
-    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose,
+    BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
+    Issuer, KeyPair, KeyUsagePurpose,
 };
 use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
@@ -28,12 +28,16 @@ pub struct Leaf {
 impl Authority {
     /// Loads `server-ca` or `client-ca`, making it first unless both of its files were supplied.
     pub fn open(name: &str) -> Result<Self> {
-        let (certificate_file, key_file) = (format!("{TLS}/{name}.crt"), format!("{TLS}/{name}.key"));
+        let (certificate_file, key_file) =
+            (format!("{TLS}/{name}.crt"), format!("{TLS}/{name}.key"));
         if !(system::exists(&certificate_file) && system::exists(&key_file)) {
             let now = OffsetDateTime::now_utc();
             let mut params = named(&format!("k3s-{name}@{}", now.unix_timestamp()), None);
             params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-            params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
+            params.key_usages = vec![
+                KeyUsagePurpose::KeyCertSign,
+                KeyUsagePurpose::DigitalSignature,
+            ];
             (params.not_before, params.not_after) = (now, now + Duration::days(3650));
             let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
             system::write(&key_file, &key.serialize_pem())?;
@@ -42,8 +46,17 @@ impl Authority {
         let pem = system::read(&certificate_file)?;
         let key = KeyPair::from_pem(&system::read(&key_file)?).context(key_file)?;
         let issuer = Issuer::from_ca_cert_pem(&pem, key).context(certificate_file)?;
-        let not_before = parse_x509_pem(pem.as_bytes())?.1.parse_x509()?.validity().not_before.to_datetime();
-        Ok(Self { pem, issuer, not_before })
+        let not_before = parse_x509_pem(pem.as_bytes())?
+            .1
+            .parse_x509()?
+            .validity()
+            .not_before
+            .to_datetime();
+        Ok(Self {
+            pem,
+            issuer,
+            not_before,
+        })
     }
 
     pub fn client(&self, user: &str, group: Option<&str>) -> Result<Leaf> {
@@ -59,9 +72,15 @@ impl Authority {
     fn sign(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> Result<Leaf> {
         params.extended_key_usages = vec![usage];
         params.use_authority_key_identifier_extension = true;
-        (params.not_before, params.not_after) = (self.not_before, OffsetDateTime::now_utc() + Duration::days(365));
+        (params.not_before, params.not_after) = (
+            self.not_before,
+            OffsetDateTime::now_utc() + Duration::days(365),
+        );
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-        Ok(Leaf { certificate: params.signed_by(&key, &self.issuer)?.pem(), key: key.serialize_pem() })
+        Ok(Leaf {
+            certificate: params.signed_by(&key, &self.issuer)?.pem(),
+            key: key.serialize_pem(),
+        })
     }
 }
 
@@ -69,8 +88,12 @@ fn named(common_name: &str, organisation: Option<&str>) -> CertificateParams {
     let mut params = CertificateParams::default();
     params.distinguished_name = DistinguishedName::new();
     if let Some(organisation) = organisation {
-        params.distinguished_name.push(DnType::OrganizationName, organisation);
+        params
+            .distinguished_name
+            .push(DnType::OrganizationName, organisation);
     }
-    params.distinguished_name.push(DnType::CommonName, common_name);
+    params
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
     params
 }

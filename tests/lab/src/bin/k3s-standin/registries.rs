@@ -40,23 +40,40 @@ struct Login {
 
 impl Registries {
     pub fn load(config: &Config) -> Result<Self> {
-        let file = config.get("private-registry").unwrap_or("/etc/rancher/k3s/registries.yaml");
+        let file = config
+            .get("private-registry")
+            .unwrap_or("/etc/rancher/k3s/registries.yaml");
         if !system::exists(file) {
             return Ok(Self::default());
         }
         serde_saphyr::from_str(&system::read(file)?).with_context(|| format!("reading {file}"))
     }
 
-    /// A `hosts.toml` for each registry: its mirrors, then the registry itself if it has none or `fallback` allows it.
+    /// A `hosts.toml` for each registry: its mirrors, then the registry itself if it has none or
+    /// `fallback` allows it.
     pub fn write_hosts(&self, folder: &str, fallback: bool) -> Result<()> {
-        let named = self.mirrors.keys().map(String::as_str).filter(|name| *name != "*");
+        let named = self
+            .mirrors
+            .keys()
+            .map(String::as_str)
+            .filter(|name| *name != "*");
         for registry in named.chain(PUBLIC).collect::<BTreeSet<_>>() {
             let mirror = self.mirrors.get(registry).or(self.mirrors.get("*"));
             let mut endpoints = mirror.map_or_else(Vec::new, |mirror| mirror.endpoint.clone());
             if fallback || endpoints.is_empty() {
-                endpoints.push(if PUBLIC.contains(&registry) { LAB_REGISTRY } else { registry }.into());
+                endpoints.push(
+                    if PUBLIC.contains(&registry) {
+                        LAB_REGISTRY
+                    } else {
+                        registry
+                    }
+                    .into(),
+                );
             }
-            system::write(&format!("{folder}/{registry}/hosts.toml"), &hosts(&endpoints)?)?;
+            system::write(
+                &format!("{folder}/{registry}/hosts.toml"),
+                &hosts(&endpoints)?,
+            )?;
         }
         Ok(())
     }
@@ -67,7 +84,9 @@ impl Registries {
         for (host, Host { auth }) in &self.configs {
             if let Some(Login { username, password }) = auth {
                 let [host, username, password] = [host, username, password].map(|text| json!(text));
-                tables += &format!("[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.{host}.auth]\n");
+                tables += &format!(
+                    "[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.{host}.auth]\n"
+                );
                 tables += &format!("username = {username}\npassword = {password}\n");
             }
         }
@@ -87,10 +106,19 @@ fn hosts(endpoints: &[String]) -> Result<String> {
     Ok(text)
 }
 
-/// An endpoint's URL, and the setting that goes with it. A path of its own is used as it stands, with no `/v2` added.
+/// An endpoint's URL, and the setting that goes with it. A path of its own is used as it stands,
+/// with no `/v2` added.
 fn locate(endpoint: &str) -> Result<(Url, &'static str)> {
-    let scheme = if endpoint.contains("://") { "" } else { "https://" };
+    let scheme = if endpoint.contains("://") {
+        ""
+    } else {
+        "https://"
+    };
     let url = Url::parse(&format!("{scheme}{endpoint}"))?;
-    let setting = if ["/", "/v2"].contains(&url.path()) { "" } else { "override_path = true\n" };
+    let setting = if ["/", "/v2"].contains(&url.path()) {
+        ""
+    } else {
+        "override_path = true\n"
+    };
     Ok((url, setting))
 }

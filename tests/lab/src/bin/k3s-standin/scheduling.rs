@@ -1,5 +1,5 @@
-//! The real scheduler and controller manager. They run on etcd's leader alone: that spares the lab's processors two
-//! idle copies, and an election of their own that a busy machine would lose.
+//! The real scheduler and controller manager. They run on etcd's leader alone: that spares the
+//! lab's processors two idle copies, and an election of their own that a busy machine would lose.
 
 use std::thread::sleep;
 use std::time::Duration;
@@ -29,8 +29,18 @@ pub fn run(config: &Config, etcd: &Etcd) -> Result<()> {
 }
 
 fn start(config: &Config, parts: &mut Parts) -> Result<()> {
-    let shared = [("kubeconfig", KUBECONFIG.into()), ("leader-elect", "false".into()), ("secure-port", "0".into())];
-    parts.start("kube-scheduler", parts::spelt(parts::flags(shared.clone(), config.list("kube-scheduler-arg"))))?;
+    let shared = [
+        ("kubeconfig", KUBECONFIG.into()),
+        ("leader-elect", "false".into()),
+        ("secure-port", "0".into()),
+    ];
+    parts.start(
+        "kube-scheduler",
+        parts::spelt(parts::flags(
+            shared.clone(),
+            config.list("kube-scheduler-arg"),
+        )),
+    )?;
     let settings = config.critical();
     let own = [
         ("allocate-node-cidrs", "true".into()),
@@ -39,6 +49,9 @@ fn start(config: &Config, parts: &mut Parts) -> Result<()> {
         ("root-ca-file", format!("{TLS}/server-ca.crt")),
         ("service-cluster-ip-range", settings["service-cidr"].clone()),
     ];
-    let flags = parts::flags(shared.into_iter().chain(own), config.list("kube-controller-manager-arg"));
+    let flags = parts::flags(
+        shared.into_iter().chain(own),
+        config.list("kube-controller-manager-arg"),
+    );
     parts.start("kube-controller-manager", parts::spelt(flags))
 }

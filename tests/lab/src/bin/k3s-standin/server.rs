@@ -1,4 +1,5 @@
-//! `k3s server`: resumes, joins or founds, in k3s's order of preference, and lives as long as its parts do.
+//! `k3s server`: resumes, joins or founds, in k3s's order of preference, and lives as long as its
+//! parts do.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -23,9 +24,12 @@ const MANIFESTS: &str = "/var/lib/rancher/k3s/server/manifests";
 pub fn run(config: &Config) -> Result<()> {
     let node = Node::describe(config)?;
     etcd::honour_tombstone()?;
-    let on_etcd = etcd::has_data(etcd::DATA) || config.get("server").is_some() || config.enabled("cluster-init");
+    let on_etcd = etcd::has_data(etcd::DATA)
+        || config.get("server").is_some()
+        || config.enabled("cluster-init");
     let folder = if on_etcd { etcd::DATA } else { etcd::SQLITE };
-    let (bootstrap, sponsor) = prepare(config, folder).context("starting kubernetes: preparing server")?;
+    let (bootstrap, sponsor) =
+        prepare(config, folder).context("starting kubernetes: preparing server")?;
 
     let port = config.port("https-listen-port", 6443)?;
     let (server_ca, client_ca) = (Authority::open("server-ca")?, Authority::open("client-ca")?);
@@ -46,10 +50,19 @@ pub fn run(config: &Config) -> Result<()> {
     });
     front::start(supervisor.clone(), &serving)?;
 
-    let member = if on_etcd { etcd::member_name(&node.name)? } else { "sqlite".into() };
+    let member = if on_etcd {
+        etcd::member_name(&node.name)?
+    } else {
+        "sqlite".into()
+    };
     let join = |sponsor: String| Etcd::at(&sponsor)?.join(&node.name, &member, &node.ip);
-    let peers = sponsor.map(join).transpose().context("etcd cluster join failed")?;
-    peers.iter().try_for_each(|_| system::write(etcd::LEARNER, ""))?;
+    let peers = sponsor
+        .map(join)
+        .transpose()
+        .context("etcd cluster join failed")?;
+    peers
+        .iter()
+        .try_for_each(|_| system::write(etcd::LEARNER, ""))?;
     let mut parts = Parts::default();
     etcd::start(&mut parts, folder, &member, &node.ip, peers)?;
     let local = Etcd::at("127.0.0.1")?;
@@ -64,7 +77,14 @@ pub fn run(config: &Config) -> Result<()> {
     thread::scope(|scope| {
         scope.spawn(|| controller::run(&api, &local));
         scope.spawn(|| system::exit_on_error(scheduling::run(config, &local)));
-        scope.spawn(|| system::exit_on_error(run_node(config, &supervisor, &node, on_etcd.then_some(&member))));
+        scope.spawn(|| {
+            system::exit_on_error(run_node(
+                config,
+                &supervisor,
+                &node,
+                on_etcd.then_some(&member),
+            ))
+        });
         scope.spawn(|| system::retry("error", "Failed to process config", apply_manifests));
         system::exit_on_error(parts.watch());
     });
@@ -72,10 +92,17 @@ pub fn run(config: &Config) -> Result<()> {
 }
 
 /// A server is a node too, though k3s is ready before that node has registered.
-fn run_node(config: &Config, supervisor: &Supervisor, node: &Node, member: Option<&str>) -> Result<()> {
-    let welcome = system::retry("info", "Waiting to retrieve agent configuration; server is not ready", || {
-        supervisor.welcome(node)
-    });
+fn run_node(
+    config: &Config,
+    supervisor: &Supervisor,
+    node: &Node,
+    member: Option<&str>,
+) -> Result<()> {
+    let welcome = system::retry(
+        "info",
+        "Waiting to retrieve agent configuration; server is not ready",
+        || supervisor.welcome(node),
+    );
     let mut parts = kubelet::start(config, node, &welcome, supervisor.port + 1)?;
     parts.wait_for(|| node.mark_as_server(&supervisor.api, member))?;
     parts.watch()
@@ -84,14 +111,23 @@ fn run_node(config: &Config, supervisor: &Supervisor, node: &Node, member: Optio
 /// The shared data, and the address of the server to join through if this one has no data.
 fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)> {
     let connect = |url| {
-        let token = Token::parse(&config.secret("token")?.context("K3S_TOKEN is required to join a cluster")?)?;
+        let token = Token::parse(
+            &config
+                .secret("token")?
+                .context("K3S_TOKEN is required to join a cluster")?,
+        )?;
         Remote::connect(url, &token, "server")
     };
     let (bootstrap, sponsor) = match config.get("server") {
         url if etcd::has_data(folder) => {
-            system::log("info", "Managed etcd cluster bootstrap already complete and initialized");
-            // With no server to ask, k3s starts a copy of the data as a cluster of its own, which needs a voter.
-            let can_reconcile = !system::exists(etcd::LEARNER) || url.is_some_and(|url| connect(url).is_ok());
+            system::log(
+                "info",
+                "Managed etcd cluster bootstrap already complete and initialized",
+            );
+            // With no server to ask, k3s starts a copy of the data as a cluster of its own, which
+            // needs a voter.
+            let can_reconcile =
+                !system::exists(etcd::LEARNER) || url.is_some_and(|url| connect(url).is_ok());
             ensure!(can_reconcile, "Failed to reconcile with temporary etcd");
             (Bootstrap::stored(config)?, None)
         }
@@ -99,7 +135,9 @@ fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)>
             let remote = connect(url)?;
             system::log("info", "Managed etcd cluster not yet initialized");
             let (bootstrap, sponsor): (Bootstrap, String) = remote.call("server-bootstrap", &())?;
-            bootstrap.compare_settings(config).context("failed to validate server configuration")?;
+            bootstrap
+                .compare_settings(config)
+                .context("failed to validate server configuration")?;
             (bootstrap, Some(sponsor))
         }
         None => {
@@ -120,8 +158,22 @@ fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)>
 }
 
 fn names(config: &Config, node: &Node) -> Vec<String> {
-    let own = ["localhost", "127.0.0.1", "kubernetes", "kubernetes.default", &node.name, &node.ip].map(String::from);
-    [own.into(), node.external_ips.clone(), config.split("advertise-address"), config.split("tls-san")].concat()
+    let own = [
+        "localhost",
+        "127.0.0.1",
+        "kubernetes",
+        "kubernetes.default",
+        &node.name,
+        &node.ip,
+    ]
+    .map(String::from);
+    [
+        own.into(),
+        node.external_ips.clone(),
+        config.split("advertise-address"),
+        config.split("tls-san"),
+    ]
+    .concat()
 }
 
 fn apply_manifests() -> Result<()> {

@@ -18,7 +18,11 @@ pub const PROGRAMS: &str = "/opt/lab/bin";
 
 /// Writes a line as logrus does.
 pub fn log(level: &str, message: impl Display) {
-    eprintln!("time={:?} level={level} msg={:?}", now(), message.to_string());
+    eprintln!(
+        "time={:?} level={level} msg={:?}",
+        now(),
+        message.to_string()
+    );
 }
 
 pub fn now() -> String {
@@ -56,7 +60,12 @@ pub fn exists(path: &str) -> bool {
 pub fn write(path: &str, text: &str) -> Result<()> {
     fs::create_dir_all(Path::new(path).parent().context("a folder")?)?;
     let partial = format!("{path}.partial");
-    let mut file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&partial)?;
+    let mut file = OpenOptions::new()
+        .write(true)
+        .create(true)
+        .truncate(true)
+        .mode(0o600)
+        .open(&partial)?;
     file.write_all(text.as_bytes())?;
     file.sync_all()?;
     Ok(fs::rename(partial, path)?)
@@ -88,7 +97,11 @@ pub fn program(name: &str) -> String {
 /// What a command prints. It has to succeed.
 pub fn run(command: &mut Command) -> Result<String> {
     let output = command.output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8(output.stdout)?)
 }
 

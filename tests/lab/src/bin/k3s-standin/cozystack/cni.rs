@@ -1,4 +1,5 @@
-//! In place of Cilium and Kube-OVN: a plain bridge on each node, and routes between the nodes' ranges.
+//! In place of Cilium and Kube-OVN: a plain bridge on each node, and routes between the nodes'
+//! ranges.
 
 use std::process::Command;
 
@@ -14,14 +15,20 @@ const IMAGE: &str = "ghcr.io/cozystack/standin:lab";
 /// Puts [`connect`] on every node, with the API at `host` and `port`.
 pub fn install(api: &Api, host: &str, port: &str) -> Result<()> {
     let privileged = json!({"labels": {"pod-security.kubernetes.io/enforce": "privileged"}});
-    api.merge("/api/v1/namespaces/cozy-cilium", json!({"metadata": privileged}))?;
+    api.merge(
+        "/api/v1/namespaces/cozy-cilium",
+        json!({"metadata": privileged}),
+    )?;
     let binding = json!({
         "apiVersion": "rbac.authorization.k8s.io/v1",
         "kind": "ClusterRoleBinding",
         "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
         "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": "cozy-cilium"}],
     });
-    api.apply("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/standin-cni", binding)?;
+    api.apply(
+        "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/standin-cni",
+        binding,
+    )?;
     let container = json!({
         "name": "stand-in",
         "image": IMAGE,
@@ -53,7 +60,8 @@ pub fn connect(api: &Api, own_name: &str) -> Result<()> {
     let mut own_range = None;
     let nodes = api.list("/api/v1/nodes")?;
     for node in &nodes {
-        let (Some(range), Some(address)) = (node["spec"]["podCIDR"].as_str(), api::address(node)) else {
+        let (Some(range), Some(address)) = (node["spec"]["podCIDR"].as_str(), api::address(node))
+        else {
             continue;
         };
         if api::name(node) == own_name {
@@ -63,7 +71,8 @@ pub fn connect(api: &Api, own_name: &str) -> Result<()> {
         }
     }
     let ipam = json!({"type": "host-local", "subnet": own_range.context("this node has no range for pods yet")?});
-    let bridge = json!({"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "ipam": ipam});
+    let bridge =
+        json!({"type": "bridge", "bridge": "cni0", "isDefaultGateway": true, "ipam": ipam});
     let config = json!({"cniVersion": "1.0.0", "name": "standin", "plugins": [bridge]}).to_string();
     let file = format!("{FOLDER}/standin.conflist");
     if !system::read(&file).is_ok_and(|old| old == config) {
@@ -75,7 +84,11 @@ pub fn connect(api: &Api, own_name: &str) -> Result<()> {
 /// Fails until the kubelet of every node has found the network.
 pub fn check(api: &Api) -> Result<()> {
     for node in api.list("/api/v1/nodes")? {
-        ensure!(api::holds(&node, "Ready"), "node {} is not ready", api::name(&node));
+        ensure!(
+            api::holds(&node, "Ready"),
+            "node {} is not ready",
+            api::name(&node)
+        );
     }
     Ok(())
 }

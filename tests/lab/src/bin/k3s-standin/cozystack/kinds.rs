@@ -22,12 +22,17 @@ static KINDS: LazyLock<BTreeMap<String, Kind>> =
     LazyLock::new(|| serde_saphyr::from_str(include_str!("kinds.yaml")).expect("kinds.yaml"));
 
 pub fn define(api: &Api, name: &str) -> Result<()> {
-    let Kind { group, version, plural, scope, spec } = &KINDS[name];
+    let Kind {
+        group,
+        version,
+        plural,
+        scope,
+        spec,
+    } = &KINDS[name];
     let status = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
     let schema = json!({"type": "object", "properties": {"spec": spec, "status": status}});
     let version = json!({"name": version, "served": true, "storage": true, "subresources": {"status": {}}, "schema": {"openAPIV3Schema": schema}});
-    let spec =
-        json!({"group": group, "scope": scope, "names": {"kind": name, "plural": plural}, "versions": [version]});
+    let spec = json!({"group": group, "scope": scope, "names": {"kind": name, "plural": plural}, "versions": [version]});
     api.apply(
         &format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.{group}"),
         json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}),
@@ -42,9 +47,19 @@ pub struct Object {
 
 impl Object {
     pub fn new(kind: &'static str, namespace: Option<&str>, name: &str) -> Self {
-        let Kind { group, version, plural, .. } = &KINDS[kind];
-        let namespace = namespace.map(|namespace| format!("/namespaces/{namespace}")).unwrap_or_default();
-        Self { kind, path: format!("/apis/{group}/{version}{namespace}/{plural}/{name}") }
+        let Kind {
+            group,
+            version,
+            plural,
+            ..
+        } = &KINDS[kind];
+        let namespace = namespace
+            .map(|namespace| format!("/namespaces/{namespace}"))
+            .unwrap_or_default();
+        Self {
+            kind,
+            path: format!("/apis/{group}/{version}{namespace}/{plural}/{name}"),
+        }
     }
 
     pub fn get(&self, api: &Api) -> Result<Option<Value>> {
@@ -53,11 +68,17 @@ impl Object {
 
     pub fn apply(&self, api: &Api, spec: Value) -> Result<()> {
         let Kind { group, version, .. } = &KINDS[self.kind];
-        api.apply(&self.path, json!({"apiVersion": format!("{group}/{version}"), "kind": self.kind, "spec": spec}))
+        api.apply(
+            &self.path,
+            json!({"apiVersion": format!("{group}/{version}"), "kind": self.kind, "spec": spec}),
+        )
     }
 
     pub fn report(&self, api: &Api, ready: bool, reason: &str, message: &str) -> Result<()> {
         let conditions = [condition("Ready", ready, reason, message)];
-        api.merge(&format!("{}/status", self.path), json!({"status": {"conditions": conditions}}))
+        api.merge(
+            &format!("{}/status", self.path),
+            json!({"status": {"conditions": conditions}}),
+        )
     }
 }

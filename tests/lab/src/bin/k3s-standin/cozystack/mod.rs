@@ -1,7 +1,8 @@
-//! Stand-ins for Cozystack's programs. Each runs in a pod on the host network, and dials the address that it was given.
+//! Stand-ins for Cozystack's programs. Each runs in a pod on the host network, and dials the
+//! address that it was given.
 //!
-//! The steps that can be [held](crate::system::held) are `hook` (Helm's pre-install Job), `crds`, `webhook` (MetalLB's),
-//! `tenant`, and any release, which then reports a failure.
+//! The steps that can be [held](crate::system::held) are `hook` (Helm's pre-install Job), `crds`,
+//! `webhook` (MetalLB's), `tenant`, and any release, which then reports a failure.
 
 mod cni;
 mod kinds;
@@ -32,7 +33,10 @@ pub fn run(args: &[&str]) -> Result<()> {
 fn label_namespace(api: &Api) -> Result<()> {
     ensure!(!system::held("hook"), "held");
     let labels = json!({"pod-security.kubernetes.io/enforce": "privileged"});
-    api.merge("/api/v1/namespaces/cozy-system", json!({"metadata": {"labels": labels}}))
+    api.merge(
+        "/api/v1/namespaces/cozy-system",
+        json!({"metadata": {"labels": labels}}),
+    )
 }
 
 fn repeat(seconds: u64, mut step: impl FnMut() -> Result<()>) -> ! {
