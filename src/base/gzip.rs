@@ -3,18 +3,17 @@
 use libdeflater::{CompressionLvl, Compressor};
 
 pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    // libdeflate's searching levels save some 250 bytes of AWS's 16 KiB, but are too slow for large
-    // input.
+    gzip_at(6, bytes)
+}
+
+/// libdeflate's searching levels save some 250 bytes of AWS's 16 KiB. They take longer than all the
+/// rest of a render, and far too long for large input.
+pub fn gzip_tightly(bytes: &[u8]) -> Vec<u8> {
     if bytes.len() < 128 << 10 {
         gzip_at(10, bytes)
     } else {
-        gzip_quickly(bytes)
+        gzip(bytes)
     }
-}
-
-/// For a try that is not the last.
-pub fn gzip_quickly(bytes: &[u8]) -> Vec<u8> {
-    gzip_at(6, bytes)
 }
 
 fn gzip_at(level: i32, bytes: &[u8]) -> Vec<u8> {

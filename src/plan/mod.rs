@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::base::findings::{Findings, Refusal};
-use crate::base::gzip::{gzip, gzip_quickly};
+use crate::base::gzip::gzip;
 use crate::base::yaml::Map;
 use crate::catalog::profile::Format;
 
@@ -85,13 +85,7 @@ impl Content {
     }
 
     pub fn gzipped(&self) -> &[u8] {
-        self.gzipped.get_or_init(|| {
-            if self.shorter.is_some() {
-                gzip_quickly(&self.bytes)
-            } else {
-                gzip(&self.bytes)
-            }
-        })
+        self.gzipped.get_or_init(|| gzip(&self.bytes))
     }
 }
 

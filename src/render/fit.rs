@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{cloud_init, ignition};
-use crate::base::gzip::{gzip, gzip_quickly};
+use crate::base::gzip::{gzip, gzip_tightly};
 use crate::catalog::profile::Format;
 use crate::catalog::provider::Limit;
 use crate::plan::Plan;
@@ -53,10 +53,10 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
 pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |written: &Written| written.bytes.len() <= limit.bytes;
     let (shorter_plan, shortest_plan) = (plan.shortened(), plan.shortest());
-    let mut as_written = Spelling::new(plan, gzip_quickly);
-    let mut without_layout = Spelling::new(&shorter_plan, gzip_quickly);
-    // The last resort, so it gets the slow, tight compression.
+    let mut as_written = Spelling::new(plan, gzip);
+    let mut without_layout = Spelling::new(&shorter_plan, gzip);
     let mut short_names = Spelling::new(&shortest_plan, gzip);
+    let mut last_resort = Spelling::new(&shortest_plan, gzip_tightly);
 
     // Short names are worse to read than a compressed program, so the plain form never has them.
     for spelling in [&mut as_written, &mut without_layout] {
@@ -74,18 +74,20 @@ pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     }
     for &form in &forms {
         // The middle spelling comes first: if it fits, only the longer one can be better, and if
-        // not, only the shorter one can fit.
+        // not, only the shorter ones can fit.
         let written = without_layout.write(form)?;
         if fits(&written) {
             let better = as_written.write(form)?;
             return Ok(if fits(&better) { better } else { written });
         }
-        let written = short_names.write(form)?;
-        if fits(&written) {
-            return Ok(written);
+        for spelling in [&mut short_names, &mut last_resort] {
+            let written = spelling.write(form)?;
+            if fits(&written) {
+                return Ok(written);
+            }
         }
     }
-    short_names.write(forms[forms.len() - 1])
+    last_resort.write(forms[forms.len() - 1])
 }
 
 /// As `fit`, but Terraform must still find and replace the payload's placeholder URL, so the
@@ -110,6 +112,7 @@ pub fn fit_template(plan: &Plan, limit: Limit) -> Result<Written> {
 /// A plan with its programs in one of their spellings.
 struct Spelling<'a> {
     plan: &'a Plan,
+    /// For the whole document.
     compress: fn(&[u8]) -> Vec<u8>,
     /// The whole document, which two forms share.
     gzipped: Option<Vec<u8>>,
