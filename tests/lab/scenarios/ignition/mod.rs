@@ -94,8 +94,11 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
         lab.sh(&format!(
             "cmp text {provider}/etc/text; cmp binary {provider}/etc/binary"
         ));
+        // The node program's spelling depends on the room.
         lab.sh(&format!(
-            "diff -r --no-dereference --exclude .ignition-result.json metal {provider}"
+            "diff -r --no-dereference -x .ignition-result.json -x cozybake-node metal {provider}
+            bash -n {provider}/opt/bin/cozybake-node
+            cozybake inspect {provider}.ign /opt/bin/cozybake-node | cmp - {provider}/opt/bin/cozybake-node"
         ));
         let modes = lab
             .sh(&format!("cd {provider}; stat -c %a etc/own etc/cozybake/node.env opt/bin/cozybake-node etc/hostname"));
