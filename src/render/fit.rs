@@ -52,20 +52,18 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
 /// there is room for.
 pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |written: &Written| written.bytes.len() <= limit.bytes;
-    let (shorter_plan, shortest_plan) = (plan.shortened(), plan.shortest());
     let mut as_written = Spelling::new(plan, gzip);
+    if let Some(written) = as_written.plain_within(limit)? {
+        return Ok(written);
+    }
+    let (shorter_plan, shortest_plan) = (plan.shortened(), plan.shortest());
     let mut without_layout = Spelling::new(&shorter_plan, gzip);
     let mut short_names = Spelling::new(&shortest_plan, gzip);
     let mut last_resort = Spelling::new(&shortest_plan, gzip_tightly);
 
     // Short names are worse to read than a compressed program, so the plain form never has them.
-    for spelling in [&mut as_written, &mut without_layout] {
-        if spelling.plan.content_size() <= limit.bytes {
-            let written = spelling.write(Form::Plain)?;
-            if fits(&written) {
-                return Ok(written);
-            }
-        }
+    if let Some(written) = without_layout.plain_within(limit)? {
+        return Ok(written);
     }
     let mut forms = vec![Form::ProgramCompressed, Form::Wrapped];
     // Ignition does not read raw gzip.
@@ -125,6 +123,14 @@ impl<'a> Spelling<'a> {
             compress,
             gzipped: None,
         }
+    }
+
+    fn plain_within(&mut self, limit: Limit) -> Result<Option<Written>> {
+        if self.plan.content_size() > limit.bytes {
+            return Ok(None);
+        }
+        let written = self.write(Form::Plain)?;
+        Ok(Some(written).filter(|written| written.size <= limit.bytes))
     }
 
     fn write(&mut self, form: Form) -> Result<Written> {
