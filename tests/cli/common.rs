@@ -121,7 +121,9 @@ impl Project {
                 .unwrap()
                 .map(|entry| entry.unwrap().path())
             {
-                folders.extend(path.is_dir().then(|| path.clone()));
+                if path.is_dir() {
+                    folders.push(path.clone());
+                }
                 tree.insert(path.clone(), fs::read(path).unwrap_or_default());
             }
         }

@@ -193,11 +193,8 @@ fn files_under(path: &Path) -> Vec<PathBuf> {
         Ok(entries) => entries
             .flat_map(|entry| files_under(&entry.unwrap().path()))
             .collect(),
-        Err(_) => path
-            .is_file()
-            .then(|| path.to_owned())
-            .into_iter()
-            .collect(),
+        Err(_) if path.is_file() => vec![path.to_owned()],
+        Err(_) => Vec::new(),
     }
 }
 
@@ -216,10 +213,9 @@ fn every_cluster_file_passes_check() {
             fs::read(&path).unwrap(),
         );
         project.write(name, &bytes);
-        texts.extend(
-            name.ends_with(".yaml")
-                .then(|| (name.to_owned(), String::from_utf8(bytes).unwrap())),
-        );
+        if name.ends_with(".yaml") {
+            texts.push((name.to_owned(), String::from_utf8(bytes).unwrap()));
+        }
     }
     for page in ["README.md", "docs"]
         .iter()

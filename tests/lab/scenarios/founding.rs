@@ -4,7 +4,7 @@ use crate::cluster::{
     ETCD_DATA, PACKAGE, THREE_SERVERS, assert_one_cluster, cluster_id, get, revisions, wait_nodes,
     wait_saying,
 };
-use cozybake_lab::{Fault, Guest, Lab};
+use cozybake_lab::{Fault, Guest, Lab, require};
 use serde_json::Value;
 use std::fs;
 
@@ -19,11 +19,7 @@ fn let_it_try(guest: &Guest, stage: &str) {
             .unwrap()
     };
     let start = seconds();
-    guest.wait_for("more tries", || {
-        (seconds() >= start + 4)
-            .then_some(())
-            .ok_or("too soon".into())
-    });
+    guest.wait_for("more tries", || require(seconds() >= start + 4, "too soon"));
 }
 
 #[track_caller]

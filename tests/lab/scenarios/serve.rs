@@ -4,7 +4,9 @@ use std::io;
 use std::path::PathBuf;
 use std::{fs, thread};
 
-use cozybake_lab::{Background, BootDisk, Firmware, Guest, Hardware, Lab, Recipe, signing_key};
+use cozybake_lab::{
+    Background, BootDisk, Firmware, Guest, Hardware, Lab, Recipe, require, signing_key,
+};
 
 const INSTALLER: &str = "/usr/lib/debian-installer/images/12/amd64/text/debian-installer/amd64";
 const MAC: &str = "52:54:00:12:34:56";
@@ -194,11 +196,8 @@ fn slow_grub_starts_the_installer_from_an_export() {
     let metal = start(&lab, blank(Firmware::Uefi));
     metal.wait_for("its answers", || {
         let requests = lab.mirror().requests();
-        requests
-            .iter()
-            .any(|path| path.ends_with("/setup"))
-            .then_some(())
-            .ok_or(requests.join("\n"))
+        let is_asked = requests.iter().any(|path| path.ends_with("/setup"));
+        require(is_asked, requests.join("\n"))
     });
     metal.power_cut();
 }

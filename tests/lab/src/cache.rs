@@ -85,9 +85,12 @@ impl Recipe {
         let (out, scratch) = (partial.join("out"), partial.join("scratch"));
         fs::create_dir_all(&out).unwrap();
         fs::create_dir_all(&scratch).unwrap();
+        let mut namespaces = vec!["--mount"];
+        if !self.online {
+            namespaces.push("--net");
+        }
         Command::new("unshare")
-            .arg("--mount")
-            .args((!self.online).then_some("--net"))
+            .args(namespaces)
             .arg(lab_file("recipes").join(self.name))
             .args(&self.args)
             .env("PATH", crate::lab::tool_path())

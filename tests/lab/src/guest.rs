@@ -2,7 +2,7 @@
 
 use crate::machine::{BEFORE_FAILED, Spec};
 use crate::sandbox::Sandbox;
-use crate::shell::{Ran, Run, patience, quote, wait_for, wait_within};
+use crate::shell::{Ran, Run, patience, quote, require, wait_for, wait_within};
 use crate::{container, vm};
 use serde_json::Value;
 use std::fs::{self, File};
@@ -83,9 +83,7 @@ impl Guest {
             .unwrap();
         let launcher = thread::spawn(move || child.wait());
         wait_for("a guest to start", || {
-            (self.is_on() || launcher.is_finished())
-                .then_some(())
-                .ok_or(String::new())
+            require(self.is_on() || launcher.is_finished(), "still off")
         });
     }
 
@@ -103,9 +101,7 @@ impl Guest {
 
     #[track_caller]
     pub fn wait_off(&self) {
-        self.wait_for("power-off", || {
-            (!self.is_on()).then_some(()).ok_or("still on".into())
-        });
+        self.wait_for("power-off", || require(!self.is_on(), "still on"));
     }
 
     /// Shuts it down cleanly.
@@ -239,10 +235,7 @@ impl Guest {
     #[track_caller]
     pub fn wait_console(&self, text: &str) {
         self.wait_for(&format!("`{text}` on the console"), || {
-            self.console()
-                .contains(text)
-                .then_some(())
-                .ok_or(String::new())
+            require(self.console().contains(text), "not printed")
         });
     }
 

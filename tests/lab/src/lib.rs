@@ -22,5 +22,5 @@ pub use machine::Machine;
 pub use registry::ContainerImage;
 pub use sandbox::LAB_IP;
 pub use service::{Fault, Service};
-pub use shell::{Ran, Run, quote, wait_for};
+pub use shell::{Ran, Run, quote, require, wait_for};
 pub use vm::{BootDisk, Firmware, Hardware, accelerator};

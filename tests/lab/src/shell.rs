@@ -42,6 +42,15 @@ pub(crate) fn wait_within<T>(
     }
 }
 
+/// The answer of a probe that waits for a condition.
+pub fn require(condition: bool, otherwise: impl Into<String>) -> Result<(), String> {
+    if condition {
+        Ok(())
+    } else {
+        Err(otherwise.into())
+    }
+}
+
 /// A finished command.
 #[derive(Debug)]
 pub struct Ran {

@@ -82,7 +82,7 @@ pub fn run(config: &Config) -> Result<()> {
                 config,
                 &supervisor,
                 &node,
-                on_etcd.then_some(&member),
+                if on_etcd { Some(&member) } else { None },
             ))
         });
         scope.spawn(|| system::retry("error", "Failed to process config", apply_manifests));

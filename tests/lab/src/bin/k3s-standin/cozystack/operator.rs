@@ -241,11 +241,12 @@ fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
                 class["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"]
                     == "true"
             };
-            (!api
-                .list("/apis/storage.k8s.io/v1/storageclasses")?
-                .iter()
-                .any(is_default))
-            .then_some("no default StorageClass")
+            let classes = api.list("/apis/storage.k8s.io/v1/storageclasses")?;
+            if classes.iter().any(is_default) {
+                None
+            } else {
+                Some("no default StorageClass")
+            }
         }
         _ => None,
     })
