@@ -74,19 +74,12 @@ resource "aws_s3_bucket_policy" "payloads" {
         Action    = "s3:GetObject"
         Resource  = "${aws_s3_bucket.payloads.arn}/${role}/*"
       }],
-      # A role of your own may have wider rights.
-      [for role, arn in local.role_arns : {
-        Effect      = "Deny"
-        Principal   = { AWS = arn }
-        Action      = "s3:*"
-        NotResource = "${aws_s3_bucket.payloads.arn}/${role}/*"
-      }],
+      # A role of your own may have wider rights, such as to list and read every bucket.
       [{
-        Effect    = "Deny"
-        Principal = "*"
-        Action    = "s3:*"
-        Resource  = "${aws_s3_bucket.payloads.arn}/*"
-        Condition = { Bool = { "aws:SecureTransport" = "false" } }
+        Effect      = "Deny"
+        Principal   = { AWS = local.role_arns["agent"] }
+        Action      = "s3:*"
+        NotResource = "${aws_s3_bucket.payloads.arn}/agent/*"
       }],
     )
   })

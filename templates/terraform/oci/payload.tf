@@ -6,12 +6,13 @@ locals {
     for pair in setproduct(local.payload_roles, local.expiry_days) : join(" until ", pair) => { role = pair[0], day = pair[1] }
   }
 
-  # A request's URL ends before the name of the object, prefix included.
+  # A request's URL ends before the name of the object, prefix included. `import` and `-refresh-only` see only the
+  # requests of earlier days, and make no machine, so they do without.
   payload_urls = {
-    for name, machine in local.payload_specs : name => join("", [
+    for name, machine in local.payload_specs : name => try(join("", [
       oci_objectstorage_preauthrequest.payloads["${machine.role} until ${local.expiry_days[2]}"].full_path,
       oci_objectstorage_object.payload[machine.payload.key].object,
-    ])
+    ]), machine.payload.placeholder)
   }
 }
 

@@ -1,139 +1,9 @@
-//! The modules and launch commands, given to the real providers and the AWS CLI. Moto stands in for
-//! AWS; for OCI and OpenStack there is no API, so OpenTofu makes up their answers.
+//! The AWS module and launch commands, applied to moto, which stands in for AWS.
 
+use super::{AWS, CLUSTER, assert_valid, project, tofu};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cozybake_lab::{CACHE, Lab};
+use cozybake_lab::Lab;
 use serde_json::{Value, json};
-
-const AWS: &str = "export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_DEFAULT_REGION=us-east-1 \
-    AWS_ENDPOINT_URL=http://127.0.0.1:5555";
-
-const CLUSTER: &str = "distro: rocky10
-nodes:
-  - {name: s1, role: server, ip: 10.0.0.10, data_disks: [/dev/nvme1n1]}
-  - {name: a1, role: agent, ip: 10.0.1.20, public_ip: 203.0.113.20}
-  - {name: a2, role: agent}
-agent_groups: [{name: pool, data_disks: [/dev/nvme1n1]}]
-storage: {replicas: 1}
-network: {node_cidrs: [10.0.0.0/24, 10.0.1.0/24]}
-api: {vip: 10.0.0.5}
-";
-
-/// A project with the module in `infra`, and the providers at hand under the names that their
-/// makers publish.
-fn project(cloud: &str, cluster: &str) -> Lab {
-    let lab = Lab::new();
-    lab.write("cozybake.yaml", format!("provider: {cloud}\n{cluster}"));
-    let maker = match cloud {
-        "oci" => "oracle",
-        "openstack" => "terraform-provider-openstack",
-        _ => "hashicorp",
-    };
-    lab.sh(&format!(
-        "cozybake secrets new; cozybake terraform -o infra
-        cd {CACHE}/conda/plugins/registry.terraform.io/hashicorp/{cloud}; version=$(ls)
-        folder=~/plugins/registry.opentofu.org/{maker}/{cloud}/$version; mkdir -p $folder; ln -s $PWD/$version/* $folder"
-    ));
-    tofu(&lab, "init -plugin-dir ~/plugins");
-    lab
-}
-
-#[track_caller]
-fn tofu(lab: &Lab, call: &str) -> String {
-    lab.sh(&format!(
-        "{AWS} TF_CLI_ARGS=-no-color TF_INPUT=0 PATH=$PATH:$PWD/infra; tofu -chdir=infra {call}"
-    ))
-}
-
-fn assert_valid(lab: &Lab) {
-    tofu(lab, "fmt -check -diff");
-    let verdict: Value = serde_json::from_str(&tofu(lab, "validate -json")).unwrap();
-    assert_eq!(verdict["diagnostics"], json!([]));
-}
-
-/// Applies the module to made-up answers, with a network of its own and with the user's, and checks
-/// each condition.
-fn assert_evaluates(lab: &Lab, provider: &str, variables: &str, conditions: &[&str]) {
-    let check = |condition: &&str| {
-        format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n")
-    };
-    let checks: String = conditions.iter().map(check).collect();
-    lab.write(
-        "infra/module.tftest.hcl",
-        format!(
-            "{provider}\nvariables {{\nadmin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = \"image\" }}
-            group_sizes = {{ pool = 2 }}\n{variables}\n}}
-            run \"new_network\" {{\n{checks}}}
-            run \"given_subnet\" {{\nvariables {{\nsubnet_id = \"given\"\noverrides = {{ a1 = {{ subnet_id = \"other\" }} }}\n}}\n{checks}}}\n"
-        ),
-    );
-    assert!(tofu(lab, "test").contains("2 passed, 0 failed"));
-}
-
-#[test]
-fn the_openstack_module_is_valid_and_evaluates() {
-    let lab = project("openstack", CLUSTER);
-    assert_valid(&lab);
-    let provider = r#"mock_provider "openstack" {
-        mock_resource "openstack_networking_port_v2" { defaults = { all_fixed_ips = ["10.0.0.10"] } }
-    }"#;
-    let conditions = [
-        r#"keys(openstack_compute_instance_v2.this) == ["a1", "a2", "pool_1", "pool_2", "s1"]"#,
-        r#"openstack_compute_instance_v2.this["pool_2"].user_data == filebase64("nodes/pool/user-data")"#,
-        r#"one(openstack_networking_port_v2.this["s1"].allowed_address_pairs).ip_address == "10.0.0.5""#,
-        r#"openstack_networking_floatingip_associate_v2.this["a1"].floating_ip == "203.0.113.20""#,
-        r#"[for rule in openstack_networking_secgroup_rule_v2.this : rule.remote_ip_prefix if rule.port_range_min == 22] == ["198.51.100.0/24"]"#,
-        "length(openstack_compute_volume_attach_v2.data) == 3",
-    ];
-    assert_evaluates(&lab, provider, "machine_type = \"large\"", &conditions);
-}
-
-#[test]
-fn slow_the_oci_module_is_valid_and_evaluates() {
-    let lab = project("oci", CLUSTER);
-    assert_valid(&lab);
-    // A stand-in for the OCI CLI, which the module calls for a reserved address.
-    lab.write("infra/oci", "#!/bin/sh\necho \"$@\" >oci.log\n");
-    lab.sh("chmod +x infra/oci");
-    let provider = r#"mock_provider "oci" {
-        mock_resource "oci_objectstorage_preauthrequest" { defaults = { full_path = "https://oci.test/p/key/o/" } }
-        mock_data "oci_core_public_ip" { defaults = { id = "public" } }
-    }
-    override_data {
-        target = data.oci_core_private_ips.behind
-        values = { private_ips = [{
-            id = "private", availability_domain = "", cidr_prefix_length = 32, compartment_id = "", defined_tags = {},
-            display_name = "", freeform_tags = {}, hostname_label = "", ip_address = "", ip_state = "",
-            ipv4subnet_cidr_at_creation = "", is_primary = true, is_reserved = false, lifetime = "", route_table_id = "",
-            subnet_id = "", time_created = "", vlan_id = "", vnic_id = ""
-        }] }
-    }"#;
-    let conditions = [
-        r#"keys(oci_core_instance.this) == ["a1", "a2", "pool_1", "pool_2", "s1"]"#,
-        r#"strcontains(base64decode(oci_core_instance.this["s1"].metadata.user_data), "https://oci.test/p/key/o/server/s1/${filesha256("nodes/s1/payload")}")"#,
-        r#"strcontains(base64decode(oci_core_instance.this["pool_2"].metadata.user_data), "/o/agent/pool/${filesha256("nodes/pool/payload")}")"#,
-        r#"sort([for object in oci_objectstorage_object.payload : object.source]) == sort([for name in ["a1", "a2", "pool", "s1"] : "./nodes/${name}/payload"])"#,
-        r#"oci_objectstorage_bucket.payloads.access_type == "NoPublicAccess""#,
-        r#"toset([for request in oci_objectstorage_preauthrequest.payloads : request.object_name]) == toset(["server/", "agent/"])"#,
-        // None lasts over three days, and the one that a new machine gets lasts over two.
-        r#"alltrue([for request in oci_objectstorage_preauthrequest.payloads : timecmp(request.time_expires, timeadd(plantimestamp(), "72h")) <= 0])"#,
-        r#"timecmp(oci_objectstorage_preauthrequest.payloads["server until ${local.expiry_days[2]}"].time_expires, timeadd(plantimestamp(), "47h")) > 0"#,
-        r#"oci_core_instance.this["s1"].create_vnic_details[0].skip_source_dest_check"#,
-        r#"oci_core_instance.this["a1"].create_vnic_details[0].private_ip == "10.0.1.20""#,
-        r#"[for rule in oci_core_network_security_group_security_rule.this : rule.source if rule.description == "SSH"] == ["198.51.100.0/24"]"#,
-        "length(oci_core_volume_attachment.data) == 3",
-    ];
-    assert_evaluates(
-        &lab,
-        provider,
-        "compartment_id = \"compartment\"\nzone = \"AD-1\"",
-        &conditions,
-    );
-    assert_eq!(
-        lab.sh("cat infra/oci.log"),
-        "network public-ip update --public-ip-id public --private-ip-id private"
-    );
-}
 
 fn start_moto(lab: &Lab) {
     lab.spawn("moto", "exec moto_server --host 127.0.0.1 --port 5555");
@@ -371,9 +241,7 @@ fn slow_the_aws_module_keeps_payloads_in_a_private_bucket() {
     let first = user_data(&lab, "s1");
     assert!(first.starts_with(b"\x1f\x8b"));
     let url = payload_behind(&lab, &first);
-    lab.sh(
-        "cmp object infra/nodes/s1/payload; ! gzip -dc user-data | grep -e 'PRIVATE KEY' -e token:",
-    );
+    lab.sh("cmp object infra/nodes/s1/payload; ! gzip -dc user-data | grep -e 'PRIVATE KEY' -e /etc/rancher");
     let (bucket, key) = url.strip_prefix("s3://").unwrap().split_once('/').unwrap();
     let template = aws(
         &lab,
@@ -408,28 +276,14 @@ fn slow_the_aws_module_keeps_payloads_in_a_private_bucket() {
         &lab,
         &format!("s3api get-bucket-policy --bucket {bucket} --query Policy --output text"),
     );
-    let allowed = policy["Statement"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|rule| rule["Effect"] == "Allow");
-    assert_eq!(
-        allowed
-            .map(|rule| json!([rule["Principal"]["AWS"], rule["Action"], rule["Resource"]]))
-            .collect::<Vec<_>>(),
-        [
-            json!([
-                own_role["Role"]["Arn"],
-                "s3:GetObject",
-                format!("arn:aws:s3:::{bucket}/agent/*")
-            ]),
-            json!([
-                aws(&lab, &server_role)[0],
-                "s3:GetObject",
-                format!("arn:aws:s3:::{bucket}/server/*")
-            ]),
-        ]
-    );
+    let (agent, server) = (&own_role["Role"]["Arn"], &aws(&lab, &server_role)[0]);
+    let objects = |role: &str| format!("arn:aws:s3:::{bucket}/{role}/*");
+    let expected = [
+        json!({"Effect": "Allow", "Principal": {"AWS": agent}, "Action": "s3:GetObject", "Resource": objects("agent")}),
+        json!({"Effect": "Allow", "Principal": {"AWS": server}, "Action": "s3:GetObject", "Resource": objects("server")}),
+        json!({"Effect": "Deny", "Principal": {"AWS": agent}, "Action": "s3:*", "NotResource": objects("agent")}),
+    ];
+    assert_eq!(policy["Statement"], json!(expected));
 
     // Every payload changes twice, so that some are superseded before they are uploaded.
     lab.sh(
