@@ -47,7 +47,8 @@ pub mod for_tests {
     pub use crate::download::http::Http;
 
     pub mod inspect {
-        pub use crate::tools::inspect::{Contents, Entry, masked, open, read};
+        pub use crate::deliver::read_back::{Contents, Entry, open, read};
+        pub use crate::tools::mask::masked;
     }
 
     pub mod profile {

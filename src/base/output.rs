@@ -3,13 +3,15 @@
 
 use std::fs;
 use std::io::{self, IsTerminal, Seek, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::os::fd::AsFd;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
 use super::findings::bad_input;
+use super::staged::Staged;
 
 /// Followed as links, the last two would lead to a file that the shell is appending to.
 fn is_stdout(path: &Path) -> bool {
@@ -18,14 +20,47 @@ fn is_stdout(path: &Path) -> bool {
         .contains(&path)
 }
 
-/// To `path`, or to stdout without one or for `-`.
+/// To `path`, or to stdout without one or for `-`. For what can be made again: an interruption may
+/// leave no file, but leaves no temporary one.
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     match path {
         Some(path) if !is_stdout(path) => {
-            require_folder_of(path).and_then(|()| replace(path, bytes))
+            require_folder_of(path)?;
+            write_file(path, bytes, |target| Staged::new(target, bytes)?.replace())
         }
         _ => print(bytes),
     }
+}
+
+/// The plain file that `write` would fill, if any. One that the shell has opened is made private.
+pub fn prepare_for_secrets(path: Option<&Path>) -> Result<Option<PathBuf>> {
+    if let Some(path) = path.filter(|path| !is_stdout(path)) {
+        if path.exists() && !path.is_file() {
+            return Ok(None);
+        }
+        return Ok(behind_links(path).ok());
+    }
+    let stdout = fs::File::from(io::stdout().as_fd().try_clone_to_owned()?);
+    if !stdout.metadata()?.is_file() {
+        return Ok(None);
+    }
+    if make_private(&stdout).is_err() {
+        return Err(bad_input(
+            "others can read the file behind stdout, and its mode cannot be changed",
+            "name a file with `-o`",
+        ));
+    }
+    Ok(fs::canonicalize("/dev/fd/1").ok())
+}
+
+/// Returns whether others had any access.
+pub fn make_private(file: &fs::File) -> io::Result<bool> {
+    let mode = file.metadata()?.permissions().mode();
+    if mode & 0o077 == 0 {
+        return Ok(false);
+    }
+    file.set_permissions(fs::Permissions::from_mode(mode & 0o700))?;
+    Ok(true)
 }
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
@@ -38,12 +73,34 @@ pub fn print(bytes: impl AsRef<[u8]>) -> Result<()> {
         .and_then(|()| stdout.flush())?)
 }
 
+/// For a record that holds no secret: the old file is there until the new one is.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_file(path, bytes, |target| {
+        named_beside(target, bytes)?.persist(target)?;
+        Ok(())
+    })
+}
+
+/// As `replace`, and on the disk when this returns.
+pub fn store(path: &Path, bytes: &[u8]) -> Result<()> {
+    write_file(path, bytes, |target| {
+        let file = named_beside(target, bytes)?;
+        file.as_file().sync_all()?;
+        file.persist(target)?;
+        fs::File::open(folder_of(target))?.sync_all()
+    })
+}
+
+fn write_file(
+    path: &Path,
+    bytes: &[u8],
+    write_plain_file: impl FnOnce(&Path) -> io::Result<()>,
+) -> Result<()> {
     let written = match fs::metadata(path) {
         Ok(found) if found.is_dir() => return Err(is_a_folder(path)),
-        // A rename would put a plain file in the place of /dev/null or a pipe.
+        // Such as /dev/null or a pipe, which must stay what it is.
         Ok(found) if !found.is_file() => fs::write(path, bytes),
-        _ => behind_links(path).and_then(|target| persist(&target, bytes)),
+        _ => behind_links(path).and_then(|target| write_plain_file(&target)),
     };
     written.with_context(|| format!("writing {}", path.display()))
 }
@@ -62,9 +119,9 @@ pub fn write_with(
         Some(path) if path.is_file() || !path.exists() => {
             let writing = || format!("writing {}", path.display());
             let target = behind_links(path).with_context(writing)?;
-            let mut file = staged(&target, &[]).with_context(writing)?;
-            fill(file.as_file_mut())?;
-            return file.persist(&target).map(drop).with_context(writing);
+            let mut staged = Staged::new(&target, &[]).with_context(writing)?;
+            fill(&mut staged.file)?;
+            return staged.replace().with_context(writing);
         }
         _ => {}
     }
@@ -98,11 +155,7 @@ fn is_a_folder(path: &Path) -> anyhow::Error {
 /// For what cannot be made again: never overwrites, and is on the disk when this returns.
 pub fn create(path: &Path, bytes: &[u8]) -> Result<()> {
     refuse_existing(path)?;
-    let created = staged(path, bytes).and_then(|file| {
-        file.as_file().sync_all()?;
-        file.persist_noclobber(path)?;
-        fs::File::open(folder_of(path))?.sync_all()
-    });
+    let created = Staged::new(path, bytes).and_then(Staged::create);
     created.with_context(|| format!("writing {}", path.display()))
 }
 
@@ -168,12 +221,7 @@ fn behind_links(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-fn persist(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    staged(path, bytes)?.persist(path)?;
-    Ok(())
-}
-
-fn staged(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+fn named_beside(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     let mut file = NamedTempFile::new_in(folder_of(path))?;
     file.write_all(bytes)?;
     Ok(file)

@@ -13,8 +13,9 @@ use crate::base::values::Cidr;
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Profile, Profiles};
 use crate::catalog::provider::Limit;
-use crate::config::secrets::{self, Secrets};
-use crate::config::{Config, Role, lock};
+use crate::config::companions::Companion;
+use crate::config::secrets::Secrets;
+use crate::config::{Config, DEFAULT_NAME, Role, lock};
 use sources::Sources;
 
 pub use machine::Machine;
@@ -47,10 +48,7 @@ impl Cluster {
         uses_lock: bool,
         own_profiles: &[PathBuf],
     ) -> Result<(Self, Findings), Findings> {
-        let (document, secrets) = (
-            Document::read(file)?,
-            Secrets::read(&secrets::path_beside(file)).map(Some),
-        );
+        let (document, secrets) = (Document::read(file)?, Secrets::of(file).map(Some));
         Self::resolve(document, Some(file), uses_lock, secrets, own_profiles)
     }
 
@@ -112,6 +110,11 @@ impl Cluster {
             servers,
             secrets,
         };
+        if let (Some(file), Some(secrets)) = (file, &cluster.secrets)
+            && !report.findings.has_errors()
+        {
+            report.accept("name", secrets.check_name(file, cluster.name()));
+        }
         if cluster.node_cidrs.is_empty() {
             cluster.node_cidrs = cluster.server_networks();
         }
@@ -134,7 +137,7 @@ impl Cluster {
     }
 
     pub fn name(&self) -> &str {
-        self.config.name.as_ref().map_or("cozystack", |name| name)
+        self.config.name.as_ref().map_or(DEFAULT_NAME, |name| name)
     }
 
     pub fn servers(&self) -> impl ExactSizeIterator<Item = &Machine> + Clone {
@@ -195,6 +198,10 @@ impl Cluster {
             .join(named);
         self.sources.add(&path);
         path
+    }
+
+    pub fn companion(&self, companion: Companion) -> PathBuf {
+        companion.path(self.file.as_deref().unwrap_or(Path::new("")))
     }
 
     pub fn limit(&self) -> Limit {

@@ -5,7 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use crate::base::findings::bad_input;
-use crate::config::{self, lock, secrets};
+use crate::config::companions::{self, Companion};
+
+/// What cannot be made again, whichever cluster it belongs to, and whether or not it is there yet.
+const RECORD_ENDINGS: [&str; 6] = [
+    "cozybake.yaml",
+    "cozybake.lock",
+    ".secrets.yaml",
+    ".installed.json",
+    ".cozybake.sha256",
+    ".tfstate",
+];
 
 /// The files that output is made from, which it must never replace. Nor may it replace another
 /// cluster's.
@@ -21,38 +31,42 @@ impl Sources {
     }
 
     pub fn protect(&self, output: Option<&Path>) -> anyhow::Result<()> {
-        let is_source = |real: PathBuf| {
-            [config::FILE_NAME, secrets::FILE_NAME, lock::FILE_NAME]
-                .iter()
-                .any(|name| real.ends_with(name))
-                || self
-                    .0
-                    .lock()
-                    .expect("no panic while it is held")
-                    .contains(&real)
+        let Some(path) = output else {
+            return Ok(());
         };
-        match output.filter(|path| path.canonicalize().is_ok_and(is_source)) {
-            Some(path) => Err(bad_input(
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        let is_source = self
+            .0
+            .lock()
+            .expect("no panic while it is held")
+            .contains(&real);
+        if is_source || is_record(path) || is_record(&real) || companions::is_cluster_file(path) {
+            return Err(bad_input(
                 format!("the output would replace {}", path.display()),
                 "give `-o` another name",
-            )),
-            None => Ok(()),
+            ));
         }
+        Ok(())
     }
+}
+
+fn is_record(path: &Path) -> bool {
+    let name = path.to_string_lossy();
+    let is_own_lock = name
+        .strip_suffix(".lock")
+        .is_some_and(|stem| Path::new(&format!("{stem}.{}", Companion::Secrets)).exists());
+    is_own_lock || RECORD_ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
 /// Those that are known before the cluster file is read.
 pub fn known(file: Option<&Path>, own_profiles: &[PathBuf]) -> Sources {
     let sources = Sources::default();
-    let beside = file.into_iter().flat_map(|file| {
-        [
-            file.to_owned(),
-            secrets::path_beside(file),
-            lock::path_beside(file),
-        ]
-    });
-    beside
-        .chain(own_profiles.iter().cloned())
-        .for_each(|path| sources.add(&path));
+    if let Some(file) = file {
+        sources.add(file);
+        for companion in [Companion::Secrets, Companion::Lock, Companion::State] {
+            sources.add(&companion.path(file));
+        }
+    }
+    own_profiles.iter().for_each(|path| sources.add(path));
     sources
 }

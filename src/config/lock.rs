@@ -2,11 +2,12 @@
 //! file.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::Config;
+use super::companions::Companion;
 use super::cozystack::Chart;
 use super::releases::{Digests, Release, Version};
 use crate::base::architecture::Architecture;
@@ -63,15 +64,9 @@ pub struct PinnedChart {
     pub sha256: Sha256,
 }
 
-pub const FILE_NAME: &str = "cozybake.lock";
-
-pub fn path_beside(cluster_file: &Path) -> PathBuf {
-    cluster_file.with_file_name(FILE_NAME)
-}
-
 impl Lock {
     pub fn read_beside(cluster_file: &Path) -> Result<Option<Self>, Findings> {
-        let path = path_beside(cluster_file);
+        let path = Companion::Lock.path(cluster_file);
         if path.symlink_metadata().is_err() {
             return Ok(None);
         }

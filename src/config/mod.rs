@@ -2,7 +2,9 @@
 //! docs/cluster-file.md.
 
 mod api;
+mod binding;
 pub mod bundle;
+pub mod companions;
 pub mod cozystack;
 pub mod disk;
 pub mod hardening;
@@ -56,6 +58,7 @@ pub use network::Network;
 pub use node::{Node, Role};
 
 pub const FILE_NAME: &str = "cozybake.yaml";
+pub const DEFAULT_NAME: &str = "cozystack";
 
 /// One k3s cluster that runs Cozystack.
 #[derive(Default, Deserialize, JsonSchema)]

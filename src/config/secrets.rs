@@ -1,7 +1,8 @@
 //! The cluster's secrets: made once, and the only source of anything random in a node's file.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -12,17 +13,22 @@ use super::Role;
 use super::pki::Authority;
 use super::registries::{Registry, by_host};
 use crate::base::findings::{Findings, Refusal};
-use crate::base::output;
-use crate::base::values::{Sha256, is_word};
+use crate::base::values::{Name, Sha256, is_word};
 use crate::base::yaml::{self, Document};
+use crate::base::{gitignore, output};
 
-pub const FILE_NAME: &str = "cozybake.secrets.yaml";
 const FORMAT: u32 = 1;
-const HEADER: &str = "# Whoever has this file controls the cluster. Back it up, and keep it out of version control.\n";
+const HEADER: &str =
+    "# Whoever has this file controls the cluster. Back it up, and commit it only encrypted.\n";
 
 #[derive(Deserialize, Serialize)]
 pub struct Secrets {
     version: u32,
+    /// With `cluster_file`, the one cluster that may use these.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cluster_name: Option<Name>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cluster_file: Option<String>,
     server_token: Password,
     agent_token: Password,
     /// Per-node values are derived from it.
@@ -87,14 +93,40 @@ fn decrypt(path: &Path) -> Result<String, Refusal> {
     }
 }
 
-pub fn path_beside(cluster_file: &Path) -> PathBuf {
-    cluster_file.with_file_name(FILE_NAME)
+/// For secrets in the clear.
+fn keep_private(path: &Path) -> Result<(), Refusal> {
+    let folder = output::folder_of(path);
+    if gitignore::is_in_work_tree(folder) {
+        gitignore::add(folder, path.file_name());
+    }
+    if !path.is_file() {
+        return Ok(());
+    }
+    match File::open(path).and_then(|file| output::make_private(&file)) {
+        Ok(false) => {}
+        Ok(true) => say_line!(
+            "note: others could read {}; now only you can",
+            path.display()
+        ),
+        Err(error) => {
+            return Err(Refusal::new(
+                format!(
+                    "others can read {}, and it cannot be made private: {error}",
+                    path.display()
+                ),
+                "give it mode 0600 or 0400, or encrypt it with SOPS",
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Secrets {
     pub fn new() -> Result<Self> {
         Ok(Self {
             version: FORMAT,
+            cluster_name: None,
+            cluster_file: None,
             server_token: random_password()?,
             agent_token: random_password()?,
             seed: random_password()?,
@@ -106,21 +138,24 @@ impl Secrets {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
+        output::require_folder_of(path)?;
+        gitignore::add(output::folder_of(path), path.file_name());
         output::create(
             path,
             format!("{HEADER}{}", yaml::to_string(self)).as_bytes(),
         )
     }
 
-    pub fn read(path: &Path) -> Result<Self, Findings> {
-        if !path.exists() {
-            let hint =
-                "restore it if this cluster exists; for a new cluster, run `cozybake secrets new`";
-            return Err(Refusal::new(format!("{} is missing", path.display()), hint).into());
-        }
+    pub(super) fn read(path: &Path) -> Result<Self, Findings> {
         let mut document = Document::read(path)?;
         if document.root.get("sops").is_some() {
             document = Document::parse(Some(&path.display().to_string()), &decrypt(path)?)?;
+            gitignore::remove(
+                output::folder_of(path),
+                path.file_name().unwrap_or_default(),
+            );
+        } else {
+            keep_private(path)?;
         }
         if document
             .root

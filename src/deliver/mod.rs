@@ -9,4 +9,6 @@ pub mod launch;
 pub mod media;
 pub mod netboot;
 pub mod ownership;
+pub mod private;
+pub mod read_back;
 pub mod terraform;

@@ -7,10 +7,11 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::media::read;
+use super::read_back;
 use crate::base::findings::bad_input;
 use crate::base::input;
 use crate::base::yaml::{Document, Node};
-use crate::cluster::sources::Sources;
+use crate::cluster::Cluster;
 use crate::pipeline::seed_files;
 
 /// The configs on our media hold one each: a seed's, the answers with the disk script in them,
@@ -45,6 +46,8 @@ pub enum Owner {
 pub fn owner(path: &Path, output: Output) -> Owner {
     let is_ours = match output {
         Output::InFolder { .. } if is_free(path) => return Owner::Nobody,
+        // We make no links, and what one leads to is outside the folder.
+        Output::InFolder { .. } | Output::SeedFile | Output::Medium if path.is_symlink() => false,
         Output::InFolder { is_listed } => is_listed && path.is_file(),
         Output::SeedFile if !path.is_file() => return Owner::Nobody,
         Output::SeedFile => input::read_bytes(path)
@@ -62,13 +65,24 @@ pub fn owner(path: &Path, output: Output) -> Owner {
 }
 
 /// An error, unless `path` may be written.
-pub fn claim(sources: &Sources, path: &Path, output: Output) -> Result<()> {
-    sources.protect(Some(path))?;
-    if owner(path, output) == Owner::User {
-        Err(in_the_way(path))
-    } else {
-        Ok(())
+pub fn claim(cluster: &Cluster, path: &Path, output: Output) -> Result<()> {
+    cluster.sources.protect(Some(path))?;
+    let is_medium = matches!(output, Output::Medium);
+    match owner(path, output) {
+        Owner::User => Err(in_the_way(path)),
+        Owner::Cozybake if is_medium && is_of_another_cluster(cluster, path) => Err(bad_input(
+            format!("{} is the medium of another cluster", path.display()),
+            "remove it, or give `-o` another folder",
+        )),
+        _ => Ok(()),
     }
+}
+
+fn is_of_another_cluster(cluster: &Cluster, medium: &Path) -> bool {
+    let theirs = read_back::open(medium)
+        .ok()
+        .and_then(|contents| contents.cluster());
+    theirs.is_some() && theirs != cluster.secrets.as_ref().map(|secrets| secrets.ca_hash())
 }
 
 pub fn in_the_way(path: &Path) -> anyhow::Error {

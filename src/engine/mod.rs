@@ -8,6 +8,7 @@ pub mod kubernetes;
 use anyhow::Result;
 
 use crate::base::architecture::Architecture;
+use crate::base::values::Sha256;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
 use crate::config::releases::Version;
@@ -64,6 +65,11 @@ pub struct Facts {
 
 pub fn of(config: &Config) -> impl Engine {
     k3s::K3sEngine { config }
+}
+
+/// The hash of the CA that a node's file pins, if this is the file that has it.
+pub fn pinned_authority(path: &str, bytes: &[u8]) -> Option<Sha256> {
+    k3s::pinned_authority(path, bytes)
 }
 
 /// Whether an engine writes this file as YAML, with its secrets under keys that give them away.

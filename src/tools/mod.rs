@@ -1,7 +1,7 @@
-//! What helps before and after delivery: starting a cluster file, reading output back, and watching
+//! What helps before and after delivery: starting a cluster file, masking secrets, and watching
 //! a cluster.
 
 pub mod import;
-pub mod inspect;
+pub mod mask;
 pub mod new_cluster;
 pub mod watch;

@@ -1,5 +1,6 @@
 //! Writes a new cluster file with its secrets, and says what it still lacks.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use anyhow::Result;
 use crate::base::output;
 use crate::base::yaml::Map;
 use crate::cluster::Cluster;
-use crate::config::secrets::{self, Secrets};
+use crate::config::secrets::Secrets;
 use crate::config::{new_file, schema};
 use crate::pipeline::{self, Project, Route};
 
@@ -17,28 +18,33 @@ use crate::pipeline::{self, Project, Route};
 pub fn create(
     file: &Path,
     settings: Map,
-    secrets: Secrets,
+    mut secrets: Secrets,
     own_profiles: &[PathBuf],
 ) -> Result<()> {
-    let (text, secrets_file) = (new_file::text(settings), secrets::path_beside(file));
+    let text = new_file::text(settings);
     output::refuse_existing(file)?;
-    output::refuse_existing(&secrets_file)?;
+    let secrets_file = Secrets::path_for_new(file)?;
     let mut project = Project::parse(&text, own_profiles)?;
+    secrets.bind(file, Some(project.name().parse()?));
     project.cluster.secrets = Some(secrets);
     pipeline::node_files(&project, project.founder(), Route::Medium)?;
     say!("{}", project.warnings);
     output::create_folder(output::folder_of(file))?;
+    output::write(
+        Some(&file.with_file_name(schema::FILE_NAME)),
+        schema::text().as_bytes(),
+    )?;
     project
         .secrets
         .iter()
         .try_for_each(|secrets| secrets.save(&secrets_file))?;
-    output::create(file, text.as_bytes())?;
-    output::replace(
-        &file.with_file_name(schema::FILE_NAME),
-        schema::text().as_bytes(),
-    )?;
+    if let Err(error) = output::create(file, text.as_bytes()) {
+        // Nothing has used them, and they would stand in the way of the next try.
+        fs::remove_file(&secrets_file)?;
+        return Err(error);
+    }
     say_line!(
-        "wrote {} and {}; back up the secrets, and keep them out of version control",
+        "wrote {} and {}; back up the secrets, which git ignores",
         file.display(),
         secrets_file.display()
     );

@@ -2,7 +2,9 @@
 //! messages.
 
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::os::unix::fs::symlink;
+use std::process::{Command, ExitStatus, Stdio};
 
 use crate::common::{ED25519_KEY, Project, SECRETS, assert_has};
 
@@ -216,4 +218,137 @@ fn a_descriptor_of_a_deleted_file_leaves_no_stray_copy() {
         Some(1)
     );
     assert!(project.tree() == before);
+}
+
+#[test]
+fn nothing_is_written_through_a_link_inside_an_output_folder() {
+    for (command, link, target) in [
+        ("render --all", "server-1", "../theirs"),
+        ("render --all", "server-1/user-data", "../../theirs/file"),
+        ("render --all", ".cozybake.sha256", "../theirs/new"),
+        ("iso --all", "server-1.iso", "../theirs/new"),
+    ] {
+        let project = Project::new("distro: debian12");
+        project.write("theirs/file", "theirs");
+        project.ok(&format!("{command} -o out"));
+        let link = project.path("out").join(link);
+        fs::rename(&link, project.path("aside")).unwrap();
+        symlink(target, link).unwrap();
+        assert_has(
+            &project.refused(&format!("{command} -o out")),
+            &["is in the way"],
+        );
+    }
+}
+
+#[test]
+fn no_record_and_no_other_cluster_file_is_replaced() {
+    let project = Project::new("distro: debian12");
+    project
+        .write("staging.yaml", "distro: debian12")
+        .write("infra/terraform.tfstate", "{}");
+    for name in [
+        "cozybake.installed.json",
+        "cozybake.lock",
+        "staging.yaml",
+        "infra/terraform.tfstate",
+    ] {
+        for command in ["render", "iso", "schema", "kubeconfig --server example.com"] {
+            assert_has(
+                &project.refused(&format!("{command} -o {name}")),
+                &["would replace"],
+            );
+        }
+    }
+}
+
+fn with_agents(count: usize, more: &str) -> String {
+    let agents: String = (0..count)
+        .map(|n| format!("  - {{name: a{n}, role: agent}}\n"))
+        .collect();
+    format!(
+        "distro: debian12\nprovider: metal\n{more}\nnodes:\n  - {{name: s, role: server, ip: 10.0.0.10}}\n{agents}"
+    )
+}
+
+#[test]
+fn two_runs_at_once_leave_the_output_of_one() {
+    let project = Project::empty();
+    for (file, servers) in [("one/c.yaml", "a.example"), ("two/c.yaml", "b.example")] {
+        let settings = format!("host: {{ntp_servers: [{servers}]}}");
+        project
+            .write(file, with_agents(40, &settings))
+            .write(&file.replace("c.yaml", "cozybake.secrets.yaml"), SECRETS);
+    }
+    // Into a new folder, and then into one that is there.
+    for _ in 0..3 {
+        let call = |name| format!("render --all -o out -c {name}/c.yaml");
+        let runs = ["one", "two"].map(|name| {
+            let mut command = project.command(&call(name));
+            command
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap()
+        });
+        let succeeded = runs.map(|mut run| run.wait().unwrap().success());
+        assert!(succeeded.contains(&true));
+        let is_current = |name| project.run(&(call(name) + " --check")).status.success();
+        assert!(is_current("one") || is_current("two"));
+    }
+}
+
+#[test]
+fn a_run_waits_while_another_holds_the_folder() {
+    let project = Project::new("distro: debian12");
+    for command in ["render --all", "iso --all"] {
+        let folder = project.path(&command[..3]);
+        fs::create_dir(&folder).unwrap();
+        let held = File::open(&folder).unwrap();
+        held.lock().unwrap();
+        let mut run = project.command(&format!("{command} -o {}", folder.display()));
+        let mut run = run.stderr(Stdio::piped()).spawn().unwrap();
+        let mut said = BufReader::new(run.stderr.take().unwrap()).lines();
+        assert!(said.any(|line| line.unwrap().contains("waiting for another")));
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+        held.unlock().unwrap();
+        assert!(run.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn a_run_that_is_killed_leaves_no_temporary_file() {
+    let project = Project::new(&with_agents(1, ""));
+    project.ok("iso --all -o seeds");
+    let before: Vec<_> = project.tree().into_keys().collect();
+    // The kernel kills a process in the middle of the write that passes this limit.
+    assert!(!with_file_size_limit(&project, "", 8, "iso --all -o seeds").success());
+    assert_eq!(project.tree().into_keys().collect::<Vec<_>>(), before);
+}
+
+#[test]
+fn init_can_be_tried_again_after_a_full_disk() {
+    let agents: Vec<_> = (0..2500)
+        .map(|n| format!("10.1.{}.{}", n / 200, n % 200 + 1))
+        .collect();
+    let call = format!(
+        "init --distro debian12 --servers 10.1.99.1 --node-cidrs 10.1.0.0/16 --agents {}",
+        agents.join(",")
+    );
+    // Too little for the schema, and then for the cluster file.
+    for kib in [4, 100] {
+        let project = Project::empty();
+        assert_eq!(
+            with_file_size_limit(&project, "trap '' XFSZ", kib, &call).code(),
+            Some(1)
+        );
+        project.ok("init --distro debian12");
+    }
+}
+
+fn with_file_size_limit(project: &Project, before: &str, kib: u32, call: &str) -> ExitStatus {
+    let script = format!("{before}\nulimit -c 0 -f {kib}\nexec \"$0\" {call}");
+    let mut bash = Command::new("bash");
+    bash.args(["-c", &script, env!("CARGO_BIN_EXE_cozybake")]);
+    bash.current_dir(project.path("")).output().unwrap().status
 }

@@ -396,55 +396,6 @@ fn a_profile_of_the_users_own_extends_a_built_in_one() {
 }
 
 #[test]
-fn inspect_shows_every_file_and_no_secret() {
-    let project = Project::four_nodes(
-        "proxy: {url: 'http://me:hunter1@proxy:3128'}
-registries: {mirrors: {docker.io: ['https://m']}, auth: {m: {username: me, password: hunter2, tenants: true}}}
-k3s: {server_config: {etcd-s3-secret-key: hunter3}}
-manifests: [secret.yaml]
-cloud_config: [own.yaml]
-host: {files: [{path: /root/.netrc, content: hunter6, mode: 0600}]}",
-    );
-    project.write(
-        "secret.yaml",
-        "apiVersion: v1\nkind: Secret\nstringData:\n  a: |\n    hunter4\n",
-    );
-    project.write(
-        "own.yaml",
-        "#cloud-config\nchpasswd: {users: [{name: a, password: hunter5}]}",
-    );
-    project.ok("render --node server-1 -o user-data");
-    let shown = project.ok("inspect user-data");
-    assert_has(
-        &shown,
-        &[
-            "0600",
-            "==> /etc/rancher/k3s/config.yaml <==",
-            "flannel-backend: none",
-            "token: <masked>",
-        ],
-    );
-    let machine = project.node("server-1");
-    let key = machine
-        .file("/etc/cozybake/ca/client-ca.key")
-        .lines()
-        .nth(1)
-        .unwrap();
-    let tokens = SECRETS
-        .lines()
-        .filter_map(|line| Some(line.split_once("_token: ")?.1.trim_matches('"')));
-    for secret in tokens.chain([
-        key,
-        machine.file("/etc/rancher/node/password").trim(),
-        "hunter",
-        "bWU6aHVudGVy",
-    ]) {
-        assert!(!shown.contains(secret), "{secret} is shown");
-    }
-    assert_has(&project.refused("inspect cozybake.yaml"), &["hint:"]);
-}
-
-#[test]
 fn output_replaces_no_file_that_the_cluster_file_names() {
     let project = Project::new("distro: debian12\ncloud_config: user-data");
     assert_has(
@@ -463,48 +414,6 @@ fn output_replaces_no_file_that_the_cluster_file_names() {
     for call in ["render -o user-data", "iso -o network-config"] {
         assert_has(&project.refused(call), &["would replace network-config"]);
     }
-}
-
-#[test]
-fn inspect_hides_the_users_private_files_and_secret_objects() {
-    let file = |path| format!("{{path: {path}, content: hunter2, mode: 0600}}");
-    let files = ["/opt/app/login", "/etc/rancher/k3s/s3"]
-        .map(file)
-        .join(", ");
-    let project = Project::new(&format!(
-        "distro: microos\nprovider: metal\nhost: {{files: [{files}]}}\nmanifests: [own.json]"
-    ));
-    project.write(
-        "own.json",
-        r#"{"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}, "stringData": {"a": "hunter2"}}"#,
-    );
-    project.ok("render -o config.ign");
-    let shown = project.ok("inspect config.ign");
-    assert!(
-        shown.contains("stringData") && !shown.contains("hunter2"),
-        "{shown}"
-    );
-}
-
-#[test]
-fn inspect_hides_what_sounds_secret_however_it_is_written() {
-    let project = Project::new(
-        "distro: debian12\nprovider: metal\ncloud_config: own.yaml\nmanifests: pod.yaml
-host: {files: [{path: /etc/cozybake/mine, content: hunter2, mode: 0600}]}",
-    );
-    project.write(
-        "own.yaml",
-        r#"write_files:
-- {path: /a, content: hunter2, permissions: '0o600'}
-- {path: /b, content: "password = hunter2\nPresharedKey = hunter2\n{\"token\" : \"hunter2\"}\nport = 80"}"#,
-    );
-    let pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\nenv:\n- name: DB_PASSWORD\n  value: hunter2\n- name: A\n  value: shown";
-    project.write("pod.yaml", pod).ok("render -o user-data");
-    let shown = project.ok("inspect user-data");
-    assert!(
-        shown.contains("port = 80") && shown.contains("value: shown") && !shown.contains("hunter2"),
-        "{shown}"
-    );
 }
 
 #[test]

@@ -7,14 +7,15 @@ use crate::base::findings::{Findings, Refusal};
 use crate::base::output;
 use crate::cli::source::Source;
 use crate::deliver::media::read::MediumFile;
+use crate::deliver::read_back::{self, Entry};
 use crate::engine;
-use crate::tools::inspect::{self, Entry};
+use crate::tools::mask;
 
 /// List and print what a rendered file will put on a machine, secrets masked
 #[derive(clap::Args)]
 #[command(after_help = format!("Example:\n  cozybake inspect user-data {}", engine::EXAMPLE_FILE))]
 pub struct Args {
-    /// A file or a seed image that cozybake wrote
+    /// A file, a seed image or an installer's answers that cozybake wrote
     file: PathBuf,
     /// Print only this file of the machine
     path: Option<String>,
@@ -24,7 +25,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, _: &Source) -> Result<()> {
-    let mut contents = inspect::open(&args.file)?;
+    let mut contents = read_back::open(&args.file)?;
     let mut text = format!("{}\n\n", contents.kind);
     for file in &contents.on_medium {
         writeln!(text, "{:>12}  {}", file.size, file.path.escape_debug())?;
@@ -32,7 +33,8 @@ pub fn run(args: &Args, _: &Source) -> Result<()> {
     if !contents.on_medium.is_empty() {
         text.push('\n');
     }
-    writeln!(text, "{}", inspect::masked(&contents.settings))?;
+    writeln!(text, "{}", mask::masked(&contents.settings))?;
+    contents.files.splice(..0, contents.answers);
     for file in &contents.files {
         writeln!(
             text,
@@ -42,13 +44,7 @@ pub fn run(args: &Args, _: &Source) -> Result<()> {
             file.path.escape_debug()
         )?;
     }
-    let shown = |file: MediumFile| {
-        Some(Entry {
-            bytes: file.bytes?,
-            path: file.path,
-            mode: 0o644,
-        })
-    };
+    let shown = |file: MediumFile| Some(Entry::public(&file.path, file.bytes?));
     contents
         .files
         .extend(contents.on_medium.into_iter().filter_map(shown));
@@ -59,22 +55,15 @@ pub fn run(args: &Args, _: &Source) -> Result<()> {
             .map(|file| file.path.as_str())
             .collect();
         let found = contents.files.iter().find(|file| file.path == *path);
-        return output::print(
-            found
-                .ok_or_else(|| Findings::from(Refusal::unknown("file", path, &paths)))?
-                .masked(),
-        );
+        let found = found.ok_or_else(|| Findings::from(Refusal::unknown("file", path, &paths)))?;
+        return output::print(mask::masked_file(found));
     }
-    if args.list {
-        return output::print(text);
+    output::print(text)?;
+    if !args.list {
+        for file in &contents.files {
+            output::print(format!("\n==> {} <==\n", file.path.escape_debug()))?;
+            output::print(mask::masked_file(file))?;
+        }
     }
-    for file in &contents.files {
-        write!(
-            text,
-            "\n==> {} <==\n{}",
-            file.path.escape_debug(),
-            file.masked()
-        )?;
-    }
-    output::print(text)
+    Ok(())
 }

@@ -10,10 +10,11 @@ use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
+use crate::deliver::folder::Turn;
 use crate::deliver::media::live::LiveIso;
 use crate::deliver::media::{self, Filesystem, Layout, Volume};
 use crate::deliver::ownership::{self, Output};
-use crate::deliver::{bundle, installer};
+use crate::deliver::{bundle, installer, private};
 use crate::pipeline::Project;
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
@@ -73,27 +74,24 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     };
     match args.output.as_deref() {
         Some(folder) if args.all => {
-            let target = |machine: &Machine| {
-                folder.join(format!(
-                    "{}.{}",
-                    machine.name,
-                    if args.fat { "img" } else { "iso" }
-                ))
-            };
-            output::require_folder_name(folder)?;
+            let ending = if args.fat { "img" } else { "iso" };
+            let name = |machine: &Machine| format!("{}.{ending}", machine.name);
+            let target = |machine: &Machine| folder.join(name(machine));
+            let mut turn = Turn::wait(folder)?;
             let machines = project.machines.par_iter();
             // Prepared twice rather than held in memory: nothing is written unless all can be.
             let check = |machine| {
                 let path = target(machine);
                 prepare(machine, Some(&path))?;
                 // A virtual machine's disk is often NAME.img too.
-                ownership::claim(&project.sources, &path, Output::Medium)
+                ownership::claim(&project, &path, Output::Medium)
             };
             machines
                 .clone()
                 .find_map_first(|machine| check(machine).err())
                 .map_or(Ok(()), Err)?;
-            output::create_folder(folder)?;
+            turn.create_folder()?;
+            private::in_folder(&project, folder, project.machines.iter().map(name));
             machines.try_for_each(|machine| {
                 args.medium(&project, machine, &bundle, live.as_ref())?
                     .write(Some(&target(machine)))
@@ -105,7 +103,11 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             );
             say_what_is_stale(&project, folder)?;
         }
-        file => prepare(project.machine(args.node.as_deref())?, file)?.write(file)?,
+        file => {
+            let medium = prepare(project.machine(args.node.as_deref())?, file)?;
+            private::file(&project, file)?;
+            medium.write(file)?;
+        }
     }
     if args.installer {
         let profiles = if args.all {

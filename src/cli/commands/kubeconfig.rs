@@ -9,6 +9,7 @@ use crate::base::values::Endpoint;
 use crate::base::{output, yaml};
 use crate::cli::source::Source;
 use crate::deliver::ownership::{self, Output, Owner};
+use crate::deliver::private;
 use crate::tools::watch;
 
 /// Write an admin kubeconfig, without contacting the cluster
@@ -37,6 +38,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let header = format!("# Admin access to {name}, written by cozybake.\n");
     let encode = |pem: &str| BASE64_STANDARD.encode(pem);
     let authority = encode(&secrets.server_ca.cert);
+    project.sources.protect(args.output.as_deref())?;
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
         && ownership::owner(
@@ -75,6 +77,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
         "current-context": name,
     });
+    private::file(&project, args.output.as_deref())?;
     output::write(
         args.output.as_deref(),
         (header + &yaml::to_string(&kubeconfig)).as_bytes(),

@@ -2,7 +2,8 @@ use anyhow::Result;
 
 use crate::base::output;
 use crate::cli::source::Source;
-use crate::config::lock::{self, Lock};
+use crate::config::companions::Companion;
+use crate::config::lock::Lock;
 use crate::deliver::bundle::pin;
 use crate::download::Downloader;
 
@@ -19,7 +20,7 @@ pub fn run(_: &Args, source: &Source) -> Result<()> {
 }
 
 pub(super) fn write(lock: &Lock, source: &Source) -> Result<()> {
-    let path = lock::path_beside(source.file());
+    let path = Companion::Lock.path(source.file());
     output::replace(&path, lock.text().as_bytes())?;
     say_line!("pinned in {}:", path.display());
     lock.entries()

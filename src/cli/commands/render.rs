@@ -6,9 +6,9 @@ use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
-use crate::deliver::folder::Update;
-use crate::deliver::launch;
+use crate::deliver::folder::{Turn, Update};
 use crate::deliver::ownership::{self, Output, Owner};
+use crate::deliver::{launch, private};
 use crate::pipeline::{self, Project, Route, seed_files};
 use crate::render::Form;
 
@@ -63,15 +63,19 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
         .filter_map(|(name, bytes)| Some((seed?.with_file_name(name), bytes)))
         .collect();
     project.sources.protect(file)?;
+    let _turn = seed
+        .map(|seed| Turn::wait(output::folder_of(seed)))
+        .transpose()?;
     for path in seed_files::NAMES
         .iter()
         .filter_map(|name| Some(seed?.with_file_name(name)))
     {
         check_neighbour(project, &path, !companions.is_empty())?;
     }
+    private::file(project, file)?;
     output::write(file, &rendered.main.1)?;
     for (path, bytes) in companions {
-        output::replace(&path, bytes)?;
+        output::write(Some(&path), bytes)?;
         say_line!("also wrote {}", path.display());
     }
     if rendered.form == Form::Gzip {
@@ -95,7 +99,7 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
 /// another's address.
 fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()> {
     if is_wanted {
-        return ownership::claim(&cluster.sources, path, Output::SeedFile);
+        return ownership::claim(cluster, path, Output::SeedFile);
     }
     if ownership::owner(path, Output::SeedFile) == Owner::Cozybake {
         let message = format!(
@@ -108,8 +112,9 @@ fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()
 }
 
 fn write_all(project: &Project, folder: &Path) -> Result<()> {
-    let mut update = Update::new(folder)?;
+    let mut update = Update::new(project, folder)?;
     let added = update.add_nodes(project, "", Route::UserData)?;
+    update.keep_out_of_git(project)?;
     update.apply()?;
     let gzipped = launch::gzipped(project, added.iter().map(|added| added.form));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
@@ -123,7 +128,7 @@ fn write_all(project: &Project, folder: &Path) -> Result<()> {
 }
 
 fn check_all(project: &Project, folder: &Path) -> Result<()> {
-    let mut update = Update::compare_only(folder)?;
+    let mut update = Update::compare_only(project, folder)?;
     update.add_nodes(project, "", Route::UserData)?;
     // The verdict stands even if nobody reads the list.
     let reported = update.report();

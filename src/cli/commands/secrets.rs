@@ -1,7 +1,9 @@
 use anyhow::Result;
 
+use crate::base::yaml::{Document, Node};
 use crate::cli::source::Source;
-use crate::config::secrets::{self, Secrets};
+use crate::config::DEFAULT_NAME;
+use crate::config::secrets::Secrets;
 
 /// Make the secrets for a cluster file that was written by hand
 #[derive(clap::Args)]
@@ -13,7 +15,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Write cozybake.secrets.yaml beside the cluster file, unless it exists
+    /// Write new secrets beside the cluster file, unless it has some
     #[command(after_help = "Example:\n  cozybake secrets new -c prod/cozybake.yaml")]
     New,
 }
@@ -24,11 +26,18 @@ pub fn run(
     }: &Args,
     source: &Source,
 ) -> Result<()> {
-    let path = secrets::path_beside(source.file());
-    Secrets::new()?.save(&path)?;
-    say_line!(
-        "wrote {}; back it up, and keep it out of version control",
-        path.display()
-    );
+    let path = Secrets::path_for_new(source.file())?;
+    let mut secrets = Secrets::new()?;
+    // The cluster file may be unfinished, or not there yet.
+    if source.has_file() {
+        let document = Document::read(source.file()).ok();
+        let name = document.as_ref().and_then(|document| {
+            let name = document.root.get("name").and_then(Node::text_unless_null);
+            name.unwrap_or(DEFAULT_NAME).parse().ok()
+        });
+        secrets.bind(source.file(), name);
+    }
+    secrets.save(&path)?;
+    say_line!("wrote {}, which git ignores; back it up", path.display());
     Ok(())
 }

@@ -1,5 +1,5 @@
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ArgGroup;
@@ -8,9 +8,10 @@ use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::cli::source::Source;
 use crate::cluster::{Cluster, Machine};
+use crate::config::companions::Companion;
 use crate::config::installers::PlainUrl;
 use crate::deliver::netboot::server::{self, Listener};
-use crate::deliver::netboot::state::{self, Store};
+use crate::deliver::netboot::state::Store;
 use crate::deliver::netboot::{self, BootTree, dnsmasq, export};
 
 /// Install machines over the network, from blank disk to joined node
@@ -45,7 +46,7 @@ pub struct Args {
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project()?;
     args.check_url()?;
-    let state_file = project.path_of(Path::new(state::FILE_NAME));
+    let state_file = project.companion(Companion::State);
     args.to_reinstall(&project)?;
     args.export
         .as_deref()

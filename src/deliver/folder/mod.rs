@@ -1,12 +1,14 @@
 //! Writing into a folder that an earlier run filled: only what has changed, and only files that are
 //! ours.
 
+mod list;
 mod nodes;
+mod turn;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,14 +16,15 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 
 use super::ownership::{self, Output, Owner};
+use super::{private, read_back};
 use crate::base::findings::bad_input;
 use crate::base::values::Sha256;
 use crate::base::{input, output};
+use crate::cluster::Cluster;
+use list::List;
 
 pub use nodes::Added;
-
-/// Every file that we wrote, as `sha256sum` prints it.
-const LIST: &str = ".cozybake.sha256";
+pub use turn::Turn;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -35,6 +38,9 @@ pub enum Status {
 /// Touches nothing until `apply`.
 pub struct Update {
     folder: PathBuf,
+    turn: Turn,
+    /// The hash of its CA, if it has secrets.
+    cluster: Option<Sha256>,
     listed: BTreeMap<String, Sha256>,
     wanted: BTreeMap<String, Wanted>,
     /// Absent when only comparing.
@@ -57,20 +63,24 @@ struct Spool {
 }
 
 impl Update {
-    pub fn compare_only(folder: &Path) -> Result<Self> {
-        output::require_folder_name(folder)?;
-        let listed = read_list(&folder.join(LIST))?;
+    pub fn compare_only(cluster: &Cluster, folder: &Path) -> Result<Self> {
+        let turn = Turn::wait(folder)?;
+        let list = List::read(folder)?;
+        let ours = cluster.secrets.as_ref().map(|secrets| secrets.ca_hash());
+        refuse_other_cluster(folder, &list, ours.as_ref())?;
         Ok(Self {
             folder: folder.into(),
-            listed,
+            turn,
+            cluster: ours,
+            listed: list.files,
             wanted: BTreeMap::new(),
             spool: None,
             nodes: Vec::new(),
         })
     }
 
-    pub fn new(folder: &Path) -> Result<Self> {
-        let update = Self::compare_only(folder)?;
+    pub fn new(cluster: &Cluster, folder: &Path) -> Result<Self> {
+        let update = Self::compare_only(cluster, folder)?;
         // On the disk that the user chose for these secrets.
         let near = folder
             .ancestors()
@@ -156,25 +166,39 @@ impl Update {
             == self.listed.get(path)
     }
 
-    pub fn apply(&self) -> Result<()> {
-        for (path, _) in self
-            .wanted
-            .iter()
-            .filter(|(_, wanted)| wanted.status == Status::Changed)
-        {
-            let target = self.folder.join(path);
-            if ownership::owner(
-                &target,
-                Output::InFolder {
-                    is_listed: self.is_listed(path),
-                },
-            ) == Owner::User
+    /// For a folder that has no `.gitignore` among its files.
+    pub fn keep_out_of_git(&mut self, cluster: &Cluster) -> Result<()> {
+        self.claim()?;
+        let folders = self.wanted.keys().filter_map(|path| path.split('/').next());
+        private::in_folder(cluster, &self.folder, BTreeSet::from_iter(folders));
+        Ok(())
+    }
+
+    /// Makes the folder, unless something of the user's is in the way.
+    fn claim(&mut self) -> Result<()> {
+        for path in self.wanted.keys().chain(self.stale()) {
+            // A link may lead anywhere, to write or to delete.
+            let folders = Path::new(path).ancestors().skip(1);
+            for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
+                if self.folder.join(folder).is_symlink() {
+                    return Err(ownership::in_the_way(&self.folder.join(folder)));
+                }
+            }
+        }
+        for (path, wanted) in &self.wanted {
+            let (target, is_listed) = (self.folder.join(path), self.is_listed(path));
+            if wanted.status == Status::Changed
+                && ownership::owner(&target, Output::InFolder { is_listed }) == Owner::User
             {
                 return Err(ownership::in_the_way(&target));
             }
         }
+        self.turn.create_folder()
+    }
+
+    pub fn apply(&mut self) -> Result<()> {
+        self.claim()?;
         let spool = self.spool.as_ref().context("this update only compares")?;
-        output::create_folder(&self.folder)?;
         // Listed before they are written, so that an interrupted run leaves no file that the next
         // would not own.
         self.write_list(self.listed.iter())?;
@@ -188,7 +212,11 @@ impl Update {
                 .read_exact_at(&mut bytes, offset)
                 .context("reading back what was rendered")?;
             output::create_folder(output::folder_of(&target))?;
-            output::replace(&target, &bytes)
+            if is_of_a_node(path) {
+                output::write(Some(&target), &bytes)
+            } else {
+                output::replace(&target, &bytes)
+            }
         })?;
         self.stale().try_for_each(|path| self.remove(path))?;
         self.write_list(std::iter::empty())
@@ -217,17 +245,45 @@ impl Update {
         let mut files: BTreeMap<_, _> = self
             .wanted
             .iter()
-            .map(|(path, wanted)| (path, &wanted.digest))
+            .map(|(path, wanted)| (path.clone(), wanted.digest.clone()))
             .collect();
-        files.extend(also);
+        files.extend(also.map(|(path, digest)| (path.clone(), digest.clone())));
         // The list may be committed, and a payload's name is a credential.
         files.retain(|path, digest| !is_payload(path, digest));
-        let text: String = files
-            .iter()
-            .map(|(path, digest)| format!("{digest}  {path}\n"))
-            .collect();
-        output::replace(&self.folder.join(LIST), text.as_bytes())
+        let cluster = self.cluster.clone();
+        List { cluster, files }.write(&self.folder)
     }
+}
+
+/// A list need not name its cluster, as each node's file does.
+fn refuse_other_cluster(folder: &Path, list: &List, ours: Option<&Sha256>) -> Result<()> {
+    let by_the_nodes = || {
+        let mut files = list.files.keys().filter(|path| is_of_a_node(path));
+        files.find_map(|path| {
+            read_back::read(&read_plain_file(&folder.join(path))?)
+                .ok()?
+                .cluster()
+        })
+    };
+    let theirs = list.cluster.clone().or_else(by_the_nodes);
+    if theirs.is_none() || theirs.as_ref() == ours {
+        return Ok(());
+    }
+    let mut hint = String::from("give `-o` another folder");
+    if let Some(ours) = ours {
+        hint += &format!(
+            "; if that cluster is gone, make `{}` the one comment in {}",
+            list::cluster_line(ours),
+            folder.join(list::FILE_NAME).display()
+        );
+    }
+    let message = format!("{} holds the files of another cluster", folder.display());
+    Err(bad_input(message, hint))
+}
+
+/// What stands at the top of a folder is a module's text or its record, and holds no token.
+fn is_of_a_node(path: &str) -> bool {
+    path.contains('/')
 }
 
 fn is_payload(path: &str, digest: &Sha256) -> bool {
@@ -241,33 +297,4 @@ fn read_plain_file(path: &Path) -> Option<Vec<u8>> {
     } else {
         None
     }
-}
-
-fn read_list(path: &Path) -> Result<BTreeMap<String, Sha256>> {
-    if !path.exists() {
-        return Ok(BTreeMap::new());
-    }
-    let entry = |line: &str| {
-        let (digest, file) = line.split_once("  ")?;
-        let stays_inside = Path::new(file)
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
-        if stays_inside {
-            Some((file.to_owned(), digest.parse().ok()?))
-        } else {
-            None
-        }
-    };
-    let text = input::read_text(path).map_err(crate::base::findings::Findings::from)?;
-    let entries: Option<_> = text
-        .lines()
-        .filter(|line| !line.is_empty())
-        .map(entry)
-        .collect();
-    entries.ok_or_else(|| {
-        bad_input(
-            format!("{} is damaged", path.display()),
-            "remove it, or give `-o` another folder",
-        )
-    })
 }

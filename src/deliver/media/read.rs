@@ -22,7 +22,7 @@ pub const MAIN_FILES: [&str; 4] = [
     live::CONFIG,
 ];
 
-const ANSWERS: [&str; 3] = ["ks.cfg", "preseed.cfg", "autoinst.xml"];
+const ANSWERS: [&str; 4] = ["ks.cfg", "preseed.cfg", "setup", "autoinst.xml"];
 
 /// Known to hold no secret.
 const SHOWN: [&str; 5] = [

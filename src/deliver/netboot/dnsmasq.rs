@@ -10,8 +10,7 @@ use super::BootTree;
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::base::{assets, output, shell};
-
-const FILE_NAME: &str = "cozybake.dnsmasq.conf";
+use crate::config::companions::Companion;
 
 pub struct Config {
     text: String,
@@ -77,7 +76,7 @@ impl Config {
 
     /// Beside the cluster file, and says how to use it.
     pub fn write(&self, tree: &BootTree) -> Result<()> {
-        let path = path::absolute(tree.project.path_of(Path::new(FILE_NAME)))?;
+        let path = path::absolute(tree.project.companion(Companion::Dnsmasq))?;
         output::replace(&path, self.text.as_bytes())?;
         let path = shell::quote(&path.to_string_lossy());
         say_line!(

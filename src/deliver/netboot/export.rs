@@ -9,7 +9,9 @@ use anyhow::{Context, Result};
 use super::BootTree;
 use crate::base::findings::bad_input;
 use crate::base::output;
+use crate::deliver::folder::Turn;
 use crate::deliver::installer::Delivery;
+use crate::deliver::private;
 
 /// Scripts left from an earlier export would go on installing machines that have left the cluster
 /// file.
@@ -24,11 +26,16 @@ pub fn check_folder(folder: &Path) -> Result<()> {
 }
 
 pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
+    let mut turn = Turn::wait(folder)?;
+    check_folder(folder)?;
+    turn.create_folder()?;
+    let real = folder.canonicalize()?;
+    private::in_folder(&tree.project, output::folder_of(&real), real.file_name());
     let place = |name: &str| {
         let path = folder.join(name);
         output::create_folder(output::folder_of(&path)).map(|()| path)
     };
-    let put = |name: &str, bytes: &[u8]| output::replace(&place(name)?, bytes);
+    let put = |name: &str, bytes: &[u8]| output::write(Some(&place(name)?), bytes);
     for (name, from) in tree.files() {
         let copy = |to: &mut File| File::open(from).and_then(|mut from| io::copy(&mut from, to));
         output::write_with(Some(&place(&name)?), |to| {

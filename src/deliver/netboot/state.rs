@@ -4,7 +4,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -15,7 +14,6 @@ use crate::base::output;
 use crate::base::values::Mac;
 use crate::cluster::Machine;
 
-pub const FILE_NAME: &str = "cozybake.installed.json";
 const FORMAT: u64 = 1;
 
 /// Names and MACs are kept apart, so that neither a new name nor a new network card makes a machine
@@ -122,11 +120,8 @@ impl Store {
     }
 
     fn write(&self, state: &State) -> Result<()> {
-        output::write_with(Some(&self.0), |file| {
-            file.write_all(format!("{}\n", serde_json::to_string_pretty(state)?).as_bytes())?;
-            Ok(file.sync_all()?)
-        })?;
-        Ok(File::open(output::folder_of(&self.0.canonicalize()?))?.sync_all()?)
+        let text = serde_json::to_string_pretty(state)? + "\n";
+        output::store(&self.0, text.as_bytes())
     }
 }
 

@@ -21,8 +21,8 @@ const DATA: &str = "cluster.json";
 
 pub fn write(project: &Project, folder: &Path) -> Result<()> {
     refuse_unsupported(project)?;
+    let mut update = Update::new(project, folder)?;
     let previous = read_previous(folder, project.config.provider)?;
-    let mut update = Update::new(folder)?;
     let uses_bucket = bucket::is_wanted(project, previous.as_ref(), &update);
 
     let route = if uses_bucket {

@@ -12,7 +12,8 @@ use super::kubernetes::{ImageSources, Kubernetes};
 use super::{Engine, Facts};
 use crate::base::architecture::Architecture;
 use crate::base::assets;
-use crate::base::yaml::{self, Map, Report};
+use crate::base::values::Sha256;
+use crate::base::yaml::{self, Document, Map, Report};
 use crate::cluster::{Cluster, Machine};
 use crate::config::lock::Part;
 use crate::config::secrets::Secrets;
@@ -29,6 +30,17 @@ const KUBELET_CONFIG: &str = "/etc/rancher/k3s/kubelet.yaml";
 const REGISTRIES: &str = "/etc/rancher/k3s/registries.yaml";
 pub(super) const SETTINGS_FILES: [&str; 5] =
     [CONFIG, ADMISSION, AUDIT_POLICY, KUBELET_CONFIG, REGISTRIES];
+
+/// From the token, which reads `K10`, the hash, and then `::`.
+pub(super) fn pinned_authority(path: &str, bytes: &[u8]) -> Option<Sha256> {
+    if path != CONFIG {
+        return None;
+    }
+    let document = Document::parse(None, str::from_utf8(bytes).ok()?).ok()?;
+    let token = document.root.get("token")?.text()?;
+    let (hash, _) = token.strip_prefix("K10")?.split_once("::")?;
+    hash.parse().ok()
+}
 
 pub(super) struct K3sEngine<'a> {
     pub config: &'a Config,

@@ -4,12 +4,12 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
-use super::{Contents, Entry, gunzip};
-use crate::base::yaml::{self, Document, Map};
+use super::{BYTES_OF_A_VALUE, Contents, Entry, Reader};
+use crate::base::yaml::{self, Document, Map, Node};
 
-pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
+pub(super) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Contents> {
     let (kind, bytes) = if bytes.starts_with(&[0x1f, 0x8b]) {
-        ("cloud-config, gzipped", gunzip(bytes)?)
+        ("cloud-config, gzipped", reader.gunzip(bytes)?)
     } else if bytes.starts_with(b"Content-Type: multipart/") {
         let part = str::from_utf8(bytes)?
             .lines()
@@ -17,7 +17,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
             .unwrap_or_default();
         (
             "cloud-config, gzipped in MIME",
-            gunzip(&BASE64_STANDARD.decode(part)?)?,
+            reader.gunzip(&BASE64_STANDARD.decode(part)?)?,
         )
     } else {
         ("cloud-config", bytes.to_vec())
@@ -26,23 +26,32 @@ pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
         bytes.starts_with(b"#cloud-config"),
         "it does not start with #cloud-config"
     );
-    let mut document: Map = Document::parse(None, str::from_utf8(&bytes)?)?.decode()?;
+    let document = Document::parse(None, str::from_utf8(&bytes)?)?;
+    reader.count(size_in_memory(&document.root))?;
+    let mut document: Map = document.decode()?;
     let files = document.shift_remove("write_files").unwrap_or_default();
     let files = files
         .as_array()
         .into_iter()
         .flatten()
-        .map(entry)
+        .map(|file| entry(file, reader))
         .collect::<Result<_>>()?;
     Ok(Contents {
         kind: kind.into(),
         settings: yaml::to_string(&document),
         files,
-        on_medium: Vec::new(),
+        ..Contents::default()
     })
 }
 
-fn entry(file: &Value) -> Result<Entry> {
+/// With its aliases expanded.
+fn size_in_memory(node: &Node) -> usize {
+    let entries = node.entries().iter().flat_map(|(key, value)| [key, value]);
+    let inside: usize = entries.chain(node.items()).map(size_in_memory).sum();
+    BYTES_OF_A_VALUE + node.text().map_or(0, str::len) + inside
+}
+
+fn entry(file: &Value, reader: &mut Reader) -> Result<Entry> {
     let text = |key| file[key].as_str().unwrap_or_default();
     let path = file["path"].as_str().context("a file has no path")?;
     let mut bytes = text("content").as_bytes().to_vec();
@@ -53,7 +62,7 @@ fn entry(file: &Value) -> Result<Entry> {
             .with_context(|| format!("decoding {path}"))?;
     }
     if text("encoding").starts_with("gz") {
-        bytes = gunzip(&bytes)?;
+        bytes = reader.gunzip(&bytes)?;
     }
     let number = file["permissions"]
         .as_u64()

@@ -1,35 +1,42 @@
 //! Reads an Ignition config, with the configs that it carries inside.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::{Contents, Entry, MAX_EXPANDED, gunzip};
+use super::{BYTES_OF_A_VALUE, Contents, Entry, Reader};
 use crate::base::yaml;
 use crate::plan::UNIT_FOLDER;
 use crate::plan::ignition_syntax::read_data_url;
 
 const MAX_DEPTH: usize = 4;
 
-pub(super) fn read(bytes: &[u8]) -> Result<Contents> {
-    let mut reader = Reader {
+pub(super) fn read(bytes: &[u8], reader: &mut Reader) -> Result<Contents> {
+    let mut configs = Configs {
         contents: Contents {
             kind: "Ignition".into(),
             ..Contents::default()
         },
-        expanded: 0,
+        file_at: HashMap::new(),
+        reader,
     };
-    reader.config(bytes, 0)?;
-    Ok(reader.contents)
+    configs.config(bytes, 0)?;
+    Ok(configs.contents)
 }
 
-struct Reader {
+struct Configs<'a> {
     contents: Contents,
-    expanded: u64,
+    file_at: HashMap<String, usize>,
+    reader: &'a mut Reader,
 }
 
-impl Reader {
+impl Configs<'_> {
     fn config(&mut self, bytes: &[u8], depth: usize) -> Result<()> {
         ensure!(depth < MAX_DEPTH, "its configs are nested too deeply");
+        // JSON has no aliases, but a few bytes of it can be a value that takes a hundred.
+        let values = bytes.iter().filter(|byte| b",:[".contains(byte)).count();
+        self.reader.count(values * BYTES_OF_A_VALUE)?;
         let mut config: Value = serde_json::from_slice(bytes).context("reading JSON")?;
         ensure!(
             config["ignition"]["version"].is_string(),
@@ -79,13 +86,9 @@ impl Reader {
             return Ok(None);
         };
         let bytes = read_data_url(url).context("a data URL is broken")?;
-        let bytes = if resource["compression"] == "gzip" {
-            gunzip(&bytes)?
-        } else {
-            bytes
-        };
-        self.expanded += bytes.len() as u64;
-        ensure!(self.expanded <= MAX_EXPANDED, "it expands to over 64 MiB");
+        if resource["compression"] == "gzip" {
+            return self.reader.gunzip(&bytes).map(Some);
+        }
         Ok(Some(bytes))
     }
 
@@ -108,10 +111,12 @@ impl Reader {
         let replaces = file.get_mut("contents").map_or(Ok(false), &mut take)?;
         take_from(file, "/append", take)?;
         let files = &mut self.contents.files;
-        let may_be_listed = has_text && !replaces;
-        match files.iter_mut().find(|earlier| earlier.path == entry.path) {
-            Some(earlier) if may_be_listed => earlier.bytes.extend(entry.bytes),
-            _ if has_text => files.push(entry),
+        match self.file_at.get(&entry.path) {
+            Some(&earlier) if has_text && !replaces => files[earlier].bytes.extend(entry.bytes),
+            _ if has_text => {
+                self.file_at.insert(entry.path.clone(), files.len());
+                files.push(entry);
+            }
             _ => {}
         }
         if replaces {

@@ -1,0 +1,130 @@
+//! Which cluster a secrets file serves. A copy of a cluster file must not get the original's keys.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::companions::{self, Companion};
+use super::secrets::Secrets;
+use crate::base::findings::{Findings, Refusal};
+use crate::base::output;
+use crate::base::values::Name;
+
+impl Secrets {
+    pub fn bind(&mut self, cluster_file: &Path, name: Option<Name>) {
+        self.cluster_file = Some(name_of(cluster_file));
+        self.cluster_name = name;
+    }
+
+    /// Those of this cluster file, and never another's.
+    pub fn of(cluster_file: &Path) -> Result<Self, Findings> {
+        let path = Companion::Secrets.path(cluster_file);
+        if !path.exists() {
+            let message = format!("{} is missing", free_path(cluster_file).display());
+            let hint = format!(
+                "restore it if this cluster exists; for a new cluster, run `{}`",
+                command_for_new(cluster_file)
+            );
+            return Err(Refusal::new(message, hint).into());
+        }
+        let secrets = Self::read(&path)?;
+        secrets.check_file(cluster_file)?;
+        Ok(secrets)
+    }
+
+    /// Where new secrets go. An error if the cluster has some, as new ones would hide them.
+    pub fn path_for_new(cluster_file: &Path) -> Result<PathBuf> {
+        let (current, own) = (
+            Companion::Secrets.path(cluster_file),
+            Companion::Secrets.own_path(cluster_file),
+        );
+        if current != own
+            && current.exists()
+            && Self::read(&current)?.check_file(cluster_file).is_err()
+        {
+            return Ok(own);
+        }
+        output::refuse_existing(&current)?;
+        Ok(free_path(cluster_file))
+    }
+
+    pub fn check_name(&self, cluster_file: &Path, name: &str) -> Result<(), Refusal> {
+        let Some(bound) = &self.cluster_name else {
+            return Ok(());
+        };
+        if bound.as_str() == name {
+            return Ok(());
+        }
+        let path = Companion::Secrets.path(cluster_file);
+        let path = path.display();
+        Err(Refusal::new(
+            format!("this cluster is `{name}`, and {path} holds the secrets of `{bound}`"),
+            format!(
+                "for another cluster, move those away and run `{}`; \
+                 to rename this one, write `cluster_name: {name}` in {path}",
+                command_for_new(cluster_file)
+            ),
+        ))
+    }
+
+    fn check_file(&self, cluster_file: &Path) -> Result<(), Refusal> {
+        let path = Companion::Secrets.path(cluster_file);
+        let own = Companion::Secrets.own_path(cluster_file);
+        let (message, remedy_if_same) = match &self.cluster_file {
+            Some(bound) => {
+                if companions::is_same_file(&cluster_file.with_file_name(bound), cluster_file) {
+                    return Ok(());
+                }
+                let message = format!("{} holds the secrets of {bound}", path.display());
+                (message, "if you have renamed that file")
+            }
+            None if path == own => return Ok(()),
+            // Secrets need not name their cluster, as long as only one can be meant.
+            None => {
+                let Some(rival) = companions::rivals(cluster_file).into_iter().next() else {
+                    return Ok(());
+                };
+                let message = format!(
+                    "{} may hold the secrets of {}",
+                    path.display(),
+                    rival.display()
+                );
+                (message, "if they are this cluster's")
+            }
+        };
+        let first_step = if path == own {
+            "move them away and "
+        } else {
+            ""
+        };
+        let hint = format!(
+            "for a new cluster, {first_step}run `{}`; {remedy_if_same}, write `cluster_file: {}` in {}",
+            command_for_new(cluster_file),
+            name_of(cluster_file),
+            path.display()
+        );
+        Err(Refusal::new(message, hint))
+    }
+}
+
+/// For a cluster that has no secrets beside it. Another's may only be missing for now.
+fn free_path(cluster_file: &Path) -> PathBuf {
+    if companions::rivals(cluster_file).is_empty() {
+        Companion::Secrets.path(cluster_file)
+    } else {
+        Companion::Secrets.own_path(cluster_file)
+    }
+}
+
+fn name_of(cluster_file: &Path) -> String {
+    let name = cluster_file.file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+fn command_for_new(cluster_file: &Path) -> String {
+    if cluster_file == Path::new(super::FILE_NAME) {
+        "cozybake secrets new".into()
+    } else {
+        format!("cozybake secrets new -c {}", cluster_file.display())
+    }
+}
