@@ -1,4 +1,5 @@
 extends: families/el9
 title: CentOS Stream 9
 os_id: centos
-limits: ["Piraeus has no DRBD loader for this release, so expect no replicated storage"]
+drbd_loader: none
+limits: ["Piraeus has no DRBD loader for this kernel, so these nodes have only local volumes"]

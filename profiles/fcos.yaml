@@ -12,6 +12,7 @@ ca_trust: {dir: /etc/pki/ca-trust/source/anchors, update: [update-ca-trust]}
 selinux:
   packages: [k3s-selinux]
   repositories: [{name: k3s, url: "https://rpm.rancher.io/k3s/stable/common/coreos/noarch", key: "https://rpm.rancher.io/public.key"}]
+drbd_loader: none
 ignition:
   user: core
   medium: live-iso
@@ -23,5 +24,5 @@ tested:
   level: stand-ins
   detail: Ignition applied the output to a Debian tree with a stand-in for rpm-ostree; Fedora CoreOS itself was not booted
 limits:
-  - There are no kernel headers and no DRBD loader for Fedora CoreOS, and its kernels outrun DRBD, so expect no replicated storage
+  - Fedora CoreOS has no kernel headers, and its kernels outrun DRBD, so these nodes have only local volumes
   - Automatic updates are off; run `rpm-ostree upgrade` and reboot one node at a time

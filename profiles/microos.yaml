@@ -9,6 +9,7 @@ ca_trust: {dir: /etc/pki/trust/anchors, update: [update-ca-certificates]}
 selinux:
   packages: [k3s-selinux]
   repositories: [{name: k3s, url: "https://rpm.rancher.io/k3s/stable/common/microos/noarch", key: "https://rpm.rancher.io/public.key"}]
+drbd_loader: none
 ignition:
   user: root
   medium: volume
@@ -21,4 +22,4 @@ tested:
   level: stand-ins
   detail: Ignition applied the output to a Debian tree with a stand-in for transactional-update; MicroOS itself was not booted
 limits:
-  - Piraeus has no DRBD loader for MicroOS, so expect no replicated storage unless you load DRBD 9 on the host yourself
+  - Piraeus has no DRBD loader for MicroOS, so these nodes have only local volumes

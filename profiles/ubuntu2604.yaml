@@ -4,4 +4,4 @@ os_version: "26.04"
 # The extra modules are part of the main package from this release on.
 optional_kernel_packages: []
 drbd_dkms: null
-limits: ["Piraeus has no DRBD loader for this release, so expect no replicated storage"]
+drbd_loader: resolute

@@ -10,4 +10,5 @@ zfs:
   auto: true
   packages: [zfs]
   repositories: [{name: filesystems, url: "https://download.opensuse.org/repositories/filesystems/{version}"}]
-limits: ["Piraeus has no DRBD loader for SUSE, so expect no replicated storage"]
+drbd_loader: none
+limits: ["Piraeus has no DRBD loader for SUSE, so these nodes have only local volumes"]

@@ -88,6 +88,7 @@ pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Pla
     program::add_units(&mut draft)?;
     extras::add_files(&mut draft)?;
     cloud_config::add(&mut draft)?;
+    proxy::add_to_cloud_config(&mut draft);
     user_ignition::add(&mut draft)?;
     ignition_distro::finish(&mut draft)?;
     Ok(draft.plan)

@@ -157,6 +157,7 @@ fn with_loader(mut draft: Draft, source: &Source) -> Result<Plan> {
     )?;
     draft.plan.enabled_units.push(UNIT.into());
     cloud_config::add(&mut draft)?;
+    proxy::add_to_cloud_config(&mut draft);
     Ok(draft.plan)
 }
 

@@ -50,6 +50,12 @@ engine_save_address() {
   write_lines /etc/rancher/k3s/config.yaml.d/50-address.yaml "node-ip: $address" "$setting"
 }
 
+# A label that only the machine itself can know, or none. It replaces that of an earlier call.
+engine_save_label() {
+  local label=$1
+  write_lines /etc/rancher/k3s/config.yaml.d/50-label.yaml "node-label+: [$label]"
+}
+
 engine_saved_address() {
   sed -n 's/^node-ip: //p' /etc/rancher/k3s/config.yaml.d/50-address.yaml
 }

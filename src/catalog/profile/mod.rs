@@ -54,6 +54,8 @@ pub struct Profile {
     pub selinux: Option<Addon>,
     pub zfs: Option<Zfs>,
     pub drbd_dkms: Option<Addon>,
+    #[serde(default)]
+    pub drbd_loader: DrbdLoader,
     pub tested: Tested,
     /// What is known not to work.
     #[serde(default)]
@@ -113,6 +115,20 @@ pub enum Medium {
     Volume,
     /// The embed area of a live ISO.
     LiveIso,
+}
+
+/// How LINSTOR's satellites get the DRBD module. All but `stock` have a file in
+/// `templates/kubernetes/`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum DrbdLoader {
+    /// The one that Piraeus chooses. It also accepts a DRBD 9 that the host has loaded.
+    #[default]
+    Stock,
+    None,
+    Trixie,
+    Resolute,
 }
 
 #[derive(Deserialize)]

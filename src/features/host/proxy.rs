@@ -5,14 +5,28 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::base::shell;
 use crate::base::yaml::{Map, Report};
 use crate::cluster::Cluster;
 use crate::config::cozystack::CLUSTER_DOMAIN;
 use crate::config::proxy::{Proxy, decoded};
 use crate::features::{Draft, objects};
 use crate::plan::File;
+
+/// The keys of a cloud-config that make cloud-init call the package manager.
+const PACKAGE_KEYS: [&str; 6] = [
+    "packages",
+    "package_update",
+    "package_upgrade",
+    "apt",
+    "apt_update",
+    "apt_upgrade",
+];
+/// By the part of the node program that drives each.
+const PACKAGE_MANAGERS: [(&str, &str); 3] =
+    [("apt", "apt-get"), ("dnf", "dnf"), ("zypper", "zypper")];
 
 fn names_a_user(proxy: &Proxy) -> bool {
     proxy.username.is_some()
@@ -188,4 +202,34 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+/// cloud-init has no proxy setting for dnf or zypper, and the one for apt knows no exceptions and
+/// lets everyone read the password. So it finds a wrapper on its path, until `runcmd` removes that.
+pub fn add_to_cloud_config(draft: &mut Draft) {
+    let (scripts, settings) = (&draft.machine.profile.scripts, &mut draft.plan.cloud_config);
+    let manager = PACKAGE_MANAGERS
+        .iter()
+        .find(|(part, _)| scripts.iter().any(|script| script.as_str() == *part));
+    let (Some(proxy), Some((_, manager))) = (&draft.cluster.config.proxy, manager) else {
+        return;
+    };
+    if !PACKAGE_KEYS.iter().any(|key| settings.contains_key(*key)) {
+        return;
+    }
+    let assignments = variables(proxy, draft.cluster)
+        .map(|(name, value)| format!("{name}={}", shell::quote(&value)))
+        .join(" ");
+    let path = format!("/usr/local/sbin/{manager}");
+    let wrapper = json!({
+        "path": path,
+        "permissions": "0700",
+        "content": format!("#!/bin/sh\nexport {assignments}\nexec /usr/bin/{manager} \"$@\"\n"),
+    });
+    let removal = json!(format!("rm -f {path}"));
+    for (key, first) in [("write_files", wrapper), ("runcmd", removal)] {
+        if let Value::Array(items) = settings.entry(key).or_insert(json!([])) {
+            items.insert(0, first);
+        }
+    }
 }
