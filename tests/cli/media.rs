@@ -91,7 +91,8 @@ fn images_are_the_same_in_any_time_zone_and_by_any_route() {
             .unwrap();
         assert!(piped.stdout == fs::read(project.path(name)).unwrap());
     }
-    assert_eq!(fs::read_dir(project.path("all")).unwrap().count(), 10);
+    // With the .gitignore.
+    assert_eq!(fs::read_dir(project.path("all")).unwrap().count(), 11);
 }
 
 #[test]
