@@ -62,12 +62,12 @@ impl Machine {
     }
 }
 
-/// Takes the nodes, then the groups, out of `config`.
+/// Takes the nodes, then the groups, out of `config`. They come with the cluster's own profile.
 pub(super) fn all(
     config: &mut Config,
     profiles: &mut Profiles,
     report: &mut Report,
-) -> Vec<Machine> {
+) -> (Vec<Machine>, Option<Arc<Profile>>) {
     if config.nodes.is_empty() {
         let lone =
             Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
@@ -122,7 +122,7 @@ pub(super) fn all(
             hint,
         );
     }
-    machines
+    (machines, default)
 }
 
 fn default_profile(

@@ -28,6 +28,8 @@ pub struct Cluster {
     /// Nodes in the file's order, then groups.
     pub machines: Vec<Machine>,
     servers: Vec<usize>,
+    /// That of the cluster's `distro`, even if every machine names another.
+    pub default_profile: Option<Arc<Profile>>,
     /// As given, or else as derived from the servers.
     pub node_cidrs: Vec<Cidr>,
     /// Absent in the one-line form, where the engine makes its own.
@@ -94,7 +96,7 @@ impl Cluster {
         {
             lock::apply(file, &mut config, &mut report);
         }
-        let machines = machine::all(&mut config, &mut profiles, &mut report);
+        let (machines, default_profile) = machine::all(&mut config, &mut profiles, &mut report);
         let servers: Vec<_> = (0..machines.len())
             .filter(|&index| machines[index].role == Role::Server)
             .collect();
@@ -108,6 +110,7 @@ impl Cluster {
             config,
             machines,
             servers,
+            default_profile,
             secrets,
         };
         if let (Some(file), Some(secrets)) = (file, &cluster.secrets)
