@@ -61,6 +61,15 @@ pub struct Facts {
     pub server_label: (&'static str, &'static str),
     /// Where nodes find each other's images, if they share them.
     pub image_sharing_port: Option<u16>,
+    pub footprint: Footprint,
+}
+
+/// Where the user's own files and commands could get in an engine's way.
+pub struct Footprint {
+    /// What its `engine_*` functions write on the machine, each with what to do instead.
+    pub written: &'static [(&'static str, &'static str)],
+    /// Words that give away a command that installs it.
+    pub installer_marks: &'static [&'static str],
 }
 
 pub fn of(config: &Config) -> impl Engine {

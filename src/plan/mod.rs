@@ -24,7 +24,7 @@ pub struct Plan {
     pub files: BTreeMap<String, File>,
     /// To enable, and to start without waiting.
     pub enabled_units: Vec<String>,
-    /// The user's own cloud-config, into which the rest is merged.
+    /// The user's own cloud-config, as `yaml::typed` holds it. The rest is merged into it.
     pub cloud_config: Map,
     pub ignition: IgnitionParts,
 }
@@ -150,8 +150,8 @@ impl Plan {
             .sum()
     }
 
-    pub fn add_file(&mut self, path: impl Into<String>, file: File) -> Result<(), Findings> {
-        let path = path.into();
+    /// The file that is at this path, above it or below it.
+    pub fn file_in_the_way(&self, path: &str) -> Option<&str> {
         let folder = format!("{}/", path.trim_end_matches('/'));
         let inside = self
             .files
@@ -163,8 +163,13 @@ impl Plan {
                 .match_indices('/')
                 .find_map(|(end, _)| self.files.get_key_value(&folder[..end]))
         };
-        if let Some((other, _)) = inside.or_else(above) {
-            let message = if *other == path {
+        inside.or_else(above).map(|(other, _)| other.as_str())
+    }
+
+    pub fn add_file(&mut self, path: impl Into<String>, file: File) -> Result<(), Findings> {
+        let path = path.into();
+        if let Some(other) = self.file_in_the_way(&path) {
+            let message = if other == path {
                 format!("{path} would be written twice")
             } else {
                 format!("{path} and {other} cannot both be files")

@@ -9,11 +9,12 @@ use std::sync::Arc;
 use ignition_config::{v3_0, v3_1, v3_2, v3_3, v3_4, v3_5, v3_6};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value as Json;
 
 use super::ignition_syntax::{is_unit_name, read_data_url, to_json};
 use super::{Content, UNIT_FOLDER};
 use crate::base::findings::{Findings, unless_secret};
-use crate::base::values::is_plain_path;
+use crate::base::values::{SshKey, is_plain_path};
 use crate::base::yaml::{Document, Node, Report};
 
 pub struct UserConfig {
@@ -30,14 +31,22 @@ pub struct Claim {
     pub at: String,
     /// It adds to the end of a file, which may well be ours.
     pub only_appends: bool,
-    pub is_folder: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    File,
+    Folder,
+    Link,
 }
 
 impl UserConfig {
     pub fn read(path: &Path) -> Result<Self, Findings> {
         let document = Document::read(path)?;
-        let json = Content::new(typed(&document)?);
+        let mut config = typed(&document)?;
         let mut report = Report::new(&document);
+        check_keys(&mut config, &mut report);
         let mut claims = storage(&document.root, &mut report);
         claims.extend(units(&document.root, &mut report));
         let mut seen = BTreeSet::new();
@@ -51,9 +60,32 @@ impl UserConfig {
         report.findings.into_result()?;
         Ok(Self {
             document,
-            json,
+            json: Content::new(to_json(&config)),
             claims,
         })
+    }
+
+    /// Each with the dotted path of its entry.
+    pub fn users(&self) -> impl Iterator<Item = (String, &Node)> {
+        list(&self.document.root, "passwd", "users")
+    }
+
+    /// The text of each unit, drop-in and file that it holds itself, with its dotted path.
+    pub fn texts(&self) -> Vec<(String, String)> {
+        let (root, mut texts) = (&self.document.root, Vec::new());
+        for (at, unit) in list(root, "systemd", "units") {
+            for (at, part) in items(Some(unit), &at, "dropins").chain([(at.clone(), unit)]) {
+                texts.extend(text(part, "contents").map(|text| (at, text.to_owned())));
+            }
+        }
+        for (at, file) in list(root, "storage", "files") {
+            for (at, resource) in resources(file, &at) {
+                let source = text(resource, "source").unwrap_or_default();
+                let bytes = read_data_url(source).unwrap_or(source.into());
+                texts.push((at, String::from_utf8_lossy(&bytes).into()));
+            }
+        }
+        texts
     }
 
     /// Whether it mounts a filesystem that holds `path`.
@@ -64,11 +96,13 @@ impl UserConfig {
     }
 }
 
-fn typed(document: &Document) -> Result<Vec<u8>, Findings> {
+fn typed(document: &Document) -> Result<Json, Findings> {
     fn decoded<Config: DeserializeOwned + Serialize>(
         document: &Document,
-    ) -> Result<Vec<u8>, Findings> {
-        document.decode::<Config>().map(|config| to_json(&config))
+    ) -> Result<Json, Findings> {
+        document
+            .decode::<Config>()
+            .map(|config| serde_json::json!(config))
     }
     if document.root.get("variant").is_some() {
         return Err(document.refuse(
@@ -126,10 +160,51 @@ fn list<'a>(
     items(root.get(section), section, key)
 }
 
+/// Mends those that can be mended.
+fn check_keys(config: &mut Json, report: &mut Report) {
+    let users = config
+        .pointer_mut("/passwd/users")
+        .and_then(Json::as_array_mut);
+    for (number, user) in users.into_iter().flatten().enumerate() {
+        let keys = user
+            .get_mut("sshAuthorizedKeys")
+            .and_then(Json::as_array_mut);
+        let mut seen = BTreeSet::new();
+        for (index, key) in keys.into_iter().flatten().enumerate() {
+            let at = format!("passwd.users.{number}.sshAuthorizedKeys.{index}");
+            let mended = SshKey::mended_lines(key.as_str().unwrap_or_default());
+            // An entry that is only a comment stays as it is.
+            let Some(mended) = report.accept(&at, mended).filter(|text| !text.is_empty()) else {
+                continue;
+            };
+            if !seen.insert(mended.clone()) {
+                report.error(
+                    at,
+                    "Ignition refuses a key that is listed twice",
+                    "keep one",
+                );
+            }
+            *key = mended.into();
+        }
+    }
+}
+
+/// Where a file's content comes from.
+fn resources<'a>(file: &'a Node, at: &str) -> impl Iterator<Item = (String, &'a Node)> + use<'a> {
+    let contents = file
+        .get("contents")
+        .map(|contents| (format!("{at}.contents"), contents));
+    contents.into_iter().chain(items(Some(file), at, "append"))
+}
+
 fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
     let mut claims = Vec::new();
-    for kind in ["files", "directories", "links"] {
-        for (at, entry) in list(root, "storage", kind) {
+    for (key, kind) in [
+        ("files", Kind::File),
+        ("directories", Kind::Folder),
+        ("links", Kind::Link),
+    ] {
+        for (at, entry) in list(root, "storage", key) {
             let path = text(entry, "path").unwrap_or_default();
             if !is_plain_path(path) {
                 let message = format!("{} is not a plain absolute path", unless_secret(path));
@@ -140,23 +215,17 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
             let source = entry
                 .get("contents")
                 .and_then(|contents| text(contents, "source"));
-            if kind == "files" && source.is_none() && text(entry, "overwrite") == Some("true") {
+            if kind == Kind::File && source.is_none() && text(entry, "overwrite") == Some("true") {
                 report.error(
                     format!("{at}.overwrite"),
                     "`overwrite` needs `contents.source`",
                     "add it, or remove this",
                 );
             }
-            if kind == "links" && text(entry, "target").is_none() {
+            if kind == Kind::Link && text(entry, "target").is_none() {
                 report.error(&at, "this link has no `target`", "add one");
             }
-            let contents = entry
-                .get("contents")
-                .map(|contents| (format!("{at}.contents"), contents));
-            for (at, resource) in contents
-                .into_iter()
-                .chain(items(Some(entry), &at, "append"))
-            {
+            for (at, resource) in resources(entry, &at) {
                 check_source(resource, &at, report);
             }
             let only_appends = source.is_none()
@@ -167,7 +236,7 @@ fn storage(root: &Node, report: &mut Report) -> Vec<Claim> {
                 path: path.into(),
                 at: format!("{at}.path"),
                 only_appends,
-                is_folder: kind == "directories",
+                kind,
             });
         }
     }
@@ -246,7 +315,7 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
                 path: format!("{UNIT_FOLDER}/{name}"),
                 at: name_at,
                 only_appends: false,
-                is_folder: false,
+                kind: Kind::File,
             });
         }
         for (at, drop_in) in items(Some(unit), &at, "dropins") {
@@ -265,7 +334,7 @@ fn units(root: &Node, report: &mut Report) -> Vec<Claim> {
                 path: format!("{UNIT_FOLDER}/{name}.d/{file}"),
                 at,
                 only_appends: false,
-                is_folder: false,
+                kind: Kind::File,
             });
         }
     }

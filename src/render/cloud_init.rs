@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Form;
 use crate::base::findings::bad_input;
-use crate::base::yaml::{self, Map};
+use crate::base::yaml::{self, Map, typed};
 use crate::plan::{File, Plan};
 
 /// cloud-init takes a text for a MIME message if it finds `mime-version:` in this many bytes at its
@@ -15,7 +15,7 @@ use crate::plan::{File, Plan};
 const SNIFFED: usize = 4096;
 
 pub(super) fn write(plan: &Plan, form: Form) -> Result<Vec<u8>> {
-    let document = yaml::to_string(&document(plan, form)?);
+    let document = typed::to_string(&document(plan, form)?);
     let start = &document.as_bytes()[..document.len().min(SNIFFED)];
     let mut padding = String::new();
     if start
@@ -41,12 +41,6 @@ pub(super) fn wrap(gzipped: &[u8]) -> Vec<u8> {
 }
 
 fn document(plan: &Plan, form: Form) -> Result<Map> {
-    // Starting without waiting keeps cloud-init from hanging on a unit. `sync` is for a power cut:
-    // cloud-init runs only once.
-    let start = format!(
-        "systemctl enable --now --no-block {}",
-        plan.enabled_units.join(" ")
-    );
     let ours = yaml::map(json!({
         "hostname": plan.hostname,
         // Otherwise the RHEL family takes the cloud's name.
@@ -56,18 +50,7 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
         "write_files": plan.files.iter().map(|(path, file)| entry(path, file, form)).collect::<Vec<_>>(),
     }));
     let mut document = plan.cloud_config.clone();
-    let commands = match document.shift_remove("runcmd") {
-        // cloud-init makes one script of them all. Ours follow theirs however those end, even in a
-        // syntax error.
-        Some(Value::Array(theirs)) => [
-            vec![format!("trap '{start}; sync' EXIT").into(), "( :".into()],
-            theirs,
-            vec![")".into()],
-        ]
-        .concat()
-        .into(),
-        _ => json!([start, "sync"]),
-    };
+    let commands = commands(&mut document, &plan.enabled_units.join(" "));
     if let Some(clash) = yaml::merge(&mut document, &ours).first() {
         return Err(bad_input(
             format!("your cloud-config sets `{clash}`, and so does cozybake"),
@@ -78,8 +61,48 @@ fn document(plan: &Plan, form: Form) -> Result<Map> {
     if let Some(Value::Array(files)) = document.get_mut("write_files") {
         files.rotate_right(plan.files.len());
     }
-    document.insert("runcmd".into(), commands);
+    document.insert("runcmd".into(), commands.into());
     Ok(document)
+}
+
+/// `runcmd`, with the user's own taken out of `document`. `sync` is for a power cut, as cloud-init
+/// runs these only once.
+fn commands(document: &mut Map, units: &str) -> Vec<Value> {
+    let enable = format!("systemctl enable {units}");
+    // Waiting for a unit would hang cloud-init.
+    let start = format!("systemctl enable --now --no-block {units}");
+    let waits = waits_for_next_boot(document, &start);
+    let Some(Value::Array(theirs)) = document.shift_remove("runcmd") else {
+        return vec![if waits { enable } else { start }.into(), "sync".into()];
+    };
+    // One of theirs may reboot the machine.
+    let mut commands = vec![format!("{enable}; sync").into()];
+    if !waits {
+        // cloud-init makes one script of them all. Ours follow theirs however those end, even in a
+        // syntax error.
+        commands.push(format!("trap '{start}' EXIT").into());
+    }
+    commands.push("( :".into());
+    commands.extend(theirs);
+    commands.push(")".into());
+    commands
+}
+
+/// `power_state` acts just after `runcmd`, and would cut the first installation of packages short.
+/// Where a command decides on it, that command also starts the units if it says no.
+fn waits_for_next_boot(document: &mut Map, start: &str) -> bool {
+    let Some(Value::Object(state)) = document.get_mut("power_state") else {
+        return false;
+    };
+    let theirs = match state.get("condition") {
+        Some(Value::String(script)) => vec!["sh".into(), "-c".into(), script.as_str().into()],
+        Some(Value::Array(words)) => words.clone(),
+        fixed => return fixed != Some(&Value::Bool(false)),
+    };
+    let script = format!("\"$@\" || {{ {start}; exit 1; }}");
+    let ours = ["sh", "-c", &script, "sh"].map(Value::from);
+    state.insert("condition".into(), [&ours[..], &theirs].concat().into());
+    true
 }
 
 fn entry(path: &str, file: &File, form: Form) -> Value {
@@ -89,8 +112,8 @@ fn entry(path: &str, file: &File, form: Form) -> Value {
             Some("gz+b64"),
             BASE64_STANDARD.encode(file.content.gzipped()),
         ),
-        Ok(text) => (None, text.to_owned()),
-        Err(_) => (Some("b64"), BASE64_STANDARD.encode(bytes)),
+        Ok(text) if !text.contains('\0') => (None, text.to_owned()),
+        _ => (Some("b64"), BASE64_STANDARD.encode(bytes)),
     };
     let permissions = if file.mode == 0o644 {
         None

@@ -1,5 +1,7 @@
 //! A plan as an Ignition config. Spec 3.3 suits every system that we know.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ignition_config::v3_3 as spec;
@@ -121,8 +123,11 @@ fn config(plan: &Plan, form: Form) -> Result<spec::Config> {
         ssh_authorized_keys: Some(keys),
         ..spec::User::new(parts.user.clone())
     };
+    // Ignition refuses a key that is listed twice.
+    let (mut keys, mut seen) = (plan.ssh_keys.clone(), HashSet::new());
+    keys.retain(|key| seen.insert(key.clone()));
     let mut config = spec::Config {
-        passwd: unless_empty(plan.ssh_keys.clone()).map(|keys| spec::Passwd {
+        passwd: unless_empty(keys).map(|keys| spec::Passwd {
             users: Some(vec![user(keys)]),
             groups: None,
         }),

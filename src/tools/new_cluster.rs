@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use crate::base::output;
 use crate::base::yaml::Map;
-use crate::cluster::Cluster;
 use crate::config::secrets::Secrets;
 use crate::config::{new_file, schema};
+use crate::features::host::login;
 use crate::pipeline::{self, Project, Route};
 
 /// Writes the cluster file, its secrets and its schema. Overwrites neither of the first two, and
@@ -57,17 +57,24 @@ pub fn create(
 }
 
 /// What a valid cluster file may lack, and nearly every user wants.
-pub fn left_to_set_up(cluster: &Cluster) -> String {
+pub fn left_to_set_up(
+    Project {
+        cluster, inputs, ..
+    }: &Project,
+) -> String {
     let (config, platform) = (&cluster.config, cluster.config.cozystack.creates_package());
     let has_storage = config.storage.nfs.is_some()
         || cluster
             .machines
             .iter()
             .any(|machine| !machine.data_disks.is_empty());
-    let has_own_login = !config.cloud_config.is_empty() || !config.ignition.is_empty();
+    let has_way_in = cluster
+        .machines
+        .iter()
+        .all(|machine| login::has_way_in(cluster, inputs, machine));
     let lacks = [
         (
-            config.ssh_authorized_keys.is_empty() && !has_own_login,
+            !has_way_in,
             "a way in: `ssh_authorized_keys`, unless you give a key at launch",
         ),
         (

@@ -256,7 +256,7 @@ write_files: [{path: /a, permissions: 0644, owner: '0:8300', content: \"1.10\"}]
     assert_eq!(settings["users"], json!(["default", {"name": "ops"}]));
     assert_eq!(settings["x"], json!([420, "0644", "0:8300", 1.1, "no", 90]));
     assert_eq!(
-        json!(settings["runcmd"].as_array().unwrap()[2..5]),
+        json!(settings["runcmd"].as_array().unwrap()[3..6]),
         json!(["echo a", "exit 1", ["echo", "b"]])
     );
     assert!(
@@ -339,7 +339,7 @@ fn the_stages_start_after_the_users_commands_however_those_end() {
             .unwrap();
         assert_eq!(
             String::from_utf8_lossy(&ran.stdout),
-            format!("{output}enable\n"),
+            format!("enable\n{output}enable\n"),
             "{theirs}"
         );
     }

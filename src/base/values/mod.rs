@@ -3,6 +3,7 @@
 #[macro_use]
 mod checked;
 mod network;
+mod ssh_key;
 
 use schemars::Schema;
 use serde_json::json;
@@ -10,6 +11,7 @@ use serde_json::json;
 use super::findings::{Refusal, unless_secret};
 
 pub use network::{Address, Cidr, Endpoint, HostName, Mac, Url, file_name};
+pub use ssh_key::SshKey;
 
 pub fn not_a(kind: &str, text: &str, hint: impl std::fmt::Display) -> Refusal {
     Refusal::new(format!("{} is not {kind}", unless_secret(text)), hint)
@@ -69,33 +71,6 @@ fn parse_sha256(text: &str) -> Result<String, Refusal> {
 impl Sha256 {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(hex::encode(<sha2::Sha256 as sha2::Digest>::digest(bytes)))
-    }
-}
-
-checked!(
-    /// One line of an OpenSSH public key file.
-    SshKey(String) = parse_ssh_key
-);
-
-fn parse_ssh_key(text: &str) -> Result<String, Refusal> {
-    let text = text.replace('\t', " ");
-    let words: Vec<_> = text.split_whitespace().collect();
-    let key_at = words
-        .windows(2)
-        .position(|pair| ssh_key::PublicKey::from_openssh(&pair.join(" ")).is_ok());
-    // The options in front of it are one word, with spaces only inside quotes.
-    let options = key_at.and_then(|at| shlex::split(&words[..at].join(" ")));
-    let is_one_line = !text.contains(char::is_control) && !text.starts_with('#');
-    if is_one_line && options.is_some_and(|options| options.len() <= 1) {
-        Ok(text)
-    } else if text.contains("PRIVATE KEY") {
-        Err(Refusal::new(
-            "this is a private key",
-            "give the `.pub` file beside it",
-        ))
-    } else {
-        let hint = "give one whole line of a `.pub` file, such as `ssh-ed25519 AAAA...`";
-        Err(Refusal::new("this is not an OpenSSH public key", hint))
     }
 }
 

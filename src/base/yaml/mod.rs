@@ -3,6 +3,7 @@
 mod decode;
 mod scalar;
 mod tree;
+pub mod typed;
 
 use std::fmt::Display;
 use std::path::Path;
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 use super::findings::{Finding, Findings, Place, Refusal};
 use super::input;
 
-pub use scalar::{as_bool, as_cloud_init_reads};
+pub use scalar::as_bool;
 pub use serde_saphyr::FlowMap;
 pub use tree::{Node, Value, tag_refusal};
 

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use serde_saphyr::granit_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput};
 
+use super::scalar::{self, Word};
 use crate::base::findings::{Refusal, unless_secret};
 
 /// Counted with aliases expanded, and before they are, so an alias bomb costs no time.
@@ -71,7 +72,7 @@ impl Node {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(&self.value, Value::Plain(text) if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
+        matches!(&self.value, Value::Plain(text) if Word::is_null(text))
     }
 
     pub fn items(&self) -> &[Node] {
@@ -251,13 +252,8 @@ impl<'a> Builder<'a> {
     fn node(&mut self, event: Event<'a>, span: Span, depth: usize) -> Parsed<Node> {
         let at = position(&span.start);
         let (before, outer_deepest) = (self.size, std::mem::replace(&mut self.deepest, depth));
-        let tag = event
-            .tag()
-            .filter(|tag| tag.is_custom() || tag.suffix() == "binary")
-            .map(|tag| tag.original());
-        let is_str = event
-            .tag()
-            .is_some_and(|tag| tag.is_yaml_core_schema_tag("str"));
+        let tag = event.tag();
+        let standard = tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"));
         self.grow(
             at,
             Size {
@@ -266,26 +262,32 @@ impl<'a> Builder<'a> {
             },
             depth,
         )?;
-        let value = match (&event, tag) {
+        let value = match (&event, standard.as_deref()) {
             (Event::Scalar { value, .. }, _) if value.contains('\0') => {
                 return Err((
                     at,
                     Refusal::new("this text holds a NUL character", "remove it"),
                 ));
             }
-            (Event::Scalar { value, .. }, Some(tag)) => {
-                Value::Tagged(Arc::new((tag, value.to_string())))
+            (Event::Scalar { value, .. }, Some("str")) => Value::Text(value.as_ref().into()),
+            (Event::Scalar { value, style, .. }, standard) => {
+                match (
+                    tag,
+                    standard.and_then(|name| scalar::without_tag(name, value)),
+                ) {
+                    (_, Some(word)) => Value::Plain(word.into()),
+                    (Some(tag), None) => {
+                        Value::Tagged(Arc::new((tag.original(), value.to_string())))
+                    }
+                    _ if matches!(style, ScalarStyle::Plain { .. }) => {
+                        Value::Plain(value.as_ref().into())
+                    }
+                    _ => Value::Text(value.as_ref().into()),
+                }
             }
-            (
-                Event::Scalar {
-                    value,
-                    style: ScalarStyle::Plain { .. },
-                    ..
-                },
-                None,
-            ) if !is_str => Value::Plain(value.as_ref().into()),
-            (Event::Scalar { value, .. }, None) => Value::Text(value.as_ref().into()),
-            (_, Some(_)) => return Err((at, tag_refusal())),
+            (_, standard) if tag.is_some() && !matches!(standard, Some("seq" | "map")) => {
+                return Err((at, tag_refusal()));
+            }
             (Event::SequenceStart { .. }, _) => Value::List(self.children(depth + 1)?.into()),
             (Event::MappingStart { .. }, _) => {
                 Value::Map(entries(self.children(depth + 1)?)?.into())

@@ -1,6 +1,7 @@
 //! k3s: one program that holds the control plane, the kubelet and containerd.
 
 mod config_file;
+mod footprint;
 mod keys;
 mod rules;
 
@@ -63,6 +64,7 @@ impl Engine for K3sEngine<'_> {
             version: k3s.release().version,
             is_mirrored: k3s.url.is_some(),
             script: "engine/k3s",
+            footprint: footprint::FOOTPRINT,
             kubeconfig: "/etc/rancher/k3s/k3s.yaml",
             local_api_port: local_api_port(api),
             server_label: ("node-role.kubernetes.io/control-plane", "true"),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::taken_paths::{self, TakenPaths};
 use crate::base::findings::Refusal;
 use crate::base::input;
 use crate::base::yaml::Report;
@@ -79,11 +80,14 @@ impl HostFiles {
         for (index, file) in files.iter().enumerate() {
             let at = format!("{section}.files.{index}");
             match (&file.content, &file.source) {
-                (Some(_), None) => {}
+                (Some(text), None) => taken_paths::check_for_installer(cluster, text, &at, report),
                 (None, Some(named)) => {
                     self.sources.entry(named.clone()).or_insert_with(|| {
-                        let bytes = report.accept(at, input::read_bytes(&cluster.path_of(named)));
-                        Content::new(bytes.unwrap_or_default())
+                        let bytes = report.accept(&at, input::read_bytes(&cluster.path_of(named)));
+                        let bytes = bytes.unwrap_or_default();
+                        let text = str::from_utf8(&bytes).unwrap_or_default();
+                        taken_paths::check_for_installer(cluster, text, &at, report);
+                        Content::new(bytes)
                     });
                 }
                 _ => report.error(
@@ -183,6 +187,10 @@ pub fn add_files(
         ..
     }: &mut Draft,
 ) -> Result<()> {
+    if machine.host.files.is_empty() {
+        return Ok(());
+    }
+    let taken = TakenPaths::of(cluster, machine);
     for (index, extra) in machine.host.files.iter().enumerate() {
         let mut file = File::public(extra.content.as_deref().unwrap_or_default());
         file.content = extra
@@ -193,19 +201,20 @@ pub fn add_files(
             .mode
             .as_ref()
             .map_or(Ok(file.mode), |mode| u32::from_str_radix(mode, 8))?;
-        plan.add_file(extra.path.as_str(), file).map_err(|clash| {
+        let mut added = plan.add_file(extra.path.as_str(), file);
+        if let (Ok(()), Some(clash)) = (&added, taken.against_file(&extra.path)) {
+            added = Err(clash.into());
+        }
+        added.map_err(|clash| {
             let at = match index.checked_sub(cluster.config.host.files.len()) {
                 Some(own) => format!("{}.host.files.{own}", machine.at),
                 None => format!("host.files.{index}"),
             };
-            cluster.document.refuse(
-                &at,
-                clash
-                    .errors()
-                    .map(|error| error.message.as_str())
-                    .collect::<String>(),
-                "give this file another path",
-            )
+            let mut report = Report::new(&cluster.document);
+            for error in clash.errors() {
+                report.error(&at, &error.message, &error.hint);
+            }
+            report.findings
         })?;
     }
     Ok(())

@@ -1,28 +1,33 @@
 //! The user's own cloud-config files. They are merged here, because in cloud-init a later part
 //! replaces an earlier one's lists.
 
+mod merge_how;
+mod power_state;
+mod users;
+
 use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
-use serde_json::{Value as Json, json};
+use serde_json::Value as Json;
 
+use super::login;
+use super::taken_paths::{self, NAMED_BY_NODE, TakenPaths, written_too};
 use crate::base::findings::{Findings, Refusal, unless_secret};
 use crate::base::input;
-use crate::base::yaml::{self, Document, Map, Node, Report, Value};
+use crate::base::yaml::{self, Document, Map, Node, Report, Value, typed};
 use crate::catalog::profile::Format;
 use crate::cluster::Cluster;
 use crate::features::draft::Draft;
 
-const NAMES: &str = "remove it: each machine is named after its node";
 const MODULES: &str = "remove it: it would replace the modules that start cozybake";
 const OURS: [(&str, &str); 10] = [
     ("cloud_init_modules", MODULES),
     ("cloud_config_modules", MODULES),
     ("cloud_final_modules", MODULES),
-    ("hostname", NAMES),
-    ("fqdn", NAMES),
-    ("preserve_hostname", NAMES),
+    ("hostname", NAMED_BY_NODE),
+    ("fqdn", NAMED_BY_NODE),
+    ("preserve_hostname", NAMED_BY_NODE),
     ("swap", "remove it: the kubelet needs swap off"),
     (
         "disable_ec2_metadata",
@@ -53,6 +58,13 @@ pub struct Merged {
     documents: Vec<Document>,
 }
 
+impl Merged {
+    pub(super) fn gives_a_way_in(&self) -> bool {
+        let mut written = self.documents.iter().flat_map(files);
+        users::give_a_way_in(&self.settings) || written.any(|(_, path, _)| login::holds_keys(&path))
+    }
+}
+
 pub fn read(cluster: &Cluster, report: &mut Report) -> Merged {
     let mut merged = Merged::default();
     let mut paths = HashSet::new();
@@ -69,12 +81,17 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Merged {
         };
         let mut own = Report::new(&document);
         let mut settings = settings_of(&document, &mut own);
+        merge_how::take(&mut settings, &merged.settings, &mut own);
+        users::check(&mut settings, &mut own);
+        check_for_installers(cluster, &settings, &mut own);
         // A key with no value gives way to the other file's.
         settings.retain(|key, value| !value.is_null() || !merged.settings.contains_key(key));
         merged
             .settings
             .retain(|key, value| !value.is_null() || !settings.contains_key(key));
-        for (at, path) in written_paths(&document).filter(|(_, path)| !paths.insert(path.clone())) {
+        for (at, path, _) in
+            files(&document).filter(|(_, path, appends)| !appends && !paths.insert(path.clone()))
+        {
             own.error(
                 at,
                 format!("{path} would be written twice"),
@@ -82,6 +99,7 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Merged {
             );
         }
         for clash in yaml::merge(&mut merged.settings, &settings) {
+            let clash = typed::unmarked(&clash);
             own.error(
                 &clash,
                 format!(
@@ -106,12 +124,51 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Merged {
             "use `ignition`",
         );
     }
-    // A list of users replaces the image's, and the cloud's SSH key would have no account.
-    if let Some(Json::Array(users)) = merged.settings.get_mut("users") {
-        users.retain(|user| user != "default");
-        users.insert(0, "default".into());
-    }
+    check_whole(cluster, &merged, report);
     merged
+}
+
+/// The rules that several files may meet together. Each finding goes to the first that has its key.
+fn check_whole(cluster: &Cluster, merged: &Merged, report: &mut Report) {
+    let settings = &merged.settings;
+    let report_on = |key| {
+        let mut documents = merged.documents.iter();
+        let first = documents.find(|document| document.root.get(key).is_some());
+        first.map(Report::new)
+    };
+    if let Some(mut own) = report_on("power_state") {
+        power_state::check(settings, &mut own);
+        report.findings.extend(own.findings);
+    }
+    if let Some(mut own) = report_on("users")
+        && !users::take_shared_keys(settings)
+    {
+        let hint = "list a user or `default`, or let root have them with `disable_root: false`";
+        if users::has_shared_keys(settings) || !cluster.config.ssh_authorized_keys.is_empty() {
+            own.error(
+                "users",
+                "with no users, `ssh_authorized_keys` have no account",
+                hint,
+            );
+        } else {
+            own.warn(
+                "users",
+                "with no users, keys that are given at launch have no account",
+                hint,
+            );
+        }
+        report.findings.extend(own.findings);
+    }
+}
+
+fn check_for_installers(cluster: &Cluster, settings: &Map, report: &mut Report) {
+    for key in ["bootcmd", "runcmd", "write_files"] {
+        let items = settings.get(key).and_then(Json::as_array);
+        for (index, item) in items.into_iter().flatten().enumerate() {
+            let at = format!("{key}.{index}");
+            taken_paths::check_for_installer(cluster, &item.to_string(), &at, report);
+        }
+    }
 }
 
 fn read_cloud_config(path: &Path) -> Result<String, Refusal> {
@@ -155,10 +212,7 @@ fn settings_of(document: &Document, report: &mut Report) -> Map {
     for (key, hint) in OURS.iter().filter(|(key, _)| settings.contains_key(*key)) {
         report.error(key, format!("`{key}` cannot be merged"), hint);
     }
-    settings.retain(|key, value| {
-        !(matches!(key.as_str(), "merge_how" | "merge_type")
-            || value.is_null() && is_list_of_ours(key))
-    });
+    settings.retain(|key, value| !(value.is_null() && is_list_of_ours(key)));
     for (key, _) in settings
         .iter()
         .filter(|(key, value)| is_list_of_ours(key) && !value.is_array())
@@ -176,9 +230,9 @@ fn settings_of(document: &Document, report: &mut Report) -> Map {
         .into_iter()
         .flatten()
         .enumerate();
-    for (index, _) in commands
-        .filter(|(_, command)| !matches!(command, Json::String(_) | Json::Array(_) | Json::Null))
-    {
+    for (index, _) in commands.filter(|(_, command)| {
+        !(typed::is_text(command) || command.is_array() || command.is_null())
+    }) {
         report.error(
             format!("runcmd.{index}"),
             "a command must be text, or a list of words",
@@ -204,46 +258,40 @@ fn as_cloud_init_reads(node: &Node, at: &str, report: &mut Report) -> Json {
         }
     };
     match &node.value {
-        _ if node.is_null() => Json::Null,
-        Value::Plain(text) => yaml::as_cloud_init_reads(text),
-        Value::Text(text) => json!(&**text),
         Value::List(items) => items
             .iter()
             .enumerate()
             .map(|(index, item)| as_cloud_init_reads(item, &child(&index.to_string()), report))
             .collect(),
-        Value::Map(entries) => {
-            let names = entries
-                .iter()
-                .map(|(key, value)| (key.text().unwrap_or_default(), value));
-            names
-                .map(|(name, value)| (name, as_cloud_init_reads(value, &child(name), report)))
-                .collect()
-        }
-        Value::Tagged(_) => {
+        Value::Map(entries) => entries
+            .iter()
+            .map(|(key, value)| {
+                let at = child(key.text().unwrap_or_default());
+                (typed::key(key), as_cloud_init_reads(value, &at, report))
+            })
+            .collect(),
+        _ => typed::scalar(node).unwrap_or_else(|| {
             let hint = "quote text that starts with `!`; for a file's content, drop the tag and use `encoding: b64`";
             report.error(at, yaml::tag_refusal().message, hint);
             Json::Null
-        }
+        }),
     }
 }
 
-/// Each with its place in the document.
-fn written_paths(document: &Document) -> impl Iterator<Item = (String, String)> {
+/// Of each entry of `write_files`: the place of its path, that path, and whether it only appends.
+fn files(document: &Document) -> impl Iterator<Item = (String, String, bool)> {
     let files = document
         .root
         .get("write_files")
-        .map_or(&[][..], Node::items)
-        .iter()
-        .enumerate();
-    let replacing = files.filter(|(_, file)| {
-        file.get("append")
+        .map_or(&[][..], Node::items);
+    files.iter().enumerate().filter_map(|(index, file)| {
+        let appends = file
+            .get("append")
             .and_then(Node::text)
-            .and_then(yaml::as_bool)
-            != Some(true)
-    });
-    replacing
-        .filter_map(|(index, file)| Some((format!("write_files.{index}.path"), normal_path(file)?)))
+            .and_then(yaml::as_bool);
+        let at = format!("write_files.{index}.path");
+        Some((at, normal_path(file)?, appends == Some(true)))
+    })
 }
 
 /// As cloud-init resolves it: from the root, and without looking at the disk.
@@ -259,31 +307,38 @@ fn normal_path(file: &Node) -> Option<String> {
     Some(path.display().to_string())
 }
 
-pub fn add(Draft { inputs, plan, .. }: &mut Draft) -> Result<()> {
+pub fn add(
+    Draft {
+        cluster,
+        inputs,
+        machine,
+        plan,
+        ..
+    }: &mut Draft,
+) -> Result<()> {
     let merged = &inputs.cloud_config;
-    if plan.format != Format::CloudInit {
+    if plan.format != Format::CloudInit || merged.documents.is_empty() {
         return Ok(());
     }
+    let taken = TakenPaths::of(cluster, machine);
     let mut findings = Findings::default();
     for document in &merged.documents {
-        for (index, file) in document
-            .root
-            .get("write_files")
-            .map_or(&[][..], Node::items)
-            .iter()
-            .enumerate()
-        {
-            if let Some(path) = normal_path(file).filter(|path| plan.files.contains_key(path)) {
-                let hint = "use the cluster file's own setting, or a drop-in file beside it";
-                findings.extend(document.refuse(
-                    &format!("write_files.{index}.path"),
-                    format!("cozybake writes {path} too"),
-                    hint,
-                ));
+        for (at, path, _) in files(document) {
+            let hint = "use the cluster file's own setting, or a drop-in file beside it";
+            let planned = plan
+                .file_in_the_way(&path)
+                .map(|ours| written_too(ours, hint));
+            if let Some(clash) = planned.or(taken.against_file(&path)) {
+                findings.extend(document.refuse(&at, clash.message, clash.hint));
             }
         }
     }
     findings.into_result()?;
     plan.cloud_config = merged.settings.clone();
+    users::keep_default(
+        &mut plan.cloud_config,
+        &machine.profile,
+        cluster.config.provider,
+    );
     Ok(())
 }
