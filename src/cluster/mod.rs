@@ -1,10 +1,19 @@
 //! The cluster file, resolved into machines and checked by the rules that no feature owns.
 
+mod addresses;
+pub mod capacity;
+mod disks;
+pub mod logins;
 mod machine;
+mod ports;
+mod reservations;
 mod rules;
 pub mod sources;
 mod static_network;
+mod urls;
+mod vip;
 
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -137,6 +146,11 @@ impl Cluster {
         networks.sort();
         networks.dedup();
         networks
+    }
+
+    /// Whether it is in `node_cidrs`, or those are not known.
+    fn may_be_a_nodes(&self, ip: Ipv4Addr) -> bool {
+        self.node_cidrs.is_empty() || self.node_cidrs.iter().any(|range| range.contains(&ip))
     }
 
     pub fn name(&self) -> &str {

@@ -1,13 +1,14 @@
-//! Rules about names, roles and addresses that span several values.
+//! Rules about names and roles, and the order of all rules that span several values.
 
 use std::collections::HashMap;
 use std::fmt::Display;
 use std::hash::Hash;
 
-use super::{Cluster, Machine};
+use super::{Cluster, Machine, addresses, disks, logins, ports, reservations, urls, vip};
 use crate::base::values::{Address, Cidr};
 use crate::base::yaml::Report;
 use crate::config::Role;
+use crate::config::cozystack::CLUSTER_DOMAIN;
 
 /// Leaves room for `-255-255-255-255` in a 63-character node name.
 const LONGEST_GROUP_NAME: usize = 47;
@@ -21,7 +22,10 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     unique(cluster, report, "public_ip", |machine| machine.public_ip);
     unique(cluster, report, "mac", |machine| machine.mac.as_ref());
     roles(cluster, report);
-    ranges(cluster, report);
+    ports::check(&cluster.config, report);
+    urls::check(&cluster.config, report);
+    logins::check(cluster, report);
+    host_names(cluster, report);
     if cluster.node_cidrs.len() > MAX_NODE_CIDRS {
         let message = format!("the nodes are in more than {MAX_NODE_CIDRS} networks");
         return report.error(
@@ -31,12 +35,15 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         );
     }
     room_for_the_unaddressed(cluster, report);
+    addresses::check(cluster, report);
+    vip::check(cluster, report);
     for machine in &cluster.machines {
+        disks::check(machine, report);
+        reservations::check(cluster, machine, report);
         if machine.is_group {
             group(machine, report);
-        } else if let Some(ip) = machine.ip {
-            address(cluster, machine, ip, report);
-        } else if machine.role == Role::Server && cluster.machines.len() > 1 {
+        } else if machine.ip.is_none() && machine.role == Role::Server && cluster.machines.len() > 1
+        {
             let message = format!(
                 "the server `{}` has no `ip`, so the other machines cannot find it",
                 machine.name
@@ -152,90 +159,38 @@ fn roles(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-fn ranges(cluster: &Cluster, report: &mut Report) {
-    let network = &cluster.config.network;
-    let ranges = network.cluster_ranges();
-    for (index, (key, range)) in ranges.iter().enumerate() {
-        let nodes = network
-            .node_cidrs
-            .iter()
-            .map(|range| ("node_cidrs", *range));
-        for (other_key, other) in ranges[..index]
-            .iter()
-            .copied()
-            .chain(nodes)
-            .filter(|(_, other)| range.overlaps(other))
-        {
-            let written = if cluster
-                .document
-                .root
-                .at(&format!("network.{key}"))
-                .is_some()
-            {
-                key
-            } else {
-                other_key
-            };
-            report.error(
-                format!("network.{written}"),
-                format!("`{key}` {range} overlaps `{other_key}` {other}"),
-                "move one of them",
-            );
-        }
-        let (widest, narrowest) = if *key == "service_cidr" {
-            (12, 27)
-        } else {
-            (8, 24)
-        };
-        if !(widest..=narrowest).contains(&range.prefix_len()) {
-            let hint = format!("use a prefix length from {widest} to {narrowest}");
-            report.error(
-                format!("network.{key}"),
-                format!("{range} is the wrong size for `{key}`"),
-                hint,
-            );
+fn host_names(cluster: &Cluster, report: &mut Report) {
+    let config = &cluster.config;
+    let is_internal = |host: &str| {
+        host.ends_with(".svc")
+            || host == CLUSTER_DOMAIN
+            || host.ends_with(&format!(".{CLUSTER_DOMAIN}"))
+    };
+    let endpoint = config.api.endpoint.as_ref().map(|endpoint| endpoint.host());
+    let root = config
+        .cozystack
+        .root_host
+        .as_ref()
+        .map(|host| host.as_str());
+    for (at, host) in [("api.endpoint", endpoint), ("cozystack.root_host", root)] {
+        if let Some(host) = host.filter(|host| is_internal(host)) {
+            let message = format!("`{host}` has a meaning only inside the cluster");
+            report.warn(at, message, "give a name of your own domain");
         }
     }
-    if network
-        .pod_gateway
-        .is_some_and(|gateway| !network.pod_cidr.contains(&*gateway))
-    {
-        report.error(
-            "network.pod_gateway",
-            "the pod gateway is outside `pod_cidr`",
-            "leave it out to get the first address",
+    if let Some(Ok(ip)) = root.map(str::parse::<Address>) {
+        let message = format!("{ip} is not a domain, and services get names under it");
+        report.warn(
+            "cozystack.root_host",
+            message,
+            "give a domain whose names lead to it",
         );
     }
-    if matches!(
-        cluster.config.api.port(),
-        2378..=2380 | 10249 | 10250 | u16::MAX
-    ) {
-        report.error(
-            "api.port",
-            "this port or the next is not free on a server",
-            "leave it out to get 6443",
-        );
-    }
-}
-
-fn address(cluster: &Cluster, machine: &Machine, ip: Address, report: &mut Report) {
-    let at = || format!("{}.ip", machine.at);
-    let ranges = cluster.config.network.cluster_ranges();
-    if let Some((key, range)) = ranges.iter().find(|(_, range)| range.contains(&*ip)) {
-        report.error(
-            at(),
-            format!("{ip} is inside `{key}` {range}"),
-            format!("move `network.{key}` away from the nodes"),
-        );
-    } else if !cluster.node_cidrs.is_empty()
-        && !cluster.node_cidrs.iter().any(|range| range.contains(&*ip))
-    {
-        let hint = "list every network that holds nodes in `network.node_cidrs`";
-        report.error(
-            at(),
-            format!("{ip} is outside `node_cidrs`, so the other nodes' firewalls would refuse it"),
-            hint,
-        );
+    for machine in &cluster.machines {
+        if !machine.is_group && machine.name.as_str() == "localhost" {
+            let message = "to every other machine, this name means itself";
+            report.warn(format!("{}.name", machine.at), message, "choose another");
+        }
     }
 }
 

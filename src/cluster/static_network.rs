@@ -7,6 +7,7 @@ use std::path::Path;
 use ipnet::IpNet;
 
 use super::{Cluster, Machine};
+use crate::base::values::Mac;
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Format, Profile};
 use crate::catalog::provider::Provider;
@@ -24,7 +25,7 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
     let declared = cluster
         .machines
         .iter()
-        .filter_map(|machine| Some(((*machine.ip?).into(), machine)));
+        .filter_map(|machine| Some((machine.mac.clone()?, machine)));
     let (mut models, mut owners) = (Vec::new(), declared.collect());
     for (index, machine) in cluster.machines.iter().enumerate() {
         let profile = &machine.profile;
@@ -42,7 +43,9 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
             }
         };
         if let Some(model) = model {
-            check_place(cluster, machine, &model, &mut owners, report);
+            check_place(cluster, machine, &model, report);
+            check_macs(machine, &model, &mut owners, report);
+            check_way_out(cluster, machine, &model, report);
             models.push((index, model));
         }
     }
@@ -132,14 +135,7 @@ fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> Opti
     })
 }
 
-/// `owners` has the addresses of the machines so far.
-fn check_place<'a>(
-    cluster: &Cluster,
-    machine: &'a Machine,
-    model: &Model,
-    owners: &mut HashMap<IpAddr, &'a Machine>,
-    report: &mut Report,
-) {
+fn check_place(cluster: &Cluster, machine: &Machine, model: &Model, report: &mut Report) {
     use Provider::{Aws, Azure, Digitalocean, Gcp, Hetzner, Oci};
     let (name, at, provider) = (
         &machine.name,
@@ -171,50 +167,75 @@ fn check_place<'a>(
             hint,
         );
     }
-    let mut candidates = Vec::new();
-    for (net, ip) in model.addresses().filter_map(|(_, net)| {
-        if let IpNet::V4(v4) = net {
-            Some((net, v4.addr()))
-        } else {
-            None
-        }
-    }) {
-        for (key, range) in cluster
-            .config
-            .network
-            .cluster_ranges()
-            .iter()
-            .filter(|(_, range)| range.contains(&ip))
-        {
-            if machine.ip.is_none_or(|own| *own != ip) {
-                report.error(
-                    &at,
-                    format!("{ip} is inside `{key}` {range}"),
-                    format!("move `network.{key}` away from it"),
-                );
-            }
-        }
-        if cluster.node_cidrs.is_empty()
-            || cluster.node_cidrs.iter().any(|range| range.contains(&ip))
-        {
-            candidates.push(ip.to_string());
-            let first = *owners.entry(net.addr()).or_insert(machine);
-            // Two equal values of `ip` are reported as such.
-            if first.name != *name && (first.ip != machine.ip || machine.ip.is_none()) {
-                report.error(
-                    &at,
-                    format!("`{name}` and `{}` would both have {ip}", first.name),
-                    "give each its own `network`",
-                );
-            }
-        }
-    }
+    let candidates: Vec<_> = model
+        .addresses()
+        .map(|(_, net)| net.addr())
+        .filter(
+            |ip| matches!(ip, IpAddr::V4(ip) if !ip.is_loopback() && cluster.may_be_a_nodes(*ip)),
+        )
+        .collect();
     check_address(machine, model, &candidates, report);
 }
 
-fn check_address(machine: &Machine, model: &Model, candidates: &[String], report: &mut Report) {
+/// `owners` has the MAC addresses of the machines so far.
+fn check_macs<'a>(
+    machine: &'a Machine,
+    model: &Model,
+    owners: &mut HashMap<Mac, &'a Machine>,
+    report: &mut Report,
+) {
+    // Two equal values of `mac` are reported as such.
+    let found_by = model.interfaces.iter().filter_map(Interface::mac);
+    for mac in found_by.filter(|mac| machine.mac.as_ref() != Some(mac)) {
+        let first = *owners.entry(mac.clone()).or_insert(machine);
+        if first.at != machine.at {
+            report.error(
+                format!("{}.network", machine.at),
+                format!(
+                    "`{}` looks for the MAC address {mac}, and `{}` has it already",
+                    machine.name, first.name
+                ),
+                "give each its own `network`, or match by name",
+            );
+        }
+    }
+}
+
+fn check_way_out(cluster: &Cluster, machine: &Machine, model: &Model, report: &mut Report) {
+    let (at, subject, route_hint, dns_hint) = match machine.network {
+        Some(_) => (
+            format!("{}.network", machine.at),
+            format!("`{}` has", machine.name),
+            "add a route `{to: default, via: ROUTER}`",
+            "add `nameservers`",
+        ),
+        None => (
+            "network.prefix".into(),
+            "these addresses come with".into(),
+            "add `gateway`",
+            "add `dns`",
+        ),
+    };
+    if !model.has_default_route() {
+        let message =
+            format!("{subject} no default route, which Kubernetes needs even on a closed network");
+        report.warn(&at, message, route_hint);
+    }
+    // A proxy looks names up for its clients.
+    let proxy = cluster
+        .config
+        .proxy
+        .as_ref()
+        .and_then(|proxy| proxy.url.host());
+    if !model.has_name_server() && !matches!(proxy, Some(url::Host::Ipv4(_))) {
+        let message = format!("{subject} no name server, so downloads by name would fail");
+        report.warn(&at, message, dns_hint);
+    }
+}
+
+fn check_address(machine: &Machine, model: &Model, candidates: &[IpAddr], report: &mut Report) {
     let (name, at) = (&machine.name, &machine.at);
-    let has_dhcp = model.interfaces.iter().any(|interface| interface.dhcp4);
+    let has_dhcp = model.has_dhcp4();
     match machine.ip.map(|ip| IpAddr::from(*ip)) {
         Some(ip) if model.addresses().any(|(_, net)| net.addr() == ip) => {}
         // A reservation, unless a static address in the same network shows it to be a slip.

@@ -15,7 +15,8 @@ pub struct Api {
     pub endpoint: Option<Endpoint>,
     /// A free address on the servers' network, which kube-vip moves to a server that is up.
     pub vip: Option<Address>,
-    /// The interface for `vip`. Default: the one with the default route.
+    /// The interface for `vip`. Default: the one on its network, if the servers' static networks
+    /// show it, else the one with the default route.
     pub vip_interface: Option<Word>,
     /// The port that servers listen on; the next one is taken too. Default: 6443.
     pub port: Option<NonZeroU16>,

@@ -5,8 +5,8 @@ use std::num::NonZeroU16;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Role;
 use super::releases::{Digests, K3S, Release, Version};
+use super::{Config, Role};
 use crate::base::values::Url;
 use crate::base::yaml::Map;
 
@@ -25,6 +25,13 @@ pub struct K3s {
     pub server_config: Map,
     /// The same for agents.
     pub agent_config: Map,
+}
+
+impl Config {
+    /// The mirror of the engine's downloads, with its dotted path.
+    pub fn engine_url(&self) -> (&'static str, Option<&Url>) {
+        ("k3s.url", self.k3s.url.as_ref())
+    }
 }
 
 impl K3s {

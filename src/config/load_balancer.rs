@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::num::NonZeroU32;
 
 use anyhow::Result;
+use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -54,6 +55,17 @@ impl Span {
         Self {
             first: Address(network.network()),
             last: Address(network.broadcast()),
+        }
+    }
+
+    /// The network that has just these addresses.
+    pub fn as_network(&self) -> Option<Ipv4Net> {
+        let length = (self.first.to_bits() ^ self.last.to_bits()).leading_zeros();
+        let network = Ipv4Net::new_assert(*self.first, length as u8).trunc();
+        if Self::of(Cidr(network)) == *self {
+            Some(network)
+        } else {
+            None
         }
     }
 

@@ -8,7 +8,7 @@ use crate::base::values::{Address, Cidr};
 #[derive(Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Network {
-    /// Default: 10.42.0.0/16.
+    /// Each node takes a /24 of it. Default: 10.42.0.0/16.
     pub pod_cidr: Cidr,
     /// Default: the first address of `pod_cidr`.
     pub pod_gateway: Option<Address>,

@@ -58,18 +58,43 @@ fn parse_cpu_list(text: &str) -> Result<String, Refusal> {
     }
 }
 
+impl CpuList {
+    pub fn highest(&self) -> u16 {
+        let numbers = self
+            .split([',', '-'])
+            .filter_map(|number| number.parse().ok());
+        numbers.max().unwrap_or(0)
+    }
+}
+
 checked!(
     /// A whole number of `Mi`, `Gi` or `Ti`.
     Bytes(String) = parse_bytes
 );
 
+fn mebibytes(text: &str) -> Option<u64> {
+    let mut units = [("Mi", 0), ("Gi", 10), ("Ti", 20)].into_iter();
+    units.find_map(|(unit, shift)| {
+        let number: NonZeroU32 = text.strip_suffix(unit)?.parse().ok()?;
+        Some(u64::from(number.get()) << shift)
+    })
+}
+
 fn parse_bytes(text: &str) -> Result<String, Refusal> {
-    let number = ["Mi", "Gi", "Ti"]
-        .iter()
-        .find_map(|unit| text.strip_suffix(unit)?.parse::<NonZeroU32>().ok());
-    number
-        .map(|_| text.into())
-        .ok_or_else(|| not_a("an amount of memory", text, "write it like 512Mi or 4Gi"))
+    match mebibytes(text) {
+        Some(_) => Ok(text.into()),
+        None => Err(not_a(
+            "an amount of memory",
+            text,
+            "write it like 512Mi or 4Gi",
+        )),
+    }
+}
+
+impl Bytes {
+    pub fn mebibytes(&self) -> u64 {
+        mebibytes(self).unwrap_or(0)
+    }
 }
 
 impl Tuning {

@@ -34,7 +34,8 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     services::check(cluster, report);
     storage::check(cluster, report);
     load_balancer::check(cluster, report);
-    vip::check(cluster, report);
+    hardening::check(cluster, report);
+    ignition_distro::check(cluster, report);
     proxy::check(cluster, report);
     registries::check(cluster, report);
     tuning::check(cluster, report);

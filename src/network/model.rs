@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use crate::base::values::Mac;
+use crate::catalog::profile::NetworkForm;
 use crate::config::netplan::bond;
 
 pub struct Model {
@@ -102,6 +103,37 @@ impl Model {
             .find(|interface| interface.members().contains(&member.name))
     }
 
+    pub fn has_dhcp4(&self) -> bool {
+        self.interfaces.iter().any(|interface| interface.dhcp4)
+    }
+
+    pub fn has_name_server(&self) -> bool {
+        self.interfaces
+            .iter()
+            .any(|it| !it.dns.is_empty() || it.dhcp4 || it.dhcp6)
+    }
+
+    /// For IPv4.
+    pub fn has_default_route(&self) -> bool {
+        self.interfaces
+            .iter()
+            .any(|interface| interface.default_metric().is_some())
+    }
+
+    /// The interface whose IPv4 default route wins, if that is beyond doubt.
+    pub fn way_out(&self) -> Option<&Interface> {
+        let best = self
+            .interfaces
+            .iter()
+            .filter_map(Interface::default_metric)
+            .min()?;
+        let mut winners = self
+            .interfaces
+            .iter()
+            .filter(|it| it.default_metric() == Some(best));
+        winners.next().filter(|_| winners.next().is_none())
+    }
+
     /// Every static address, with its interface.
     pub fn addresses(&self) -> impl Iterator<Item = (&Interface, IpNet)> {
         self.interfaces
@@ -116,6 +148,38 @@ impl Interface {
             self.kind,
             Kind::Named | Kind::ByMac { .. } | Kind::ByPattern(_)
         )
+    }
+
+    /// Whether no other machine is on its link.
+    pub fn is_local(&self) -> bool {
+        self.name == "lo"
+            || matches!(&self.kind, Kind::Bridge { members, .. } if members.is_empty())
+    }
+
+    /// Its name on the machine, if that is known.
+    pub fn real_name(&self, form: NetworkForm) -> Option<&str> {
+        let renames_all = matches!(form, NetworkForm::V1 | NetworkForm::Wicked);
+        match self.kind {
+            Kind::ByMac {
+                is_renamed: false, ..
+            } if !renames_all => None,
+            Kind::ByPattern(_) => None,
+            _ => Some(&self.name),
+        }
+    }
+
+    /// Of its best IPv4 default route.
+    fn default_metric(&self) -> Option<u32> {
+        const OF_DHCP: u32 = 100;
+        let defaults = self
+            .routes
+            .iter()
+            .filter(|route| route.is_default() && route.is_ipv4());
+        let leased = if self.dhcp4 { Some(OF_DHCP) } else { None };
+        defaults
+            .map(|route| route.metric.unwrap_or(0))
+            .chain(leased)
+            .min()
     }
 
     pub fn mac(&self) -> Option<&Mac> {

@@ -330,10 +330,10 @@ fn a_damaged_secrets_file_is_refused_without_being_quoted() {
 #[test]
 fn files_as_people_save_them_give_the_same_bytes() {
     let clean = "distro: ubuntu2404\nprovider: aws\nhost: {kubevirt: false}\nk3s: {version: v1.36.2+k3s1}\ncozystack: {version: 1.6.2}
-nodes:\n  - {name: a, role: server, ip: 10.0.0.1, labels: {x: 'no'}}\n  - {name: b, role: agent, ip: 10.0.0.2, labels: {x: 'no'}}\n";
+nodes:\n  - {name: a, role: server, ip: 10.0.0.11, labels: {x: 'no'}}\n  - {name: b, role: agent, ip: 10.0.0.12, labels: {x: 'no'}}\n";
     let untidy = "---\n\n# A comment\ndistro: 'Ubuntu-24.04'  \nprovider: AWS\nhost:\n    kubevirt: No\napi:\nk3s: {version: 1.36.2+k3s1}
 cozystack: {version: \"v1.6.2\"}\nx-base: &base {role: Agent, labels: {x: no}}
-nodes:\n- {<<: *base, name: a, role: SERVER, ip: \"10.0.0.1\"}\n- <<: [*base]\n  name: b\n  ip: 10.0.0.2";
+nodes:\n- {<<: *base, name: a, role: SERVER, ip: \"10.0.0.11\"}\n- <<: [*base]\n  name: b\n  ip: 10.0.0.12";
     let on_windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let utf16: Vec<u8> = on_windows(untidy)
         .encode_utf16()

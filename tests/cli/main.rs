@@ -25,6 +25,7 @@ mod own_configs;
 mod payload;
 mod platform;
 mod render;
+mod rules;
 mod serve;
 mod site;
 mod size;

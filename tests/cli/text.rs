@@ -45,6 +45,11 @@ fn any_text() -> impl Strategy<Value = String> {
     prop::collection::vec(piece, 1..5).prop_map(|pieces| pieces.concat())
 }
 
+/// One that is nothing but a variable would be refused.
+fn as_password(text: &str) -> String {
+    format!("x{text}")
+}
+
 /// JSON is YAML, once the characters that YAML forbids are escaped too.
 fn yaml(value: Value) -> String {
     let escape = |c: char| {
@@ -64,6 +69,7 @@ proptest! {
     fn text_stays_text(text in any_text(), provider in prop::sample::select(&["metal", "oci", "aws"][..])) {
         let line = format!("x {} x", text.replace(char::is_control, " ").split_whitespace().collect::<Vec<_>>().join(" ")).replace("  ", " ");
         let key = format!("{ED25519_KEY} {line}");
+        let login = as_password(&text);
         let project = Project::new(&yaml(json!({
             "distro": "own",
             "provider": provider,
@@ -71,7 +77,7 @@ proptest! {
             "host": {"sysctls": {"kernel.x": line}, "files": [{"path": "/etc/a", "content": text}]},
             "k3s": {"server_config": {"pause-image": text}},
             "cozystack": {"values": {"a": text, "b": {&text: [text]}}},
-            "registries": {"auth": {"r": {"username": text, "password": text}}},
+            "registries": {"auth": {"r": {"username": login, "password": login}}},
         })));
         project.write("own.yaml", yaml(json!({"extends": "debian12", "archives": [text, text]})));
         let machine = crate::common::Machine::from(&project.bytes("render --profile own.yaml"));
@@ -82,7 +88,7 @@ proptest! {
         prop_assert_eq!(&machine.k3s()["pause-image"], &json!(text));
         prop_assert_eq!(&machine.package_values()["b"], &json!({&text: [text]}));
         let registries = machine.objects("/etc/rancher/k3s/registries.yaml");
-        prop_assert_eq!(&registries[0]["configs"]["r"]["auth"], &json!({"username": text, "password": text}));
+        prop_assert_eq!(&registries[0]["configs"]["r"]["auth"], &json!({"username": login, "password": login}));
         let settings: Value = Document::parse(None, &machine.0.settings).unwrap().decode().unwrap();
         prop_assert_eq!(&settings["ssh_authorized_keys"], &json!([key]));
 
@@ -94,6 +100,7 @@ proptest! {
 
     #[test]
     fn a_proxy_password_is_one_inert_word_to_bash_and_systemd(text in any_text()) {
+        let text = as_password(&text);
         let proxy = json!({"url": "http://p:3128", "username": "me", "password": text});
         let project = Project::new(&yaml(json!({"distro": "debian12", "provider": "metal", "proxy": proxy, "network": {"node_cidrs": ["10.0.0.0/24"]}})));
         let machine = project.node("server-1");

@@ -93,15 +93,19 @@ fn parse_mac(text: &str) -> Result<String, Refusal> {
         && mac
             .split(':')
             .all(|pair| pair.len() == 2 && hex::decode(pair).is_ok());
-    if is_mac {
-        Ok(mac)
-    } else {
-        Err(not_a(
+    if !is_mac {
+        return Err(not_a(
             "a MAC address",
             text,
             "write it like 52:54:00:12:34:56",
-        ))
+        ));
     }
+    let is_multicast = u8::from_str_radix(&mac[..2], 16).is_ok_and(|first| first & 1 == 1);
+    if is_multicast || mac == "00:00:00:00:00:00" {
+        let hint = "copy it from `ip link`: the first number is even, and not all are zero";
+        return Err(not_a("the MAC address of an interface", text, hint));
+    }
+    Ok(mac)
 }
 
 checked!(

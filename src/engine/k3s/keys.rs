@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::base::findings::{Refusal, nearest, unless_secret};
 use crate::base::yaml::{self, Map, Report};
+use crate::cluster::logins;
 use crate::config::{LabelKey, LabelValue, Role, Taint};
 
 const NOT_OPTIONAL: &str = "remove it: Cozystack needs the value that cozybake sets";
@@ -12,7 +13,7 @@ const SECRETS: &str = "remove it: tokens come from the secrets file";
 const FOUNDING: &str = "remove it: each node decides at boot whether to found or join, on etcd";
 
 /// Keys that cozybake sets or relies on, each with its remedy.
-const OWNED: [(&str, &str); 26] = [
+const OWNED: [(&str, &str); 27] = [
     ("advertise-address", "set the node's `ip`"),
     ("agent-token", SECRETS),
     ("agent-token-file", SECRETS),
@@ -21,6 +22,7 @@ const OWNED: [(&str, &str); 26] = [
     ("cluster-domain", NOT_OPTIONAL),
     ("cluster-init", FOUNDING),
     ("cluster-reset", FOUNDING),
+    ("cluster-reset-restore-path", FOUNDING),
     ("data-dir", "mount the disk at /var/lib/rancher instead"),
     ("datastore-endpoint", FOUNDING),
     ("disable-agent", NOT_OPTIONAL),
@@ -55,7 +57,7 @@ const SAME_ON_ALL_SERVERS: &str = "cluster-dns disable disable-cloud-controller 
     embedded-registry flannel-external-ip flannel-ipv6-masq secrets-encryption secrets-encryption-provider supervisor-metrics";
 
 /// Beside those above.
-const SERVERS_ONLY: &str = "advertise-port apiserver-bind-address cluster-reset-restore-path datastore-cafile \
+const SERVERS_ONLY: &str = "advertise-port apiserver-bind-address datastore-cafile \
     datastore-certfile datastore-keyfile default-local-storage-path disable-controller-manager disable-scheduler helm-job-image \
     kube-apiserver-arg kube-cloud-controller-manager-arg kube-controller-manager-arg kube-scheduler-arg service-node-port-range \
     servicelb-namespace system-default-registry tls-san tls-san-security write-kubeconfig \
@@ -64,6 +66,10 @@ const SERVERS_ONLY: &str = "advertise-port apiserver-bind-address cluster-reset-
     etcd-s3-folder etcd-s3-insecure etcd-s3-proxy etcd-s3-region etcd-s3-retention etcd-s3-secret-key etcd-s3-session-token \
     etcd-s3-skip-ssl-verify etcd-s3-timeout etcd-snapshot-compress etcd-snapshot-dir etcd-snapshot-name \
     etcd-snapshot-reconcile-interval etcd-snapshot-retention etcd-snapshot-schedule-cron";
+
+/// These concern Flannel and kube-proxy, which are off.
+const REPLACED: &str = "flannel-cni-conf flannel-conf flannel-external-ip flannel-iface flannel-ipv6-masq kube-proxy-arg";
+const CREDENTIALS: &str = "etcd-s3-access-key etcd-s3-secret-key etcd-s3-session-token";
 
 fn is_among(names: &str, key: &str) -> bool {
     names.split(' ').any(|name| name == key)
@@ -118,13 +124,24 @@ pub(super) fn check(
         } else if !is_for_servers && !is_among(BOTH_ROLES, key) {
             check_unknown(key, &at, report);
         }
-        let items = value
-            .as_array()
-            .map_or(std::slice::from_ref(value), Vec::as_slice);
-        for item in items {
+        if is_among(REPLACED, key) {
+            let message = format!("`{key}` has no effect, as Cozystack brings its own network");
+            report.warn(&at, message, "remove it");
+        }
+        for item in items(value) {
             report.accept(&at, check_item(key, item));
+            if let Some(text) = item.as_str().filter(|_| is_among(CREDENTIALS, key)) {
+                logins::check_expanded(text, &at, "this value", report);
+            }
         }
     }
+}
+
+/// One value stands for a list of one.
+pub(super) fn items(value: &Value) -> &[Value] {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// A near miss is a typo. Anything else may be newer than this list.

@@ -3,6 +3,7 @@
 mod config_file;
 mod footprint;
 mod keys;
+mod passed_on;
 mod rules;
 
 use anyhow::Result;

@@ -1,8 +1,8 @@
 //! Rules for the section `k3s`, at the top of the cluster file and on each node.
 
-use super::keys;
+use super::{keys, passed_on};
 use crate::base::yaml::Report;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, capacity};
 use crate::config::Role;
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
@@ -16,6 +16,20 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
                 version.major, version.minor, version.patch
             ),
         );
+    }
+    check_mirrors(cluster, report);
+    passed_on::check(cluster, report);
+    if let Some(server) = cluster.servers().next() {
+        capacity::check(
+            cluster,
+            passed_on::node_prefix_len(&cluster.config, server),
+            report,
+        );
+    }
+    if let Some(pods) = capacity::too_few_pods(cluster) {
+        let message =
+            format!("the nodes hold {pods} pods in all, which may be too few for Cozystack");
+        report.warn("k3s.max_pods", message, "leave it out to get 220 on each");
     }
     for role in [Role::Server, Role::Agent] {
         let (key, config) = cluster.config.k3s.config_of(role);
@@ -50,6 +64,29 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
                     format!("use `{}`", own.config_of(machine.role).0),
                 );
             }
+        }
+    }
+}
+
+fn check_mirrors(cluster: &Cluster, report: &mut Report) {
+    let config = &cluster.config;
+    let release = config.k3s.release();
+    if release.url.contains("+k3s") || release.url.to_lowercase().contains("%2bk3s") {
+        let hint = "give the folder that holds a folder for each version";
+        report.warn(
+            "k3s.url",
+            "cozybake adds the version and the file's name to this URL",
+            hint,
+        );
+    }
+    for (key, release) in [("k3s", release), ("helm", config.helm.release())] {
+        let is_pinned = !release.digests.is_empty() || config.bundle.is_some();
+        if release.url.starts_with("http://") && !is_pinned {
+            report.warn(
+                format!("{key}.url"),
+                "over plain HTTP, nothing vouches for the checksum file beside this download",
+                "add `sha256`, or use https://",
+            );
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Taking artifacts from a bundle, in place of their makers' servers.
 
 use super::install;
+use crate::base::values::Address;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::bundle::Bundle;
@@ -30,6 +31,28 @@ fn needs_packages_mirror(cluster: &Cluster) -> bool {
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
+    let config = &cluster.config;
+    let is_closed = config.bundle.is_some() && config.registries.fallback == Some(false);
+    if is_closed
+        && cluster
+            .machines
+            .iter()
+            .any(|it| it.host.ntp_servers.is_empty())
+    {
+        let message = "on a closed network, nodes cannot reach their distro's time servers";
+        report.warn("bundle", message, "set `host.ntp_servers`");
+    }
+    let host = packages_url(cluster)
+        .and_then(|url| Some(url::Url::parse(&url).ok()?.host_str()?.to_owned()));
+    if let Some(host) = host
+        && (host.parse::<Address>().is_ok() || !config.host.ca_certificates.is_empty())
+    {
+        report.warn(
+            "registries.mirrors",
+            format!("Flux fetches Cozystack's packages from `{host}`, and takes only a publicly trusted certificate"),
+            "make sure that this mirror has one",
+        );
+    }
     if needs_packages_mirror(cluster) && packages_url(cluster).is_none() {
         report.warn(
             if cluster.config.bundle.is_some() {

@@ -1,7 +1,11 @@
-//! `hardening: cis`: the settings of the CIS benchmark, as far as Cozystack allows.
+//! `hardening: cis`: the settings of the CIS benchmark, as far as Cozystack allows, and the rules
+//! for what a user sets against them.
 
 use serde_json::json;
 
+use crate::base::yaml::Report;
+use crate::catalog::provider::Provider;
+use crate::cluster::{Cluster, Machine};
 use crate::config::Role;
 use crate::config::hardening::Hardening;
 use crate::engine::kubernetes::Admission;
@@ -26,6 +30,63 @@ const API_SERVER_ARGS: [&str; 4] = [
     "service-account-extend-token-expiration=false",
 ];
 
+fn needs_kernel_defaults(cluster: &Cluster, _: &Machine) -> bool {
+    cluster.config.hardening != Hardening::None
+}
+
+pub fn check(cluster: &Cluster, report: &mut Report) {
+    for machine in &cluster.machines {
+        check_sysctls(cluster, machine, report);
+        if machine.host.metadata_guard == Some(false) && serves_secrets_as_metadata(cluster) {
+            report.warn(
+                cluster.origin_of(machine, "host.metadata_guard"),
+                "any pod can read the node's user-data, and the cluster's tokens in it",
+                "set `payload.url`, and delete each payload once its machine has booted",
+            );
+        }
+    }
+}
+
+fn serves_secrets_as_metadata(cluster: &Cluster) -> bool {
+    use Provider::{Kubevirt, Metal, Proxmox, Vmware};
+    let config = &cluster.config;
+    config.payload.url.is_none() && !matches!(config.provider, Metal | Proxmox | Vmware | Kubevirt)
+}
+
+fn check_sysctls(cluster: &Cluster, machine: &Machine, report: &mut Report) {
+    for (key, value) in &machine.host.sysctls {
+        let at = || {
+            let is_inherited = cluster.config.host.sysctls.get(key) == Some(value);
+            let owner = if is_inherited {
+                String::new()
+            } else {
+                format!("{}.", machine.at)
+            };
+            format!("{owner}host.sysctls.{key}")
+        };
+        let setting = format!("{key}={value}");
+        let needed = KERNEL_DEFAULTS
+            .iter()
+            .find(|it| it.starts_with(&format!("{key}=")));
+        if let Some(needed) = needed.filter(|needed| **needed != setting)
+            && needs_kernel_defaults(cluster, machine)
+        {
+            let message = format!(
+                "with protected kernel defaults, the kubelet exits unless it finds `{needed}`"
+            );
+            report.error(at(), message, "remove it");
+        } else if ["net.ipv4.ip_forward=0", "net.ipv4.conf.all.forwarding=0"]
+            .contains(&setting.as_str())
+        {
+            report.warn(
+                at(),
+                "without forwarding, pods reach nothing beyond their node",
+                "remove it",
+            );
+        }
+    }
+}
+
 pub fn add(
     Draft {
         cluster,
@@ -35,6 +96,9 @@ pub fn add(
         ..
     }: &mut Draft,
 ) {
+    if needs_kernel_defaults(cluster, machine) {
+        env.extend("EXTRA_SYSCTLS", KERNEL_DEFAULTS);
+    }
     if cluster.config.hardening == Hardening::None {
         return;
     }
@@ -44,7 +108,6 @@ pub fn add(
             .join(",")
     });
     let ciphers = format!("tls-cipher-suites={}", suites.join(","));
-    env.extend("EXTRA_SYSCTLS", KERNEL_DEFAULTS);
     kubernetes.protects_kernel_defaults = true;
     kubernetes
         .kubelet_args

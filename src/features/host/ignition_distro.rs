@@ -7,7 +7,9 @@ use serde_json::json;
 
 use crate::base::assets;
 use crate::base::findings::{bad_input, unless_secret};
+use crate::base::yaml::Report;
 use crate::catalog::profile::{Ignition, Profile};
+use crate::cluster::{Cluster, Machine};
 use crate::engine::{self, Engine};
 use crate::features::draft::Draft;
 use crate::plan::{File, Plan};
@@ -72,11 +74,29 @@ fn wants_zfs_extension(
         cluster, machine, ..
     }: &Draft,
 ) -> bool {
+    machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed(cluster, machine))
+}
+
+fn may_be_closed(cluster: &Cluster, machine: &Machine) -> bool {
     let config = &cluster.config;
     let is_mirrored =
         config.proxy.is_some() || config.bundle.is_some() || engine::of(config).facts().is_mirrored;
-    let may_be_closed = is_mirrored || machine.static_network.is_some();
-    machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed)
+    is_mirrored || machine.static_network.is_some()
+}
+
+pub fn check(cluster: &Cluster, report: &mut Report) {
+    for machine in &cluster.machines {
+        let ignition = machine.profile.ignition.as_ref();
+        let downloads_zfs =
+            ignition.is_some_and(|it| it.zfs_extension.is_some()) && machine.requires_zfs();
+        if downloads_zfs && may_be_closed(cluster, machine) {
+            report.warn(
+                cluster.origin_of(machine, "host.zfs"),
+                format!("{} fetches ZFS from its makers, over DHCP and with no proxy, and does not boot if that fails", machine.profile.title),
+                "do without ZFS, unless the machines can reach the internet that way",
+            );
+        }
+    }
 }
 
 /// What Ignition writes for us beside the plan's files.

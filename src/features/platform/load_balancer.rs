@@ -5,13 +5,13 @@ use serde_json::json;
 
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
-use crate::config::load_balancer::{Peer, Span};
+use crate::config::load_balancer::Peer;
 use crate::features::{Draft, objects};
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
-    let Some(settings) = &cluster.config.load_balancer else {
+    if cluster.config.load_balancer.is_none() {
         return;
-    };
+    }
     let is_written_empty = |at: &str| {
         cluster
             .document
@@ -28,39 +28,6 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             "this list is empty",
             "add an entry, or remove the section",
         );
-    }
-    let one = |address| Span {
-        first: address,
-        last: address,
-    };
-    let nodes = cluster
-        .machines
-        .iter()
-        .filter_map(|machine| Some((format!("the node `{}`", machine.name), one(machine.ip?))));
-    let ranges = cluster
-        .config
-        .network
-        .cluster_ranges()
-        .map(|(key, range)| (format!("`{key}`"), Span::of(range)));
-    let mut taken: Vec<_> = nodes
-        .chain(ranges)
-        .chain(
-            cluster
-                .config
-                .api
-                .vip
-                .map(|vip| ("`api.vip`".into(), one(vip))),
-        )
-        .collect();
-    for (index, range) in settings.addresses.iter().enumerate() {
-        if let Some((owner, _)) = taken.iter().find(|(_, span)| range.overlaps(span)) {
-            report.error(
-                format!("load_balancer.addresses.{index}"),
-                format!("{range} overlaps {owner}"),
-                "give addresses that nothing else uses",
-            );
-        }
-        taken.push(("an earlier range".into(), range.0));
     }
 }
 

@@ -90,18 +90,6 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
-    for (index, disk) in machine.data_disks.iter().enumerate() {
-        let at = format!("{}.data_disks.{index}", machine.at);
-        if machine.data_disks[..index].contains(disk) {
-            report.error(at, format!("{disk} is listed twice"), "keep one");
-        } else if machine.install_disk.as_ref() == Some(disk) {
-            report.error(
-                at,
-                format!("{disk} is also the `install_disk`"),
-                "give the pool a disk of its own",
-            );
-        }
-    }
     let is_off = machine.host.zfs == Some(ZfsChoice::False);
     if machine.pool == Some(Backend::Zfs) && (is_off || machine.profile.zfs.is_none()) {
         let at = if is_off {

@@ -3,55 +3,8 @@
 use anyhow::Result;
 use serde_json::json;
 
-use crate::base::yaml::Report;
-use crate::cluster::Cluster;
 use crate::engine::{self, Engine};
 use crate::features::{Draft, objects};
-
-pub fn check(cluster: &Cluster, report: &mut Report) {
-    let api = &cluster.config.api;
-    let Some(vip) = api.vip else {
-        if api.vip_interface.is_some() {
-            report.error(
-                "api.vip_interface",
-                "there is no `api.vip` for this interface",
-                "add one, or remove this",
-            );
-        }
-        return;
-    };
-    if let Some(machine) = cluster
-        .machines
-        .iter()
-        .find(|machine| machine.ip == Some(vip))
-    {
-        report.error(
-            "api.vip",
-            format!("{vip} is the address of `{}`", machine.name),
-            "give an address that no machine has",
-        );
-    } else if let Some((key, _)) = cluster
-        .config
-        .network
-        .cluster_ranges()
-        .iter()
-        .find(|(_, range)| range.contains(&*vip))
-    {
-        report.error(
-            "api.vip",
-            format!("{vip} is inside `{key}`"),
-            "give a free address on the servers' network",
-        );
-    } else if !cluster.node_cidrs.is_empty()
-        && !cluster.node_cidrs.iter().any(|range| range.contains(&*vip))
-    {
-        report.error(
-            "api.vip",
-            format!("{vip} is outside `node_cidrs`"),
-            "give a free address on the servers' network",
-        );
-    }
-}
 
 pub fn add(draft: &mut Draft) -> Result<()> {
     let config = &draft.cluster.config;
@@ -59,7 +12,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         return Ok(());
     }
     let (label, value) = engine::of(config).facts().server_label;
-    let interface = config.api.vip_interface.as_ref();
+    let interface = draft.cluster.vip_interface();
     let values = json!({
         "address": config.api.vip,
         "port": config.api.port().to_string(),

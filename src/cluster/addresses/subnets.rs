@@ -1,0 +1,180 @@
+//! An address within its subnet: not one of its ends or of those that a cloud keeps, and near the
+//! nodes where it has to be.
+//!
+//! Only a static address shows a subnet for certain. `node_cidrs` is a guess at it, from which
+//! warnings follow, and no errors.
+
+use std::collections::BTreeSet;
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+
+use super::table::{Entry, Kind};
+use crate::base::yaml::Report;
+use crate::catalog::provider::Provider;
+use crate::cluster::Cluster;
+
+struct Networks(BTreeSet<Ipv4Net>);
+
+impl Networks {
+    /// The widest, in which the fewest addresses are special.
+    fn around(&self, ip: Ipv4Addr) -> Option<Ipv4Net> {
+        let mut all = (0..=32).map(|length| Ipv4Net::new_assert(ip, length).trunc());
+        all.find(|network| self.0.contains(network))
+    }
+}
+
+pub fn check(cluster: &Cluster, entries: &[Entry], report: &mut Report) {
+    let written = entries.iter().filter(|entry| entry.kind == Kind::Network);
+    let known = Networks(
+        written
+            .filter_map(|entry| entry.span.as_network())
+            .collect(),
+    );
+    let guessed = Networks(cluster.node_cidrs.iter().map(|range| range.0).collect());
+    let balancer = cluster.config.load_balancer.as_ref();
+    let is_by_arp = balancer.is_some_and(|balancer| balancer.bgp.is_none());
+    let is_far = |ip| !guessed.0.is_empty() && known.around(ip).or(guessed.around(ip)).is_none();
+
+    for entry in entries {
+        match entry.kind {
+            Kind::Network => check_prefix(entry, &known, report),
+            Kind::Route | Kind::Local | Kind::Public | Kind::Guarded => {}
+            Kind::Pool if !is_by_arp => {}
+            Kind::Node | Kind::Vip if !cluster.may_be_a_nodes(entry.ip()) => {
+                report_outside(entry, report)
+            }
+            // Beside a public address, `node_cidrs` says nothing of the subnet.
+            Kind::Pool
+                if is_far(entry.ip()) && guessed.0.iter().any(|range| range.prefix_len() < 32) =>
+            {
+                report.warn(
+                    &entry.at,
+                    format!(
+                        "{entry} is in no network of the nodes, and ARP does not cross a router"
+                    ),
+                    "use `bgp`, or list their whole network in `network.node_cidrs`",
+                )
+            }
+            _ => {
+                for ip in BTreeSet::from([*entry.span.first, *entry.span.last]) {
+                    match (known.around(ip), guessed.around(ip)) {
+                        (Some(subnet), _) => check_ends(entry, ip, subnet, true, report),
+                        (None, Some(subnet)) if !is_kept(cluster, entry, ip, subnet, report) => {
+                            check_ends(entry, ip, subnet, false, report);
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+    }
+    let Some(bgp) = balancer.and_then(|balancer| balancer.bgp.as_ref()) else {
+        return;
+    };
+    for (index, peer) in bgp.peers.iter().enumerate() {
+        if peer.asn != bgp.asn && is_far(*peer.address) {
+            report.warn(
+                format!("load_balancer.bgp.peers.{index}"),
+                format!("the router {} is in no network of the nodes, and BGP to another AS takes one hop", peer.address),
+                "give its address on their network, or list that in `network.node_cidrs`",
+            );
+        }
+    }
+}
+
+fn report_outside(entry: &Entry, report: &mut Report) {
+    if entry.kind == Kind::Vip {
+        let hint = "give a free address on the servers' network";
+        report.error(&entry.at, format!("{entry} is outside `node_cidrs`"), hint);
+    } else {
+        report.error(
+            &entry.at,
+            format!(
+                "{entry} is outside `node_cidrs`, so the other nodes' firewalls would refuse it"
+            ),
+            "list every network that holds nodes in `network.node_cidrs`",
+        );
+    }
+}
+
+fn check_prefix(entry: &Entry, known: &Networks, report: &mut Report) {
+    let own = entry.span.as_network().filter(|own| own.prefix_len() < 32);
+    if let (Some(own), Some(widest)) = (own, known.around(entry.ip()))
+        && own != widest
+    {
+        let message = format!("{entry} is a part of {widest}, which another interface has");
+        report.warn(&entry.at, message, "use one prefix length on a link");
+    }
+}
+
+fn check_ends(entry: &Entry, ip: Ipv4Addr, subnet: Ipv4Net, is_certain: bool, report: &mut Report) {
+    let end = match ip {
+        _ if subnet.prefix_len() > 30 => return,
+        _ if ip == subnet.network() => "network",
+        _ if ip == subnet.broadcast() => "broadcast",
+        _ => return,
+    };
+    let message = format!("{ip} is the {end} address of {subnet}");
+    if entry.kind == Kind::Pool {
+        report.warn(
+            &entry.at,
+            message,
+            "take it out of the pool, or a Service may get it",
+        );
+    } else if is_certain {
+        report.error(&entry.at, message, "give an address between the two ends");
+    } else {
+        let hint = "choose another, or give the real subnet in `network.node_cidrs`";
+        report.warn(&entry.at, message, hint);
+    }
+}
+
+/// How many addresses a cloud keeps at the start and at the end of a subnet, and the shortest
+/// prefix that a subnet can have, where the first of them is always kept.
+fn kept_by(provider: Provider) -> Option<(u32, u32, Option<u8>)> {
+    match provider {
+        Provider::Aws => Some((4, 1, Some(16))),
+        Provider::Azure => Some((4, 1, Some(8))),
+        Provider::Gcp => Some((2, 2, Some(8))),
+        Provider::Oci => Some((2, 1, Some(16))),
+        Provider::Hetzner | Provider::Digitalocean | Provider::Openstack => Some((2, 1, None)),
+        _ => None,
+    }
+}
+
+/// Reports it if so.
+fn is_kept(
+    cluster: &Cluster,
+    entry: &Entry,
+    ip: Ipv4Addr,
+    subnet: Ipv4Net,
+    report: &mut Report,
+) -> bool {
+    let provider = cluster.config.provider;
+    let Some((first, last, widest)) = kept_by(provider) else {
+        return false;
+    };
+    let is_kept_in = |subnet: Ipv4Net| {
+        ip.to_bits() - subnet.network().to_bits() < first
+            || subnet.broadcast().to_bits() - ip.to_bits() < last
+    };
+    // The cloud's own name server and gateway are among those that it keeps.
+    let is_taken = matches!(
+        entry.kind,
+        Kind::Node | Kind::Interface | Kind::Vip | Kind::Pool
+    );
+    if !is_taken || subnet.prefix_len() > 30 || !is_kept_in(subnet) {
+        return false;
+    }
+    let message = format!("`{provider}` keeps {ip} for itself in the subnet {subnet}");
+    // What is kept in the widest subnet is kept in any other that holds it.
+    let is_certain = widest.is_some_and(|length| is_kept_in(Ipv4Net::new_assert(ip, length)));
+    if is_certain && entry.kind != Kind::Pool {
+        report.error(&entry.at, message, "choose another address");
+    } else {
+        let hint = "choose another address, or give the real subnet in `network.node_cidrs`";
+        report.warn(&entry.at, message, hint);
+    }
+    true
+}

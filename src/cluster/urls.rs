@@ -1,0 +1,124 @@
+//! The URLs that the cluster file names.
+
+use url::Url;
+
+use super::addresses::Need;
+use crate::base::yaml::Report;
+use crate::config::Config;
+use crate::config::manifests::Manifest;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    /// Where a program is published. With a bundle, only `pin` and `bundle` go there.
+    Release,
+    Chart,
+    /// Of files that a machine starts from.
+    Folder,
+    Mirror,
+    Manifest,
+    Proxy,
+}
+
+pub(super) struct NamedUrl {
+    pub url: Url,
+    pub at: String,
+    purpose: Purpose,
+}
+
+impl NamedUrl {
+    /// What its server is called and when nodes need it, if they ever do.
+    pub fn server(&self, config: &Config) -> Option<(&'static str, Need)> {
+        match self.purpose {
+            Purpose::Release | Purpose::Chart if config.bundle.is_some() => None,
+            Purpose::Release | Purpose::Folder => Some(("web server", Need::FirstBoot)),
+            Purpose::Chart => Some(("registry", Need::FirstBoot)),
+            Purpose::Mirror => Some(("mirror", Need::MayBeService)),
+            Purpose::Manifest => Some(("web server", Need::MayBeService)),
+            Purpose::Proxy => Some(("proxy", Need::Always)),
+        }
+    }
+}
+
+pub(super) fn all(config: &Config) -> Vec<NamedUrl> {
+    let mut all = Vec::new();
+    let mut add = |purpose, at: &str, text: Option<&String>| {
+        if let Some(Ok(url)) = text.map(|text| Url::parse(text)) {
+            let at = at.to_owned();
+            all.push(NamedUrl { url, at, purpose });
+        }
+    };
+    let (at, url) = config.engine_url();
+    add(Purpose::Release, at, url.map(|url| &url.0));
+    add(Purpose::Release, "helm.url", config.helm.url.as_deref());
+    add(
+        Purpose::Chart,
+        "cozystack.chart",
+        config.cozystack.chart.as_deref(),
+    );
+    add(
+        Purpose::Folder,
+        "payload.url",
+        config.payload.url.as_deref(),
+    );
+    if let Some(bundle) = &config.bundle {
+        add(Purpose::Folder, "bundle.url", bundle.url.as_deref());
+    }
+    for (distro, installer) in &config.installers {
+        add(
+            Purpose::Folder,
+            &format!("installers.{distro}.source"),
+            installer.source.as_deref(),
+        );
+    }
+    for (registry, mirrors) in &config.registries.mirrors {
+        for (index, url) in mirrors.iter().enumerate() {
+            add(
+                Purpose::Mirror,
+                &format!("registries.mirrors.{registry}.{index}"),
+                Some(url),
+            );
+        }
+    }
+    for (index, manifest) in config.manifests.iter().enumerate() {
+        if let Manifest::Download { url, .. } = manifest {
+            add(
+                Purpose::Manifest,
+                &format!("manifests.{index}.url"),
+                Some(url),
+            );
+        }
+    }
+    if let Some(proxy) = &config.proxy {
+        add(Purpose::Proxy, "proxy.url", Some(&proxy.url.to_string()));
+        let https_url = proxy.https_url.as_ref().map(ToString::to_string);
+        add(Purpose::Proxy, "proxy.https_url", https_url.as_ref());
+    }
+    all
+}
+
+pub(super) fn check(config: &Config, report: &mut Report) {
+    for NamedUrl { url, at, purpose } in all(config) {
+        let gets_a_path = matches!(
+            purpose,
+            Purpose::Release | Purpose::Folder | Purpose::Mirror
+        );
+        let is_archive = [".tar", ".tar.gz", ".tgz"]
+            .iter()
+            .any(|ending| url.path().ends_with(ending));
+        if url.port() == Some(0) {
+            report.error(at, "no server listens on port 0", "give its real port");
+        } else if gets_a_path && url.query().or(url.fragment()).is_some() {
+            report.error(
+                at,
+                "a path is added to this URL, so it can have no `?` or `#`",
+                "give the plain URL of a folder",
+            );
+        } else if gets_a_path && is_archive {
+            report.warn(
+                at,
+                "this looks like the URL of a file, and a path is added to it",
+                "give the URL of a folder",
+            );
+        }
+    }
+}
