@@ -21,6 +21,7 @@ refuse_if_used() {
 # Every disk is looked at before any is written.
 make_pool() {
   local disk blank_disks=()
+  run_hooks "${BEFORE_POOL[@]}"
   for disk in "${DATA_DISKS[@]}"; do
     [[ -b $disk ]] || die "there is no disk $disk" 'attach it, or correct data_disks'
     if ! pool_owns "$disk"; then
