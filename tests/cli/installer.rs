@@ -12,7 +12,7 @@ use hadris_iso::sync::IsoFs;
 use hadris_storage::host::FileDevice;
 use serde_json::Value;
 
-use crate::common::{Project, assert_has};
+use crate::common::{Machine, Project, assert_has};
 use cozybake::for_tests::Document;
 use cozybake::for_tests::profile::Format;
 
@@ -62,6 +62,14 @@ fn finish_script(project: &Project, distro: &str) -> String {
             "ks.cfg"
         },
     )
+}
+
+/// What answers let the guard erase. They must call it.
+#[track_caller]
+pub fn order_in(answers: &str) -> Option<String> {
+    let (_, rest) = answers.split_once(r#"sh "$guard" "$disk" "#).unwrap();
+    let (order, _) = rest.split_once(')').unwrap();
+    Some(order.to_owned()).filter(|order| order != "''")
 }
 
 fn seed_file(script: &str, name: &str) -> String {
@@ -227,7 +235,8 @@ fn answers_name_one_disk_or_none_until_the_script_has_found_it() {
             .split([' ', '\n', '=', '<', '>', ';', '"'])
             .filter(|word| word.starts_with("/dev/"));
         let disks: Vec<_> = words
-            .filter(|word| !["/dev/console", "/dev/disk/by-id", "/dev/$other"].contains(word))
+            .filter(|word| !word.contains('$') && !word.starts_with("/dev/null"))
+            .filter(|word| !["/dev/console", "/dev/disk/by-id", "/dev/mapper/cozybake-guard"].contains(word))
             .collect();
         assert!(
             disks.len() >= 2 && disks.iter().all(|named| *named == disk),
@@ -267,4 +276,65 @@ fn the_proxy_reaches_the_answers_and_its_password_no_boot_script() {
             "{distro}"
         );
     }
+}
+
+#[test]
+fn every_installer_asks_the_guard_and_has_no_order_unless_one_is_given() {
+    let guard = include_str!("../../templates/installer/guard.sh");
+    let script_in = |project: &Project, file: &str| match file {
+        "user-data" => {
+            let config: Value = Document::parse(None, &on_volume(project, file))
+                .unwrap()
+                .decode()
+                .unwrap();
+            config["write_files"][0]["content"].as_str().unwrap().into()
+        }
+        _ => on_volume(project, file),
+    };
+    for (distro, file) in [
+        ("rocky10", "ks.cfg"),
+        ("debian13", "setup"),
+        ("ubuntu2404", "user-data"),
+        ("leap15", "autoinst.xml"),
+    ] {
+        let project = project(distro, "");
+        project.ok("iso --installer -o a.iso");
+        let script = script_in(&project, file);
+        assert!(script.contains(guard), "{distro}");
+        assert_eq!(order_in(&script), None);
+        project.ok("iso --installer --reinstall s1=0123456789ab -o a.iso");
+        assert_eq!(order_in(&script_in(&project, file)).unwrap(), "0123456789ab");
+    }
+    for (distro, image) in [("flatcar", ""), ("fcos", ", image: k")] {
+        let files = format!("installers: {{{distro}: {{kernel: k, initrd: k{image}}}}}");
+        let project = project(distro, &files);
+        project.write("k", "").ok("serve --export out --url http://h");
+        let tree = project.tree();
+        let (_, live) = tree.iter().find(|(path, _)| path.ends_with("live.ign")).unwrap();
+        let live = Machine::from(live);
+        let script = live.file("/etc/cozybake-install/disk");
+        assert!(script.contains(guard), "{distro}");
+        assert_eq!(order_in(script), None);
+    }
+}
+
+#[test]
+fn an_order_on_a_medium_names_its_node_and_an_installation() {
+    let project = Project::four_nodes("");
+    for (order, message) in [
+        ("server-1", "server-1=ID"),
+        ("server-2=0123456789ab", "the order for `server-2`"),
+    ] {
+        let call = format!("iso --installer --node server-1 --reinstall {order} -o a.iso");
+        assert_has(&project.refused(&call), &[message]);
+    }
+}
+
+#[test]
+fn debian_gets_curl_which_the_node_needs_before_its_packages() {
+    let project = project("debian12", "");
+    project.ok("iso --installer -o a.iso");
+    let preseed = on_volume(&project, "preseed.cfg");
+    let packages = preseed.lines().find(|line| line.contains("pkgsel/include"));
+    assert_has(packages.unwrap(), &[" curl ", " ca-certificates "]);
 }

@@ -11,6 +11,7 @@ use crate::base::output;
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::deliver::folder::Turn;
+use crate::deliver::installer::{Orders, Reinstall};
 use crate::deliver::media::live::LiveIso;
 use crate::deliver::media::{self, Filesystem, Layout, Volume};
 use crate::deliver::ownership::{self, Output};
@@ -44,6 +45,9 @@ pub struct Args {
     /// Answers for the distro's installer, which then erases the node's install_disk
     #[arg(long, conflicts_with = "layout")]
     installer: bool,
+    /// Let the installer erase this installation, whose id it has printed
+    #[arg(long, value_name = "NAME=ID", requires = "installer")]
+    reinstall: Vec<Reinstall>,
     #[command(flatten, next_help_heading = "One machine, without a cluster file")]
     flags: Flags,
 }
@@ -68,9 +72,10 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let live = args.embed.as_deref().map(LiveIso::open).transpose()?;
     args.embed.iter().for_each(|path| project.sources.add(path));
     let bundle = bundle::Files::of(&project)?;
+    let orders = args.orders(&project)?;
     let prepare = |machine: &Machine, target: Option<&Path>| {
         project.sources.protect(target)?;
-        args.medium(&project, machine, &bundle, live.as_ref())
+        args.medium(&project, machine, &bundle, &orders, live.as_ref())
     };
     match args.output.as_deref() {
         Some(folder) if args.all => {
@@ -93,7 +98,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             turn.create_folder()?;
             private::in_folder(&project, folder, project.machines.iter().map(name));
             machines.try_for_each(|machine| {
-                args.medium(&project, machine, &bundle, live.as_ref())?
+                args.medium(&project, machine, &bundle, &orders, live.as_ref())?
                     .write(Some(&target(machine)))
             })?;
             say_line!(
@@ -144,11 +149,29 @@ fn say_what_is_stale(cluster: &Cluster, folder: &Path) -> Result<()> {
 }
 
 impl Args {
+    fn orders<'a>(&self, cluster: &'a Cluster) -> Result<Orders<'a>> {
+        let orders = Orders::new(cluster, &self.reinstall)?;
+        orders.require_ids()?;
+        if self.all {
+            return Ok(orders);
+        }
+        let written = cluster.machine(self.node.as_deref())?;
+        if let Some((other, _)) = orders.iter().find(|(machine, _)| machine.name != written.name) {
+            let message = format!(
+                "this medium is for `{}`, and the order for `{}`",
+                written.name, other.name
+            );
+            return Err(bad_input(message, "name the same node in both"));
+        }
+        Ok(orders)
+    }
+
     fn medium<'a>(
         &self,
         project: &Project,
         machine: &Machine,
         bundle: &bundle::Files,
+        orders: &Orders,
         live: Option<&'a LiveIso>,
     ) -> Result<Medium<'a>> {
         let filesystem = if self.fat {
@@ -159,9 +182,9 @@ impl Args {
         if self.installer {
             return Ok(match live {
                 Some(iso) => {
-                    Medium::Live(iso, iso.area_with(&installer::embedded(project, machine)?)?)
+                    Medium::Live(iso, iso.area_with(&installer::embedded(project, machine, orders)?)?)
                 }
-                None => Medium::Volume(installer::volume(project, machine)?, filesystem),
+                None => Medium::Volume(installer::volume(project, machine, orders)?, filesystem),
             });
         }
         if let Some(iso) = live {

@@ -7,30 +7,31 @@ use clap::ArgGroup;
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::cli::source::Source;
-use crate::cluster::{Cluster, Machine};
+use crate::cluster::Cluster;
 use crate::config::companions::Companion;
 use crate::config::installers::PlainUrl;
-use crate::deliver::netboot::server::{self, Listener};
+use crate::deliver::installer::{Orders, Reinstall};
+use crate::deliver::netboot::server::Listener;
 use crate::deliver::netboot::state::Store;
-use crate::deliver::netboot::{self, BootTree, dnsmasq, export};
+use crate::deliver::netboot::{self, BootTree, dnsmasq, export, standing};
 
 /// Install machines over the network, from blank disk to joined node
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("job").args(["listen", "export", "reinstall"]).required(true).multiple(true),
-    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080\n  cozybake serve --reinstall agent-1\n  \
+    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080\n  cozybake serve --reinstall agent-1=3fa9c1d27b40\n  \
                   cozybake serve --export /srv/boot --url http://10.0.0.2/boot"
 )]
 pub struct Args {
     /// An address on the machines' network, and a port. There is no default
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
-    /// Let this node's next network boot erase its install_disk again; works while another `serve`
-    /// runs
-    #[arg(long, value_name = "NAME")]
-    reinstall: Vec<String>,
-    /// Write the files for another web server, which will not install only once
-    #[arg(long, value_name = "DIR", conflicts_with_all = ["listen", "reinstall"], requires = "url")]
+    /// Give this node its installer again, and let that erase the installation ID; works while
+    /// another `serve` runs
+    #[arg(long, value_name = "NAME[=ID]")]
+    reinstall: Vec<Reinstall>,
+    /// Write the files for another web server
+    #[arg(long, value_name = "DIR", conflicts_with = "listen", requires = "url")]
     export: Option<PathBuf>,
     /// Where machines reach the files [default: http://ADDR:PORT]
     #[arg(long)]
@@ -47,7 +48,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project()?;
     args.check_url()?;
     let state_file = project.companion(Companion::State);
-    args.to_reinstall(&project)?;
+    let orders = args.orders(&project)?;
     args.export
         .as_deref()
         .map(export::check_folder)
@@ -56,14 +57,15 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let url = match (&args.url, &listener) {
         (_, None) if args.export.is_none() => {
             let state = args.rearm(&project, state_file)?.read()?;
-            args.to_reinstall(&project)?
-                .into_iter()
-                .for_each(|machine| server::say_standing(machine, &state));
+            for (machine, _) in orders.iter() {
+                standing::say(machine, &state);
+            }
             return Ok(());
         }
         (None, Some(listener)) => format!("http://{}", listener.address()?),
         (url, _) => url.as_deref().cloned().unwrap_or_default(),
     };
+    dnsmasq::check_file(&project)?;
     let tree = BootTree::new(project, url, args.arch)?;
     let dnsmasq = dnsmasq::Config::new(&tree, &args.ipxe, args.arch)?;
     if let Some(listener) = listener {
@@ -71,9 +73,9 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         dnsmasq.write(&tree)?;
         return listener.serve(tree, store);
     }
-    args.export
-        .iter()
-        .try_for_each(|folder| export::write(&tree, folder))?;
+    if let Some(folder) = &args.export {
+        export::write(&tree, folder, &args.orders(&tree.project)?)?;
+    }
     dnsmasq.write(&tree)
 }
 
@@ -92,31 +94,39 @@ impl Args {
         }
     }
 
-    fn to_reinstall<'a>(&self, cluster: &'a Cluster) -> Result<Vec<&'a Machine>> {
-        let find = |name: &String| {
-            let machine = cluster.machine(Some(name))?;
-            netboot::obstacle(machine).map_or(Ok(machine), |reason| {
+    fn orders<'a>(&self, cluster: &'a Cluster) -> Result<Orders<'a>> {
+        let orders = Orders::new(cluster, &self.reinstall)?;
+        for (machine, _) in orders.iter() {
+            if let Some(reason) = netboot::obstacle(machine) {
                 let message = format!(
                     "`{}` cannot be installed over the network, as {reason}",
                     machine.name
                 );
-                Err(bad_input(
+                return Err(bad_input(
                     message,
                     "list it under `nodes`, with a `mac` and an `install_disk`",
-                ))
-            })
-        };
-        self.reinstall.iter().map(find).collect()
+                ));
+            }
+        }
+        if self.export.is_some() {
+            orders.require_ids()?;
+        }
+        Ok(orders)
     }
 
     /// Writes even where nothing changes, which shows before any installation that its report can
     /// be stored.
     fn rearm(&self, cluster: &Cluster, state_file: PathBuf) -> Result<Store> {
-        let (machines, store) = (self.to_reinstall(cluster)?, Store::open(state_file)?);
+        let (orders, store) = (self.orders(cluster)?, Store::open(state_file)?);
         store.change(|state| {
-            machines
-                .iter()
-                .for_each(|machine| state.set_waiting(machine))
+            for (machine, order) in orders.iter() {
+                match order {
+                    Some(id) if state.is_spent(machine, id) => {
+                        say_line!("{}: the order is spent, as its disk does not hold {id}", machine.name);
+                    }
+                    _ => state.set_waiting(machine, order),
+                }
+            }
         })?;
         Ok(store)
     }

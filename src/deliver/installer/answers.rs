@@ -1,11 +1,11 @@
 //! The files that each installer reads. All run the same two scripts: `disk` before they write, and
 //! `finish` at the end.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{Installer, Outcome};
+use super::{InstallationId, Installer, Outcome};
 use crate::base::{assets, yaml};
 use crate::catalog::installers::Kind;
 use crate::catalog::profile::Format;
@@ -25,7 +25,7 @@ pub enum Delivery<'a> {
     /// From `serve`, which takes reports under this URL.
     Served(&'a str),
     Exported,
-    /// Which would install again at the next boot, so the machine powers off.
+    /// Which would start the installer again at the next boot, so the machine powers off.
     Medium,
 }
 
@@ -33,14 +33,16 @@ pub enum Delivery<'a> {
 pub struct Answers(pub Vec<(&'static str, Vec<u8>)>);
 
 impl Answers {
+    /// `replaces` is the one installation that they may erase.
     pub fn new(
         project: &Project,
         machine: &Machine,
         installer: &Installer,
         delivery: Delivery,
+        replaces: Option<&InstallationId>,
     ) -> Result<Self> {
         let rendered = pipeline::node_files(project, machine, Route::Medium)?;
-        let context = context(project, machine, installer, delivery, &rendered)?;
+        let context = context(project, machine, installer, delivery, replaces, &rendered)?;
         let fill = |name: &str| assets::template(&format!("installer/{name}.j2"), &context);
         let scripts =
             || Ok::<_, anyhow::Error>([("disk", fill("disk.sh")?), ("finish", fill("finish.sh")?)]);
@@ -107,6 +109,7 @@ fn context(
     machine: &Machine,
     installer: &Installer,
     delivery: Delivery,
+    replaces: Option<&InstallationId>,
     rendered: &NodeFiles,
 ) -> Result<Value> {
     let disk = machine.install_disk.as_ref().ok_or_else(|| {
@@ -144,7 +147,17 @@ fn context(
         Format::CloudInit => Some(seed(cluster, machine, rendered)),
         Format::Ignition => None,
     };
+    let guard = assets::text::<assets::Templates>("installer/guard.sh");
+    let how_to_order = match delivery {
+        Delivery::Served(_) => "run: cozybake serve",
+        Delivery::Exported => "export again with",
+        Delivery::Medium => "make the medium again with",
+    };
     Ok(json!({
+        "name": machine.name,
+        "guard": guard.context("the guard is not built in")?,
+        "replaces": replaces.map_or("", |id| id),
+        "how_to_order": how_to_order,
         "kind": kind,
         "version": machine.profile.os_version,
         "codename": installer.entry.codename,
@@ -160,8 +173,9 @@ fn context(
         "seed": seed,
         "powers_off": is_medium,
         "report": if let Delivery::Served(url) = delivery { Some(url) } else { None },
-        "installed": Outcome::Installed.to_string(),
-        "stops": {
+        "outcomes": {
+            "installed": Outcome::Installed.to_string(),
+            "unchecked": Outcome::DiskUnchecked.to_string(),
             "missing": Outcome::DiskMissing.to_string(),
             "partition": Outcome::DiskIsPartition.to_string(),
             "mounted": Outcome::DiskInUse.to_string(),
@@ -170,7 +184,8 @@ fn context(
     }))
 }
 
-/// Paths in the new system, each with lines of base64: no answer file gives those a meaning.
+/// Paths in the new system, each with lines of base64: no answer file gives those a meaning. The
+/// guard looks for the last.
 fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(String, Vec<String>)> {
     let mut settings = json!({
         // A `cidata` volume that is still attached would count for more than the seed.

@@ -1,7 +1,8 @@
-//! Answers for operating system installers. Each erases one named disk, and leaves the node's own
-//! files for first boot.
+//! Answers for operating system installers. Each erases one named disk, unless that holds a node,
+//! and leaves the node's own files for first boot.
 
 mod answers;
+mod order;
 
 use anyhow::Result;
 
@@ -17,12 +18,17 @@ use crate::features::installers;
 use crate::pipeline::Project;
 
 pub use answers::{Answers, Delivery};
+pub use order::{InstallationId, Orders, Reinstall};
 
-/// What an installer tells `serve`, as the last part of a URL.
+/// What an installer tells `serve`, as the last part of a URL. The first three come with `=ID`.
 #[derive(Clone, Copy, PartialEq, strum::Display, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Outcome {
     Installed,
+    HoldsNode,
+    /// The guard cannot tell whether the disk holds a node.
+    HoldsUnknown,
+    DiskUnchecked,
     DiskMissing,
     DiskIsPartition,
     DiskInUse,
@@ -112,7 +118,7 @@ impl Installer {
 
 /// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where
 /// it can.
-fn on_medium(project: &Project, machine: &Machine) -> Result<(Kind, Answers)> {
+fn on_medium(project: &Project, machine: &Machine, orders: &Orders) -> Result<(Kind, Answers)> {
     if project
         .config
         .bundle
@@ -132,13 +138,13 @@ fn on_medium(project: &Project, machine: &Machine) -> Result<(Kind, Answers)> {
     let installer = Installer::new(project, &machine.profile, Architecture::Amd64)?;
     Ok((
         installer.entry.kind,
-        Answers::new(project, machine, &installer, Delivery::Medium)?,
+        Answers::new(project, machine, &installer, Delivery::Medium, orders.of(machine))?,
     ))
 }
 
 /// The answers on the volume that the installer looks for.
-pub fn volume(project: &Project, machine: &Machine) -> Result<Volume> {
-    let (kind, answers) = on_medium(project, machine)?;
+pub fn volume(project: &Project, machine: &Machine, orders: &Orders) -> Result<Volume> {
+    let (kind, answers) = on_medium(project, machine, orders)?;
     let refuse = |hint| {
         Err(bad_input(
             format!("the installer of {} reads no volume", machine.profile.title),
@@ -159,8 +165,8 @@ pub fn volume(project: &Project, machine: &Machine) -> Result<Volume> {
 }
 
 /// What makes a Fedora CoreOS live ISO install the node.
-pub fn embedded(project: &Project, machine: &Machine) -> Result<live::Members> {
-    match on_medium(project, machine)? {
+pub fn embedded(project: &Project, machine: &Machine, orders: &Orders) -> Result<live::Members> {
+    match on_medium(project, machine, orders)? {
         (Kind::Coreos, answers) => Ok(answers
             .0
             .into_iter()
@@ -207,7 +213,8 @@ pub fn say_how_to_boot(cluster: &Cluster, profiles: &[&Profile]) -> Result<()> {
         }
     }
     say_line!(
-        "The installer erases `install_disk` without asking, then powers off. Detach the media before you power on."
+        "The installer erases `install_disk` without asking, unless it holds a cozybake node, then powers off. \
+         Detach the media before you power on."
     );
     Ok(())
 }

@@ -10,7 +10,24 @@ use super::BootTree;
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::base::{assets, output, shell};
+use crate::cluster::Cluster;
 use crate::config::companions::Companion;
+use crate::deliver::ownership::{self, Output, Owner};
+
+/// How its first line starts, in every version.
+const HEADER: &str = "# Proxy DHCP for cozybake:";
+
+pub fn check_file(cluster: &Cluster) -> Result<()> {
+    let path = cluster.companion(Companion::Dnsmasq);
+    if ownership::owner(&path, Output::Headed(HEADER)) == Owner::User {
+        let message = format!(
+            "{} is in the way, and cozybake did not write it",
+            path.display()
+        );
+        return Err(bad_input(message, "give it another name"));
+    }
+    Ok(())
+}
 
 pub struct Config {
     text: String,

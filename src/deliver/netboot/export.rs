@@ -10,7 +10,7 @@ use super::BootTree;
 use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::deliver::folder::Turn;
-use crate::deliver::installer::Delivery;
+use crate::deliver::installer::{Delivery, Orders};
 use crate::deliver::private;
 
 /// Scripts left from an earlier export would go on installing machines that have left the cluster
@@ -25,7 +25,7 @@ pub fn check_folder(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
+pub fn write(tree: &BootTree, folder: &Path, orders: &Orders) -> Result<()> {
     let mut turn = Turn::wait(folder)?;
     check_folder(folder)?;
     turn.create_folder()?;
@@ -49,7 +49,7 @@ pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
             tree.folder(machine, "export")?,
             machine.mac.as_deref().map_or("", |mac| mac),
         );
-        for (name, bytes) in tree.answers(machine, Delivery::Exported)?.0 {
+        for (name, bytes) in tree.answers(machine, Delivery::Exported, orders.of(machine))?.0 {
             put(&format!("{answers}/{name}"), &bytes)?;
         }
         // Each as its boot loader spells a MAC.
@@ -69,10 +69,8 @@ pub fn write(tree: &BootTree, folder: &Path) -> Result<()> {
     tree.say_obstacles();
     say_line!(
         "wrote {} nodes to {}. Publish it as {}/ with listings off; so far only you can read it.\n\
-         warning: a web server has none of the protections of `serve --listen`\n  \
-         - a listed machine is erased EVERY time it boots from the network, so put its disk first in the boot order\n  \
-         - secrets stay there for anyone who knows a MAC, so remove the folder when the machines are installed\n  \
-         - nothing shows progress, or logs unknown machines",
+         warning: anyone who knows a listed MAC can read that node's secrets there\n  \
+         hint: remove the folder when the machines are installed",
         tree.by_name.len(),
         folder.display(),
         tree.url

@@ -14,6 +14,7 @@ pub mod dnsmasq;
 pub mod export;
 mod files;
 pub mod server;
+pub mod standing;
 pub mod state;
 
 use std::collections::{BTreeMap, HashMap};
@@ -24,7 +25,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::bundle;
-use super::installer::{Answers, Delivery, Installer};
+use super::installer::{Answers, Delivery, InstallationId, Installer};
 use crate::base::architecture::Architecture;
 use crate::base::assets;
 use crate::base::findings::bad_input;
@@ -97,6 +98,7 @@ impl BootTree {
                 machine,
                 &sourced[&machine.profile.name].0,
                 Delivery::Exported,
+                None,
             )
             .err()
         };
@@ -167,12 +169,13 @@ impl BootTree {
         ))
     }
 
-    fn answers(&self, machine: &Machine, delivery: Delivery) -> Result<Answers> {
+    fn answers(&self, machine: &Machine, delivery: Delivery, replaces: Option<&InstallationId>) -> Result<Answers> {
         Answers::new(
             &self.project,
             machine,
             &self.installers[&machine.profile.name].0,
             delivery,
+            replaces,
         )
     }
 

@@ -1,4 +1,4 @@
-//! The tree over HTTP, with the rule that a machine installs once. No path in a request is ever
+//! The tree over HTTP, which sends installed machines to their disks. No path in a request is ever
 //! joined to one on disk.
 
 use std::collections::HashMap;
@@ -20,13 +20,13 @@ use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tower_http::services::ServeFile;
 
-use super::state::{self, Store};
-use super::{BootTree, connection, obstacle};
+use super::state::{self, Holding, Store};
+use super::{BootTree, connection, obstacle, standing};
 use crate::base::assets;
 use crate::base::findings::Findings;
 use crate::base::values::{Mac, Sha256};
 use crate::cluster::Machine;
-use crate::deliver::installer::{Delivery, Outcome};
+use crate::deliver::installer::{Delivery, InstallationId, Outcome};
 
 /// Bound before the downloads, so that a port in use is found at once.
 pub struct Listener(TcpListener, Runtime);
@@ -63,7 +63,7 @@ impl Listener {
         let (state, Self(listener, runtime)) = (store.read()?, self);
         tree.say_obstacles();
         tree.machines()
-            .for_each(|machine| say_standing(machine, &state));
+            .for_each(|machine| standing::say(machine, &state));
         let files = tree
             .files()
             .map(|(name, path)| (name, path.to_owned()))
@@ -94,18 +94,6 @@ impl Listener {
             .await;
             Ok(())
         })
-    }
-}
-
-pub fn say_standing(machine: &Machine, state: &state::State) {
-    match &machine.install_disk {
-        Some(disk) if !state.is_installed(machine) => {
-            say_line!(
-                "{}: waiting; its next network boot erases {disk}",
-                machine.name
-            );
-        }
-        _ => say_line!("{}: installed", machine.name),
     }
 }
 
@@ -180,7 +168,7 @@ async fn decide(
         .map_err(Into::into)
         .flatten()
     {
-        // A proxy that kept a script would install the machine again.
+        // A proxy that kept a script would start the installer at every boot.
         Ok(Some(bytes)) => (
             [
                 (header::CONTENT_TYPE, "text/plain"),
@@ -249,7 +237,7 @@ impl Server {
         };
         let state = self.store.read()?;
         if state.is_installed(machine) {
-            say_line!("{}: sent to its disk, as it is installed", machine.name);
+            say_line!("{}: sent to its disk, as {}", machine.name, standing::why_kept(machine, &state));
             return Ok(Some(
                 assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?
                     .into(),
@@ -273,7 +261,7 @@ impl Server {
         let url = format!("{}/{}", self.tree.url, self.folder(machine, &state)?);
         let found = self
             .tree
-            .answers(machine, Delivery::Served(&url))?
+            .answers(machine, Delivery::Served(&url), state.order(machine))?
             .0
             .into_iter()
             .find(|(known, _)| *known == file);
@@ -283,33 +271,58 @@ impl Server {
     }
 
     /// A report can be repeated, as the answer to the first may be lost.
-    fn report(&self, name: &str, token: &str, outcome: &str) -> Decision {
-        let (Some(machine), Ok(outcome)) = (self.named(name), outcome.parse()) else {
+    fn report(&self, name: &str, token: &str, report: &str) -> Decision {
+        let (Some(machine), Some((outcome, id))) = (self.named(name), parse_report(report)) else {
             return Ok(None);
         };
         if !self.is_token(token, machine, &self.store.read()?)? {
             return Ok(None);
         }
-        let reason = match outcome {
-            Outcome::DiskMissing => "is not there",
-            Outcome::DiskIsPartition => "is not a whole disk",
-            Outcome::DiskInUse => "is in use",
-            Outcome::DiskHoldsData => "is one of its data disks",
-            Outcome::Installed => {
-                let left = self.store.change(|state| {
-                    state.set_installed(machine);
-                    self.tree
-                        .machines()
-                        .filter(|machine| !state.is_installed(machine))
-                        .count()
-                })?;
-                say_line!("{name}: installed; {left} to go");
-                return Ok(Some(Vec::new()));
-            }
+        let say_stopped = |reason: &str| {
+            say_line!(
+                "{name}: stopped with nothing written, as its `install_disk` {reason}; its console lists the disks"
+            );
         };
-        say_line!(
-            "{name}: stopped with nothing written, as its `install_disk` {reason}; its console lists the disks"
-        );
+        match (outcome, id) {
+            (Outcome::DiskMissing, _) => say_stopped("is not there"),
+            (Outcome::DiskIsPartition, _) => say_stopped("is not a whole disk"),
+            (Outcome::DiskInUse, _) => say_stopped("is in use"),
+            (Outcome::DiskHoldsData, _) => say_stopped("is one of its data disks"),
+            (Outcome::DiskUnchecked, _) => say_stopped("could not be checked for a node"),
+            (Outcome::Installed, Some(id)) => self.note_installed(machine, id)?,
+            (Outcome::HoldsNode, Some(id)) => self.note_kept(machine, Holding::Node(id))?,
+            (Outcome::HoldsUnknown, Some(id)) => self.note_kept(machine, Holding::Unknown(id))?,
+            (_, None) => return Ok(None),
+        }
         Ok(Some(Vec::new()))
+    }
+
+    fn note_installed(&self, machine: &Machine, id: InstallationId) -> Result<()> {
+        let left = self.store.change(|state| {
+            state.set_holding(machine, Holding::Node(id));
+            self.tree
+                .machines()
+                .filter(|machine| !state.is_installed(machine))
+                .count()
+        })?;
+        say_line!("{}: installed; {left} to go", machine.name);
+        Ok(())
+    }
+
+    fn note_kept(&self, machine: &Machine, holding: Holding) -> Result<()> {
+        let state = self.store.change(|state| {
+            state.set_holding(machine, holding);
+            state.clone()
+        })?;
+        standing::say_kept(machine, &state);
+        Ok(())
+    }
+}
+
+/// `OUTCOME` or `OUTCOME=ID`.
+fn parse_report(report: &str) -> Option<(Outcome, Option<InstallationId>)> {
+    match report.split_once('=') {
+        Some((outcome, id)) => Some((outcome.parse().ok()?, Some(id.parse().ok()?))),
+        None => Some((report.parse().ok()?, None)),
     }
 }

@@ -1,6 +1,6 @@
-//! Which machines are installed. The file is all that stands between a network boot and an erased
-//! disk, so it is read anew for each decision, and anything wrong with it is an error and never an
-//! empty state.
+//! Which machines are installed, and the orders to install one again. Each machine guards its own
+//! disk; this spares it a trip through the installer, and keeps its secrets off the network. The
+//! file is read anew for each decision.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -13,12 +13,13 @@ use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::base::values::Mac;
 use crate::cluster::Machine;
+use crate::deliver::installer::InstallationId;
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 
-/// Names and MACs are kept apart, so that neither a new name nor a new network card makes a machine
-/// look blank.
-#[derive(Deserialize, Serialize)]
+/// Names and MACs are kept apart, so that a machine is known under a new name, or with a new
+/// network card.
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct State {
     version: u64,
@@ -26,24 +27,47 @@ pub struct State {
     installed_macs: BTreeSet<Mac>,
 }
 
-#[derive(Clone, Copy, Default, Deserialize, Serialize)]
+/// Format 1 has only the first two fields.
+#[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Record {
     installed: bool,
-    /// How many have finished. Each has URLs of its own.
+    /// How many runs of the installer have ended. Each has URLs of its own.
     installations: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    holds: Option<Holding>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    order: Option<InstallationId>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    spent_orders: BTreeSet<InstallationId>,
+}
+
+/// What a machine last reported to be on its disk.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Holding {
+    Node(InstallationId),
+    Unknown(InstallationId),
+}
+
+impl Holding {
+    pub fn id(&self) -> &InstallationId {
+        let (Self::Node(id) | Self::Unknown(id)) = self;
+        id
+    }
 }
 
 impl State {
-    fn record(&self, machine: &Machine) -> Record {
-        self.nodes
-            .get(machine.name.as_str())
-            .copied()
-            .unwrap_or_default()
+    fn record(&self, machine: &Machine) -> Option<&Record> {
+        self.nodes.get(machine.name.as_str())
+    }
+
+    fn record_mut(&mut self, machine: &Machine) -> &mut Record {
+        self.nodes.entry(machine.name.to_string()).or_default()
     }
 
     pub fn is_installed(&self, machine: &Machine) -> bool {
-        self.record(machine).installed
+        self.record(machine).is_some_and(|record| record.installed)
             || machine
                 .mac
                 .as_ref()
@@ -52,26 +76,47 @@ impl State {
 
     /// The number of the installation that comes next or, on an installed machine, of the last one.
     pub fn installation(&self, machine: &Machine) -> u32 {
-        let Record {
-            installed,
-            installations,
-        } = self.record(machine);
-        installations.saturating_add(u32::from(!installed))
+        self.record(machine).map_or(1, |record| {
+            record
+                .installations
+                .saturating_add(u32::from(!record.installed))
+        })
     }
 
-    pub fn set_installed(&mut self, machine: &Machine) {
-        let record = Record {
-            installed: true,
-            installations: self.installation(machine),
-        };
-        self.nodes.insert(machine.name.to_string(), record);
+    pub fn holding(&self, machine: &Machine) -> Option<&Holding> {
+        self.record(machine)?.holds.as_ref()
+    }
+
+    pub fn order(&self, machine: &Machine) -> Option<&InstallationId> {
+        self.record(machine)?.order.as_ref()
+    }
+
+    pub fn is_spent(&self, machine: &Machine, order: &InstallationId) -> bool {
+        self.record(machine)
+            .is_some_and(|record| record.spent_orders.contains(order))
+    }
+
+    /// The installer has ended, with or without writing.
+    pub fn set_holding(&mut self, machine: &Machine, holding: Holding) {
+        // The order came after the installer had fetched its answers.
+        if self.order(machine) == Some(holding.id()) {
+            return;
+        }
+        let installations = self.installation(machine);
+        let record = self.record_mut(machine);
+        record.installed = true;
+        record.installations = installations;
+        record.spent_orders.extend(record.order.take());
+        // A disk can come back from a backup.
+        record.spent_orders.remove(holding.id());
+        record.holds = Some(holding);
         self.installed_macs.extend(machine.mac.clone());
     }
 
-    pub fn set_waiting(&mut self, machine: &Machine) {
-        self.nodes
-            .entry(machine.name.to_string())
-            .and_modify(|record| record.installed = false);
+    pub fn set_waiting(&mut self, machine: &Machine, order: Option<&InstallationId>) {
+        let record = self.record_mut(machine);
+        record.installed = false;
+        record.order = order.cloned();
         self.installed_macs
             .retain(|mac| Some(mac) != machine.mac.as_ref());
     }
@@ -108,6 +153,7 @@ impl Store {
         let _lock = self.lock()?;
         let mut state = self.read()?;
         let result = edit(&mut state);
+        state.version = FORMAT;
         self.write(&state)?;
         Ok(result)
     }
@@ -131,7 +177,7 @@ fn parse(path: &Path, bytes: &[u8]) -> Result<State> {
         version: u64,
     }
     let damaged = |error| {
-        let hint = "restore it from a backup: without it, every machine that boots from the network is erased";
+        let hint = "remove it and start `serve` again: installed machines keep their disks, and report that";
         bad_input(format!("{} is damaged: {error}", path.display()), hint)
     };
     if serde_json::from_slice::<Head>(bytes)

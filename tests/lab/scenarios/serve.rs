@@ -148,7 +148,7 @@ fn slow_unknown_and_installed_machines_boot_from_their_disks() {
     dhcp(&lab, "");
     proxy_dhcp(&lab);
     lab.sh(&format!(
-        "curl -fX POST $(curl -f {URL}/machine/{MAC}.ipxe | grep -o 'http[^ ]*/node/metal/[^/]*')/installed"
+        "curl -fX POST $(curl -f {URL}/machine/{MAC}.ipxe | grep -o 'http[^ ]*/node/metal/[^/]*')/installed=0123456789ab"
     ));
     for (index, firmware) in [Firmware::Uefi, Firmware::Bios].into_iter().enumerate() {
         for (mac, line) in [
