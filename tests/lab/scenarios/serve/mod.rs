@@ -1,5 +1,7 @@
 //! Network boot, with real firmware, dnsmasq, iPXE, GRUB and Debian's installer.
 
+mod guard;
+
 use std::io;
 use std::path::PathBuf;
 use std::{fs, thread};

@@ -1,0 +1,343 @@
+//! The guard on one virtual machine, in three boots: as a node, which ends in a power cut; in
+//! Debian's installer, from the network; and from its disk again. The installer is real up to its
+//! preseed. After that, `guest/installer` stands in for it, and for each further boot.
+
+use std::cell::Cell;
+use std::fs;
+
+use cozybake_lab::{Background, BootDisk, Firmware, Guest, Hardware, Image, Lab, Recipe, lab_file};
+
+use super::{CONSOLE, INSTALLER, MAC, URL, blank, dhcp, proxy_dhcp};
+
+/// The functions of `disks.sh`, each with the guard's verdict.
+const DISKS: [(&str, &str); 16] = [
+    ("blank", "free"),
+    ("by_the_release", "node"),
+    ("dirty_ext4", "node"),
+    ("dirty_xfs", "node"),
+    ("dirty_btrfs", "node"),
+    ("lvm_root", "node"),
+    ("ostree", "node"),
+    ("new_coreos", "node"),
+    ("new_flatcar", "node"),
+    ("dirty_half_ext4", "free"),
+    ("dirty_half_xfs", "free"),
+    ("half_flatcar", "free"),
+    ("other_system", "free"),
+    ("encrypted", "unknown"),
+    ("thin_volumes", "unknown"),
+    ("damaged", "unknown"),
+];
+const REFUSED: &str = "stand-in: reboot";
+const WROTE: &str = "stand-in: wrote the disk";
+
+fn by_id(disk: &str) -> String {
+    let index = DISKS.iter().position(|(name, _)| *name == disk).unwrap();
+    format!("/dev/disk/by-id/virtio-disk{}", index + 1)
+}
+
+fn cluster(lab: &Lab, distro: &str, disk: &str) {
+    let root = Image::debian12().vm_root();
+    let initrd = Recipe::new("installer-initrd")
+        .arg(format!("{INSTALLER}/initrd.gz"))
+        .arg(&root)
+        .source(lab_file("guest/installer"))
+        .build();
+    let (kernel, initrd) = (root.join("vmlinuz"), initrd.join("initrd.gz"));
+    let mut files = format!("kernel: {}, initrd: {}", kernel.display(), initrd.display());
+    if distro == "fcos" {
+        files += &format!(", image: {}", kernel.display());
+    }
+    lab.cluster(&format!(
+        "distro: {distro}
+nodes:
+  - {{name: s1, role: server, ip: 10.0.0.10}}
+  - {{name: metal, role: agent, ip: 10.0.0.20, mac: '{MAC}', install_disk: {disk}}}
+installers: {{{distro}: {{{files}, source: '{}/none', kernel_args: [{CONSOLE}]}}}}",
+        lab.mirror().url()
+    ));
+}
+
+/// Returns the folder of the answers.
+fn export(lab: &Lab, order: &str) -> String {
+    lab.sh(&format!(
+        "rm -rf out; cozybake serve --export out --url http://10.0.0.1 {order}; echo out/node/metal/*"
+    ))
+}
+
+fn serve(lab: &Lab, more: &str) -> Background {
+    let command = format!("exec cozybake serve --listen 10.0.0.1:8080 {more}");
+    let server = lab.spawn("serve", &command);
+    lab.wait_until("grep ^serving serve.log");
+    server
+}
+
+/// The URL of the answers, if `serve` offers the installer.
+fn offered(lab: &Lab, mac: &str) -> Option<String> {
+    let script = lab.sh(&format!("curl -f {URL}/machine/{mac}.ipxe"));
+    let (_, rest) = script.split_once(" url=")?;
+    Some(rest.split_once("/preseed.cfg")?.0.into())
+}
+
+/// A script that prints `DISK VERDICT [ID WHY]` for each disk, given the guard in /tmp/guard.
+fn ask_about_every_disk(shell: &str) -> String {
+    let ask = |(disk, _)| {
+        let path = by_id(disk);
+        format!("echo {disk} $({shell} /tmp/guard {path} 2>&1 && echo free)\n")
+    };
+    DISKS.map(ask).concat()
+}
+
+#[track_caller]
+fn assert_verdicts(said: &str) {
+    let verdicts: Vec<_> = said
+        .lines()
+        .map(|line| line.split(' ').take(2).collect::<Vec<_>>())
+        .collect();
+    let expected = DISKS.map(|(disk, verdict)| vec![disk, verdict]);
+    assert_eq!(verdicts, expected, "{said}");
+}
+
+/// The id in the order that a refusal prints.
+#[track_caller]
+fn kept(said: &str) -> String {
+    assert!(said.contains(REFUSED) && !said.contains(WROTE), "{said}");
+    let (_, order) = said.split_once("--reinstall ").unwrap();
+    order.split_once('=').unwrap().1[..12].into()
+}
+
+#[track_caller]
+fn assert_wrote(said: &str) {
+    assert!(said.contains(WROTE), "{said}");
+}
+
+/// A machine that runs the installer.
+struct Installer<'a> {
+    lab: &'a Lab,
+    guest: &'a Guest,
+    jobs: Cell<u32>,
+}
+
+impl Installer<'_> {
+    fn start(&self, script: &str) -> String {
+        self.jobs.set(self.jobs.get() + 1);
+        let name = format!("# job {}", self.jobs.get());
+        let file = self.lab.write(&name, format!("{name}\n{script}\n"));
+        self.lab.publish("job", &file);
+        name
+    }
+
+    #[track_caller]
+    fn sh(&self, script: &str) -> String {
+        let name = self.start(script);
+        self.guest.wait_console(&format!("{name} ended with "));
+        let console = self.guest.console().replace('\r', "");
+        let (_, rest) = console.split_once(&format!("{name} began\n")).unwrap();
+        let (said, status) = rest.split_once(&format!("{name} ended with ")).unwrap();
+        assert!(status.starts_with('0'), "{script}\n{said}");
+        said.trim().into()
+    }
+
+    #[track_caller]
+    fn boot_from_serve(&self, mac: &str, more: &str) -> String {
+        let url = offered(self.lab, mac).unwrap();
+        self.sh(&format!("install-system {url} {more}"))
+    }
+
+    fn publish(&self, folder: &str) -> String {
+        self.lab.publish("answers", &self.lab.path(folder));
+        format!("{}/answers", self.lab.mirror().url())
+    }
+
+    #[track_caller]
+    fn boot_from(&self, folder: &str) -> String {
+        self.sh(&format!("install-system {}", self.publish(folder)))
+    }
+}
+
+/// Fills the disks, and runs the other installers' scripts on them. Returns the verdicts.
+fn as_a_node(lab: &Lab, guest: &Guest) -> String {
+    guest.wait_until("test -d /var/lib/cozybake");
+    guest.sh("systemctl disable cozybake.target; systemctl stop 'cozybake*' k3s");
+    let debs = Recipe::new("debs")
+        .online()
+        .arg("bookworm")
+        .arg(Image::debian12().vm_root())
+        .args(["xfsprogs", "btrfs-progs", "cryptsetup-bin", "efibootmgr"]);
+    let tools = Recipe::new("unpack").arg(debs.build()).build();
+    lab.sh(&format!("tar -cf tools --exclude=share -C {} .", tools.display()));
+    lab.publish("tools", &lab.path("tools"));
+    guest.sh(&format!(
+        r"curl -f {}/tools | tar -x --keep-directory-symlink --no-overwrite-dir -C /
+          efibootmgr --create --disk /dev/vda --label node --loader '\EFI\BOOT\BOOTX64.EFI'",
+        lab.mirror().url()
+    ));
+    guest.write("/tmp/disks.sh", include_str!("disks.sh"));
+    let on_disk = |disk: &str, function: &str| {
+        format!(". /tmp/disks.sh; disk=$(readlink -f {}); {function}\n", by_id(disk))
+    };
+    guest.sh(&DISKS.map(|(disk, _)| on_disk(disk, disk)).concat());
+
+    let mut ids = Vec::new();
+    for (distro, disk) in [("flatcar", "new_flatcar"), ("fcos", "new_coreos")] {
+        cluster(lab, distro, &by_id(disk));
+        let finish = lab.sh(&format!(
+            r#"jq -r '.storage.files[] | select(.path | endswith("/finish")).contents.source' {}/live.ign |
+               /usr/bin/python3 -c 'import urllib.request as r; print(r.urlopen(input()).read().decode())'"#,
+            export(lab, "")
+        ));
+        guest.write("/tmp/finish", finish);
+        let id = guest.sh(&format!(
+            "sh /tmp/finish; mount {}-part1 /mnt; cat /mnt/cozybake-installation; umount /mnt",
+            by_id(disk)
+        ));
+        ids.push(format!("{disk} node {id}"));
+    }
+
+    cluster(lab, "rocky10", "virtio-boot");
+    let kickstart = format!("{}/ks.cfg", export(lab, ""));
+    let part = |range: &str| lab.sh(&format!("sed -n '{range}p' {kickstart} | sed '1d;$d'"));
+    guest.write("/tmp/finish", part("/^%post/,/^%end/"));
+    guest.write("/tmp/guard", part("/<<.END-OF-GUARD/,/^END-OF-GUARD/"));
+    guest.sh(
+        "cloud-init status --wait || true; systemctl disable cloud-init-local cloud-final
+         bash --posix /tmp/finish
+         for unit in cloud-init-local cloud-final; do systemctl is-enabled $unit; done",
+    );
+    let verdicts = guest.sh(&ask_about_every_disk("bash --posix"));
+    assert_verdicts(&verdicts);
+    assert!(ids.iter().all(|id| verdicts.contains(id)), "{ids:?}");
+
+    guest.sh("fsfreeze --freeze /; fsfreeze --unfreeze /; date >/root/kept; sync");
+    let dirty = DISKS.iter().filter(|(disk, _)| disk.starts_with("dirty_"));
+    guest.sh(&dirty.map(|(disk, _)| on_disk(disk, "keep_busy")).collect::<String>());
+    verdicts
+}
+
+fn through_serve(lab: &Lab, installer: &Installer) {
+    cluster(lab, "debian12", &by_id("blank"));
+    lab.sh("rm cozybake.installed.json");
+    let server = serve(lab, "");
+    assert_wrote(&installer.boot_from_serve(MAC, "--cut-off"));
+    assert_wrote(&installer.boot_from_serve(MAC, ""));
+    let first = lab.sh("jq -r .nodes.metal.holds.node cozybake.installed.json");
+
+    // A name alone, and then the order, which outlasts an installation that is cut off.
+    lab.sh("cozybake serve --reinstall metal");
+    assert_eq!(kept(&installer.boot_from_serve(MAC, "")), first);
+    server.stop();
+    let from_history = format!("--reinstall metal={first}");
+    let server = serve(lab, &from_history);
+    assert_wrote(&installer.boot_from_serve(MAC, "--cut-off"));
+    assert_wrote(&installer.boot_from_serve(MAC, ""));
+    server.stop();
+
+    // In another folder no state says that the order is spent.
+    lab.sh("mkdir linked; ln -s ../cozybake.yaml ../cozybake.secrets.yaml linked");
+    let server = serve(lab, &format!("-c linked/cozybake.yaml {from_history}"));
+    let second = kept(&installer.boot_from_serve(MAC, ""));
+    assert_ne!(second, first);
+    assert_eq!(offered(lab, MAC), None);
+    server.stop();
+
+    // Renamed while it installs, so that its report is refused.
+    let server = serve(lab, &format!("--reinstall metal={second}"));
+    let url = offered(lab, MAC).unwrap();
+    lab.sh(&format!(
+        "curl -f --create-dirs --output-dir fetched -O {url}/setup -O {url}/preseed.cfg"
+    ));
+    server.stop();
+    lab.sh("sed -i 's/name: metal/name: renamed/' cozybake.yaml");
+    let server = serve(lab, "");
+    assert_wrote(&installer.boot_from("fetched"));
+    let third = kept(&installer.boot_from_serve(MAC, ""));
+    server.stop();
+
+    lab.sh("sed -i 's/name: renamed/name: other/; s/34:56/34:57/' cozybake.yaml");
+    let server = serve(lab, "");
+    assert_eq!(kept(&installer.boot_from_serve("52:54:00:12:34:57", "")), third);
+    server.stop();
+}
+
+fn through_an_export_and_a_medium(lab: &Lab, installer: &Installer) {
+    cluster(lab, "debian12", &by_id("by_the_release"));
+    let first = kept(&installer.boot_from(&export(lab, "")));
+    let ordered = export(lab, &format!("--reinstall metal={first}"));
+    assert_wrote(&installer.boot_from(&ordered));
+    let second = kept(&installer.boot_from(&ordered));
+
+    lab.sh(&format!(
+        "cozybake iso --installer --node metal --reinstall metal={second} -o a.iso
+         xorriso -osirrox on -indev a.iso -extract / medium"
+    ));
+    assert_wrote(&installer.boot_from("medium"));
+    assert_ne!(kept(&installer.boot_from("medium")), second);
+}
+
+#[test]
+fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
+    let lab = Lab::new();
+    cluster(&lab, "debian12", "virtio-boot");
+    let server = serve(&lab, "");
+    dhcp(&lab, "");
+    proxy_dhcp(&lab);
+    let url = offered(&lab, MAC).unwrap();
+    lab.sh(&format!("curl -fX POST {url}/installed=0123456789ab"));
+    let names = DISKS.map(|(disk, _)| disk).join(" ");
+    lab.sh(&format!("truncate -s 400M {names}"));
+    let hardware = Hardware {
+        boot_disk: BootDisk::Image,
+        disks: DISKS.map(|(disk, _)| lab.path(disk)).into(),
+        ..blank(Firmware::Uefi)
+    };
+    let guest = lab.machine("metal").ip("10.0.0.20").mac(MAC).vm(hardware).start();
+    let verdicts = as_a_node(&lab, &guest);
+    let id = guest.sh("cat /etc/cozybake-installation");
+    guest.power_cut();
+    lab.sh(&format!(
+        "debugfs -c -R features 'dirty_ext4?offset={}' | grep needs_recovery
+         mkdir before; cp --sparse=always {names} before",
+        1 << 20
+    ));
+    let boot_disk = fs::read(guest.boot_disk()).unwrap();
+
+    server.stop();
+    cluster(&lab, "debian12", "virtio-boot");
+    lab.sh("rm cozybake.installed.json");
+    let server = serve(&lab, "");
+    guest.power_on();
+    let installer = Installer {
+        lab: &lab,
+        guest: &guest,
+        jobs: Cell::new(0),
+    };
+    assert_eq!(kept(&installer.sh("install-system")), id);
+    lab.sh(&format!("grep 'kept.*--reinstall metal={id}' serve.log"));
+    assert_eq!(offered(&lab, MAC), None);
+    server.stop();
+    installer.sh(
+        "sed -n '/<<.END-OF-GUARD/,/^END-OF-GUARD/p' /etc/cozybake-install/disk | sed '1d;$d' >/tmp/guard
+         rm /sys/firmware/efi/efivars/BootNext-*",
+    );
+    assert_eq!(installer.sh(&ask_about_every_disk("sh")), verdicts);
+    lab.sh(&format!(
+        "for disk in {names}; do qemu-img compare -U -f raw -F raw $disk before/$disk; done"
+    ));
+
+    through_serve(&lab, &installer);
+    through_an_export_and_a_medium(&lab, &installer);
+    assert!(fs::read(guest.boot_disk()).unwrap() == boot_disk);
+
+    // The network comes first and offers the installer, so only the firmware's note gets it out.
+    cluster(&lab, "debian12", "virtio-boot");
+    lab.sh("rm cozybake.installed.json");
+    serve(&lab, "");
+    let answers = installer.publish(&export(&lab, ""));
+    installer.start(&format!(
+        "wget --quiet --output-document=/tmp/setup {answers}/setup; sh /tmp/setup
+         preseed_command partman/early_command"
+    ));
+    guest.wait_console(&format!("export again with --reinstall metal={id}"));
+    guest.sh("test -s /root/kept");
+    lab.sh("test $(grep -c 'took its' serve.log) = 0");
+}
