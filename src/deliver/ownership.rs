@@ -12,7 +12,6 @@ use crate::base::findings::bad_input;
 use crate::base::input;
 use crate::base::yaml::{Document, Node};
 use crate::cluster::Cluster;
-use crate::pipeline::seed_files;
 
 /// The configs on our media hold one each: a seed's, the answers with the disk script in them,
 /// Debian's, and a live installer's.
@@ -27,8 +26,8 @@ const MEDIUM_MARKS: [&str; 4] = [
 pub enum Output<'a> {
     /// By its place in the list that its folder keeps.
     InFolder { is_listed: bool },
-    /// By its first line.
-    SeedFile,
+    /// By its first line, which starts with this.
+    Headed(&'a str),
     /// By the config on it.
     Medium,
     /// By its first line, and by the authority that tells two clusters of one name apart.
@@ -47,11 +46,11 @@ pub fn owner(path: &Path, output: Output) -> Owner {
     let is_ours = match output {
         Output::InFolder { .. } if is_free(path) => return Owner::Nobody,
         // We make no links, and what one leads to is outside the folder.
-        Output::InFolder { .. } | Output::SeedFile | Output::Medium if path.is_symlink() => false,
+        Output::InFolder { .. } | Output::Headed(_) | Output::Medium if path.is_symlink() => false,
         Output::InFolder { is_listed } => is_listed && path.is_file(),
-        Output::SeedFile if !path.is_file() => return Owner::Nobody,
-        Output::SeedFile => input::read_bytes(path)
-            .is_ok_and(|bytes| bytes.starts_with(seed_files::MARK.as_bytes())),
+        Output::Headed(_) if !path.is_file() => return Owner::Nobody,
+        Output::Headed(header) => input::read_bytes(path)
+            .is_ok_and(|bytes| bytes.starts_with(header.as_bytes())),
         Output::Medium if !path.exists() => return Owner::Nobody,
         Output::Medium => is_our_medium(path),
         Output::Kubeconfig { .. } if !has_content(path) => return Owner::Nobody,

@@ -312,7 +312,8 @@ fn every_installer_asks_the_guard_and_has_no_order_unless_one_is_given() {
         let tree = project.tree();
         let (_, live) = tree.iter().find(|(path, _)| path.ends_with("live.ign")).unwrap();
         let live = Machine::from(live);
-        let script = live.file("/etc/cozybake-install/disk");
+        let script = live.0.answers.iter().find(|file| file.path.ends_with("/disk"));
+        let script = str::from_utf8(&script.unwrap().bytes).unwrap();
         assert!(script.contains(guard), "{distro}");
         assert_eq!(order_in(script), None);
     }

@@ -42,7 +42,7 @@ pub struct Args {
     /// Copy this Fedora CoreOS live ISO, with the node's config inside
     #[arg(long, value_name = "LIVE.iso", conflicts_with_all = ["layout", "fat"])]
     embed: Option<PathBuf>,
-    /// Answers for the distro's installer, which then erases the node's install_disk
+    /// Answers for the distro's installer, which erases install_disk unless that holds a node
     #[arg(long, conflicts_with = "layout")]
     installer: bool,
     /// Let the installer erase this installation, whose id it has printed

@@ -99,9 +99,9 @@ fn write_one(project: &Project, machine: &Machine, file: Option<&Path>) -> Resul
 /// another's address.
 fn check_neighbour(cluster: &Cluster, path: &Path, is_wanted: bool) -> Result<()> {
     if is_wanted {
-        return ownership::claim(cluster, path, Output::SeedFile);
+        return ownership::claim(cluster, path, Output::Headed(seed_files::MARK));
     }
-    if ownership::owner(path, Output::SeedFile) == Owner::Cozybake {
+    if ownership::owner(path, Output::Headed(seed_files::MARK)) == Owner::Cozybake {
         let message = format!(
             "{} is left from a node with a static network, and this one has none",
             path.display()

@@ -278,33 +278,36 @@ fn through_an_export_and_a_medium(lab: &Lab, installer: &Installer) {
 fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
     let lab = Lab::new();
     cluster(&lab, "debian12", "virtio-boot");
-    let server = serve(&lab, "");
-    dhcp(&lab, "");
-    proxy_dhcp(&lab);
-    let url = offered(&lab, MAC).unwrap();
-    lab.sh(&format!("curl -fX POST {url}/installed=0123456789ab"));
     let names = DISKS.map(|(disk, _)| disk).join(" ");
     lab.sh(&format!("truncate -s 400M {names}"));
-    let hardware = Hardware {
-        boot_disk: BootDisk::Image,
-        disks: DISKS.map(|(disk, _)| lab.path(disk)).into(),
-        ..blank(Firmware::Uefi)
+    let machine = |boot_disk, network_boot| {
+        let hardware = Hardware {
+            boot_disk,
+            network_boot,
+            disks: DISKS.map(|(disk, _)| lab.path(disk)).into(),
+            ..blank(Firmware::Uefi)
+        };
+        lab.machine("metal").ip("10.0.0.20").mac(MAC).vm(hardware)
     };
-    let guest = lab.machine("metal").ip("10.0.0.20").mac(MAC).vm(hardware).start();
-    let verdicts = as_a_node(&lab, &guest);
-    let id = guest.sh("cat /etc/cozybake-installation");
-    guest.power_cut();
+    let node = machine(BootDisk::Image, false).start();
+    let verdicts = as_a_node(&lab, &node);
+    let id = node.sh("cat /etc/cozybake-installation");
+    node.power_cut();
     lab.sh(&format!(
         "debugfs -c -R features 'dirty_ext4?offset={}' | grep needs_recovery
          mkdir before; cp --sparse=always {names} before",
         1 << 20
     ));
-    let boot_disk = fs::read(guest.boot_disk()).unwrap();
 
-    server.stop();
+    // The same machine with the network first, and a `serve` that has lost its state.
     cluster(&lab, "debian12", "virtio-boot");
-    lab.sh("rm cozybake.installed.json");
+    let guest = machine(BootDisk::File(node.boot_disk()), true).create();
+    let unwritten = fs::read(guest.boot_disk()).unwrap();
+    let variables = |guest: &Guest| guest.boot_disk().with_file_name("variables.fd");
+    fs::copy(variables(&node), variables(&guest)).unwrap();
     let server = serve(&lab, "");
+    dhcp(&lab, "");
+    proxy_dhcp(&lab);
     guest.power_on();
     let installer = Installer {
         lab: &lab,
@@ -326,7 +329,8 @@ fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
 
     through_serve(&lab, &installer);
     through_an_export_and_a_medium(&lab, &installer);
-    assert!(fs::read(guest.boot_disk()).unwrap() == boot_disk);
+    // Whatever is written to the node's disk goes to this file.
+    assert!(fs::read(guest.boot_disk()).unwrap() == unwritten);
 
     // The network comes first and offers the installer, so only the firmware's note gets it out.
     cluster(&lab, "debian12", "virtio-boot");
