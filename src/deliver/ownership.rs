@@ -49,8 +49,9 @@ pub fn owner(path: &Path, output: Output) -> Owner {
         Output::InFolder { .. } | Output::Headed(_) | Output::Medium if path.is_symlink() => false,
         Output::InFolder { is_listed } => is_listed && path.is_file(),
         Output::Headed(_) if !path.is_file() => return Owner::Nobody,
-        Output::Headed(header) => input::read_bytes(path)
-            .is_ok_and(|bytes| bytes.starts_with(header.as_bytes())),
+        Output::Headed(header) => {
+            input::read_bytes(path).is_ok_and(|bytes| bytes.starts_with(header.as_bytes()))
+        }
         Output::Medium if !path.exists() => return Owner::Nobody,
         Output::Medium => is_our_medium(path),
         Output::Kubeconfig { .. } if !has_content(path) => return Owner::Nobody,

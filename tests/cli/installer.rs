@@ -236,7 +236,14 @@ fn answers_name_one_disk_or_none_until_the_script_has_found_it() {
             .filter(|word| word.starts_with("/dev/"));
         let disks: Vec<_> = words
             .filter(|word| !word.contains('$') && !word.starts_with("/dev/null"))
-            .filter(|word| !["/dev/console", "/dev/disk/by-id", "/dev/mapper/cozybake-guard"].contains(word))
+            .filter(|word| {
+                ![
+                    "/dev/console",
+                    "/dev/disk/by-id",
+                    "/dev/mapper/cozybake-guard",
+                ]
+                .contains(word)
+            })
             .collect();
         assert!(
             disks.len() >= 2 && disks.iter().all(|named| *named == disk),
@@ -303,16 +310,28 @@ fn every_installer_asks_the_guard_and_has_no_order_unless_one_is_given() {
         assert!(script.contains(guard), "{distro}");
         assert_eq!(order_in(&script), None);
         project.ok("iso --installer --reinstall s1=0123456789ab -o a.iso");
-        assert_eq!(order_in(&script_in(&project, file)).unwrap(), "0123456789ab");
+        assert_eq!(
+            order_in(&script_in(&project, file)).unwrap(),
+            "0123456789ab"
+        );
     }
     for (distro, image) in [("flatcar", ""), ("fcos", ", image: k")] {
         let files = format!("installers: {{{distro}: {{kernel: k, initrd: k{image}}}}}");
         let project = project(distro, &files);
-        project.write("k", "").ok("serve --export out --url http://h");
+        project
+            .write("k", "")
+            .ok("serve --export out --url http://h");
         let tree = project.tree();
-        let (_, live) = tree.iter().find(|(path, _)| path.ends_with("live.ign")).unwrap();
+        let (_, live) = tree
+            .iter()
+            .find(|(path, _)| path.ends_with("live.ign"))
+            .unwrap();
         let live = Machine::from(live);
-        let script = live.0.answers.iter().find(|file| file.path.ends_with("/disk"));
+        let script = live
+            .0
+            .answers
+            .iter()
+            .find(|file| file.path.ends_with("/disk"));
         let script = str::from_utf8(&script.unwrap().bytes).unwrap();
         assert!(script.contains(guard), "{distro}");
         assert_eq!(order_in(script), None);

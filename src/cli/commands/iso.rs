@@ -2,6 +2,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::slice;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ use crate::deliver::media::live::LiveIso;
 use crate::deliver::media::{self, Filesystem, Layout, Volume};
 use crate::deliver::ownership::{self, Output};
 use crate::deliver::{bundle, installer, private};
+use crate::features::host::login;
 use crate::pipeline::Project;
 
 /// Write seed media: a small ISO or FAT image that carries a node's files
@@ -115,12 +117,17 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         }
     }
     if args.installer {
-        let profiles = if args.all {
-            project.profiles()
+        let (machines, profiles) = if args.all {
+            (&project.machines[..], project.profiles())
         } else {
-            vec![&*project.machine(args.node.as_deref())?.profile]
+            let machine = project.machine(args.node.as_deref())?;
+            (slice::from_ref(machine), vec![&*machine.profile])
         };
         installer::say_how_to_boot(&project, &profiles)?;
+        say!(
+            "{}",
+            login::lock_out_warning(&project, &project.inputs, machines)
+        );
     }
     source::say_what_is_left(&project);
     Ok(())
@@ -156,7 +163,10 @@ impl Args {
             return Ok(orders);
         }
         let written = cluster.machine(self.node.as_deref())?;
-        if let Some((other, _)) = orders.iter().find(|(machine, _)| machine.name != written.name) {
+        if let Some((other, _)) = orders
+            .iter()
+            .find(|(machine, _)| machine.name != written.name)
+        {
             let message = format!(
                 "this medium is for `{}`, and the order for `{}`",
                 written.name, other.name
@@ -181,9 +191,10 @@ impl Args {
         };
         if self.installer {
             return Ok(match live {
-                Some(iso) => {
-                    Medium::Live(iso, iso.area_with(&installer::embedded(project, machine, orders)?)?)
-                }
+                Some(iso) => Medium::Live(
+                    iso,
+                    iso.area_with(&installer::embedded(project, machine, orders)?)?,
+                ),
                 None => Medium::Volume(installer::volume(project, machine, orders)?, filesystem),
             });
         }

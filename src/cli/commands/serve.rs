@@ -14,6 +14,7 @@ use crate::deliver::installer::{Orders, Reinstall};
 use crate::deliver::netboot::server::Listener;
 use crate::deliver::netboot::state::Store;
 use crate::deliver::netboot::{self, BootTree, dnsmasq, export, standing};
+use crate::features::host::login;
 
 /// Install machines over the network, from blank disk to joined node
 #[derive(clap::Args)]
@@ -67,6 +68,10 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     };
     dnsmasq::check_file(&project)?;
     let tree = BootTree::new(project, url, args.arch)?;
+    say!(
+        "{}",
+        login::lock_out_warning(&tree.project, &tree.project.inputs, tree.machines())
+    );
     let dnsmasq = dnsmasq::Config::new(&tree, &args.ipxe, args.arch)?;
     if let Some(listener) = listener {
         let store = args.rearm(&tree.project, state_file)?;
@@ -122,7 +127,10 @@ impl Args {
             for (machine, order) in orders.iter() {
                 match order {
                     Some(id) if state.is_spent(machine, id) => {
-                        say_line!("{}: the order is spent, as its disk does not hold {id}", machine.name);
+                        say_line!(
+                            "{}: the order is spent, as its disk does not hold {id}",
+                            machine.name
+                        );
                     }
                     _ => state.set_waiting(machine, order),
                 }

@@ -138,7 +138,13 @@ fn on_medium(project: &Project, machine: &Machine, orders: &Orders) -> Result<(K
     let installer = Installer::new(project, &machine.profile, Architecture::Amd64)?;
     Ok((
         installer.entry.kind,
-        Answers::new(project, machine, &installer, Delivery::Medium, orders.of(machine))?,
+        Answers::new(
+            project,
+            machine,
+            &installer,
+            Delivery::Medium,
+            orders.of(machine),
+        )?,
     ))
 }
 

@@ -49,7 +49,10 @@ pub fn write(tree: &BootTree, folder: &Path, orders: &Orders) -> Result<()> {
             tree.folder(machine, "export")?,
             machine.mac.as_deref().map_or("", |mac| mac),
         );
-        for (name, bytes) in tree.answers(machine, Delivery::Exported, orders.of(machine))?.0 {
+        for (name, bytes) in tree
+            .answers(machine, Delivery::Exported, orders.of(machine))?
+            .0
+        {
             put(&format!("{answers}/{name}"), &bytes)?;
         }
         // Each as its boot loader spells a MAC.

@@ -125,7 +125,7 @@ impl BootTree {
         })
     }
 
-    fn machines(&self) -> impl Iterator<Item = &Machine> {
+    pub fn machines(&self) -> impl Iterator<Item = &Machine> {
         self.project
             .machines
             .iter()
@@ -169,7 +169,12 @@ impl BootTree {
         ))
     }
 
-    fn answers(&self, machine: &Machine, delivery: Delivery, replaces: Option<&InstallationId>) -> Result<Answers> {
+    fn answers(
+        &self,
+        machine: &Machine,
+        delivery: Delivery,
+        replaces: Option<&InstallationId>,
+    ) -> Result<Answers> {
         Answers::new(
             &self.project,
             machine,

@@ -237,7 +237,11 @@ impl Server {
         };
         let state = self.store.read()?;
         if state.is_installed(machine) {
-            say_line!("{}: sent to its disk, as {}", machine.name, standing::why_kept(machine, &state));
+            say_line!(
+                "{}: sent to its disk, as {}",
+                machine.name,
+                standing::why_kept(machine, &state)
+            );
             return Ok(Some(
                 assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?
                     .into(),

@@ -37,7 +37,7 @@ pub fn say_kept(machine: &Machine, state: &State) {
             "{name}: kept, as {}. To erase it: cozybake serve --reinstall {name}={id}",
             why_kept(machine, state)
         ),
-        _ => say_line!("{name}: restarting, to take its order"),
+        _ => say_line!("{name}: kept, as the order came too late; its next network boot takes it"),
     }
 }
 

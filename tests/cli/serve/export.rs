@@ -18,7 +18,11 @@ fn an_export_holds_all_that_its_scripts_name_and_says_what_it_lacks() {
         .stderr;
     assert_has(
         &String::from_utf8(said).unwrap(),
-        &["wrote 2 nodes", "can read that node's secrets", "sudo dnsmasq"],
+        &[
+            "wrote 2 nodes",
+            "can read that node's secrets",
+            "sudo dnsmasq",
+        ],
     );
     for (script, root, links) in [
         ("52-54-00-00-00-0a.ipxe", "http://10.0.0.2/boot/", 3),

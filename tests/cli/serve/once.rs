@@ -64,7 +64,10 @@ fn a_machine_gets_its_installer_once_even_across_a_crash_and_again_only_when_ask
     server.install(A1);
     project.ok("serve --reinstall s1");
     assert_eq!(server.status("GET", &format!("{first}/ks.cfg")), 404);
-    assert_eq!(server.status("POST", &format!("{first}/installed={OLD}")), 404);
+    assert_eq!(
+        server.status("POST", &format!("{first}/installed={OLD}")),
+        404
+    );
     assert_eq!(server.folder(A1), None);
     assert_ne!(server.install(S1), first);
     assert_eq!(server.folder(S1), None);
@@ -118,7 +121,10 @@ fn a_state_that_cannot_be_read_installs_nothing() {
         [S1, &format!("{folder}/ks.cfg")].map(|path| server.status("GET", path)),
         [500; 2]
     );
-    assert_eq!(server.status("POST", &format!("{folder}/installed={OLD}")), 500);
+    assert_eq!(
+        server.status("POST", &format!("{folder}/installed={OLD}")),
+        500
+    );
     for (state, message) in [
         ("", "is damaged"),
         (r#"{"version": 1}"#, "is damaged"),
@@ -171,7 +177,10 @@ fn an_order_is_spent_once_it_is_carried_out() {
     let server = Server::start_with(&project, &from_history);
     assert_has(
         &server.greeting,
-        &["s1: the order is spent", &format!("s1: installed, as {NEW}")],
+        &[
+            "s1: the order is spent",
+            &format!("s1: installed, as {NEW}"),
+        ],
     );
     assert_eq!(server.folder(S1), None);
 }

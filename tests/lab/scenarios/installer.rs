@@ -74,7 +74,10 @@ fn ksvalidator_accepts_every_kickstart() {
 #[test]
 fn every_script_and_config_passes_its_judge() {
     let lab = Lab::new();
-    lab.write("guard", include_str!("../../../templates/installer/guard.sh"));
+    lab.write(
+        "guard",
+        include_str!("../../../templates/installer/guard.sh"),
+    );
     lab.sh("shellcheck guard");
     let unpack_ignition = r#"ignition-validate served/live.ign; cozybake inspect served/live.ign | grep cozybake-install/disk"#;
     for (distro, judge) in [

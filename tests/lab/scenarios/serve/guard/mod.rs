@@ -165,7 +165,10 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
         .arg(Image::debian12().vm_root())
         .args(["xfsprogs", "btrfs-progs", "cryptsetup-bin", "efibootmgr"]);
     let tools = Recipe::new("unpack").arg(debs.build()).build();
-    lab.sh(&format!("tar -cf tools --exclude=share -C {} .", tools.display()));
+    lab.sh(&format!(
+        "tar -cf tools --exclude=share -C {} .",
+        tools.display()
+    ));
     lab.publish("tools", &lab.path("tools"));
     guest.sh(&format!(
         r"curl -f {}/tools | tar -x --keep-directory-symlink --no-overwrite-dir -C /
@@ -174,7 +177,10 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
     ));
     guest.write("/tmp/disks.sh", include_str!("disks.sh"));
     let on_disk = |disk: &str, function: &str| {
-        format!(". /tmp/disks.sh; disk=$(readlink -f {}); {function}\n", by_id(disk))
+        format!(
+            ". /tmp/disks.sh; disk=$(readlink -f {}); {function}\n",
+            by_id(disk)
+        )
     };
     guest.sh(&DISKS.map(|(disk, _)| on_disk(disk, disk)).concat());
 
@@ -210,7 +216,9 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
 
     guest.sh("fsfreeze --freeze /; fsfreeze --unfreeze /; date >/root/kept; sync");
     let dirty = DISKS.iter().filter(|(disk, _)| disk.starts_with("dirty_"));
-    guest.sh(&dirty.map(|(disk, _)| on_disk(disk, "keep_busy")).collect::<String>());
+    guest.sh(&dirty
+        .map(|(disk, _)| on_disk(disk, "keep_busy"))
+        .collect::<String>());
     verdicts
 }
 
@@ -255,7 +263,10 @@ fn through_serve(lab: &Lab, installer: &Installer) {
 
     lab.sh("sed -i 's/name: renamed/name: other/; s/34:56/34:57/' cozybake.yaml");
     let server = serve(lab, "");
-    assert_eq!(kept(&installer.boot_from_serve("52:54:00:12:34:57", "")), third);
+    assert_eq!(
+        kept(&installer.boot_from_serve("52:54:00:12:34:57", "")),
+        third
+    );
     server.stop();
 }
 
