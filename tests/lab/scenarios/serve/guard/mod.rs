@@ -157,8 +157,8 @@ impl Installer<'_> {
 
 /// Fills the disks, and runs the other installers' scripts on them. Returns the verdicts.
 fn as_a_node(lab: &Lab, guest: &Guest) -> String {
-    guest.wait_until("test -d /var/lib/cozybake");
-    guest.sh("systemctl disable cozybake.target; systemctl stop 'cozybake*' k3s");
+    guest.wait_until("test -e /var/lib/cloud/instance/boot-finished -a -d /etc/cozybake");
+    guest.sh("systemctl disable cozybake.target");
     let debs = Recipe::new("debs")
         .online()
         .arg("bookworm")
@@ -206,7 +206,7 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
     guest.write("/tmp/finish", part("/^%post/,/^%end/"));
     guest.write("/tmp/guard", part("/<<.END-OF-GUARD/,/^END-OF-GUARD/"));
     guest.sh(
-        "cloud-init status --wait || true; systemctl disable cloud-init-local cloud-final
+        "systemctl disable cloud-init-local cloud-final
          bash --posix /tmp/finish
          for unit in cloud-init-local cloud-final; do systemctl is-enabled $unit; done",
     );
@@ -300,7 +300,10 @@ fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
         };
         lab.machine("metal").ip("10.0.0.20").mac(MAC).vm(hardware)
     };
-    let node = machine(BootDisk::Image, false).start();
+    let node = machine(BootDisk::Image, false)
+        // The node's stages would only take time.
+        .before("systemctl mask cozybake@install.service cozybake@host.service")
+        .start();
     let verdicts = as_a_node(&lab, &node);
     let id = node.sh("cat /etc/cozybake-installation");
     node.power_cut();
