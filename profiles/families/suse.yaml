@@ -1,5 +1,5 @@
 extends: families/linux
-scripts: [packages, rpm, zypper]
+scripts: [packages, rpm, zypper, suse-kernel]
 packages: [nfs-client, open-iscsi, multipath-tools, lvm2, thin-provisioning-tools, iptables, apparmor-parser, curl, tar, gzip]
 kernel_packages: ["{flavour}-devel-{kernel}"]
 ca_trust: {dir: /etc/pki/trust/anchors, update: [update-ca-certificates]}

@@ -13,7 +13,8 @@ pin_address() {
     # A look-up in the routing table; nothing is sent.
     address=$(ip -4 route get 192.0.2.1 | sed -n 's/.* src \([^ ]*\).*/\1/p') || :
   fi
-  [[ $address ]] || pending "no address in ${NODE_CIDRS[*]:-the network of a default route}"
+  [[ $address ]] || pending "no address in ${NODE_CIDRS[*]:-the network of a default route}" \
+    'check its network, or set network.node_cidrs'
 
   # Addresses are unique even where every machine is called localhost.
   if [[ $NAME_BY_ADDRESS ]]; then

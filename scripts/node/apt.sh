@@ -21,7 +21,9 @@ kernel_meta_packages() {
 # {date} is when the kernel was installed, so a snapshot of that day has its headers.
 pkg_placeholders() {
   local installed
-  installed=$(date -ur "/var/lib/dpkg/info/linux-image-$KERNEL.list" +%Y%m%dT%H%M%SZ 2>/dev/null)
+  # Some releases of the Rust coreutils ignore `date -r`.
+  installed=$(stat -c @%Y "/var/lib/dpkg/info/linux-image-$KERNEL.list" 2>/dev/null)
+  installed=$(date -ud "${installed:-now}" +%Y%m%dT%H%M%SZ)
   echo "s/{kernel}/$KERNEL/g; s/{date}/$installed/"
 }
 
@@ -46,14 +48,24 @@ pkg_repair() {
   fi
 }
 
+# Prints the installed meta-packages of headers, unless they are held.
+header_meta_packages() {
+  installed_packages | grep -E '^linux-headers-[a-z]' | grep -vxFf <(apt-mark showhold) || :
+}
+
 # The running system does not need the new tools in its initramfs, and rebuilding it is nearly half
 # the work. A stand-in on dpkg's PATH skips that and leaves no setting to restore. A new kernel
 # (-c) still gets its own.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2086
 pkg_install() {
+  local headers
+  # These bring the newest kernel, and apt upgrades its headers only if they are named.
+  if [[ $* =~ linux-(image|modules-extra)-[a-z] ]]; then
+    headers=$(header_meta_packages)
+  fi
   printf '#!/bin/sh\n[ "$1" = -u ] || exec /usr/sbin/update-initramfs "$@"\n' |
     write_file "$DATA/path/update-initramfs" 755
-  apt_get -o "DPkg::Path=$DATA/path:$PATH" install "$@"
+  apt_get -o "DPkg::Path=$DATA/path:$PATH" install "$@" $headers
 }
 
 # linux-image-generic is followed by linux-headers-generic and linux-modules-extra-generic.

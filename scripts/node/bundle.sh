@@ -61,6 +61,9 @@ take_bundle() {
 }
 
 read_bundle() {
+  if ! command -v curl >/dev/null; then
+    step 'installing packages' install_packages
+  fi
   step 'reading the bundle' take_bundle
 }
 

@@ -24,8 +24,9 @@ pkg_refresh() {
   dnf -y --refresh makecache
 }
 
+# dnf upgrades a package that is named, and installed already.
 pkg_install() {
-  dnf -y --setopt=install_weak_deps=0 install "$@"
+  dnf -y --setopt=install_weak_deps=0 install "$@" "${UPGRADED_PACKAGES[@]}"
 }
 
 # shellcheck disable=SC2046

@@ -34,8 +34,11 @@ stage_install() {
   show_status_at_login
   step 'checking the machine' check_machine
   # Nothing that needs the network may stand between a member's boot and Kubernetes.
-  if ! engine_has_data; then
+  if engine_has_data; then
+    check_size
+  else
     run_hooks "${BEFORE_INSTALL[@]}"
+    check_size
     install_software
     run_hooks "${AFTER_INSTALL[@]}"
   fi

@@ -22,7 +22,12 @@ leave_cni_alone() {
     systemctl reload NetworkManager
   fi
   if is_active systemd-networkd; then
-    systemctl restart systemd-networkd
+    # Only a restart reads networkd.conf, but it drops the addresses that an iSCSI root needs.
+    if grep -qs . /sys/class/iscsi_session/*/state; then
+      networkctl reload
+    else
+      systemctl restart systemd-networkd
+    fi
   fi
   touch "$DATA/network-ready"
 }

@@ -35,6 +35,7 @@ find_kernel_packages() {
 install_packages() {
   local wanted for_kernel optional package
   pkg_repair
+  run_hooks "${BEFORE_PACKAGES[@]}"
   wanted=$(pkg_missing "${PACKAGES[@]}")
   for_kernel=$(pkg_missing $(expand "${KERNEL_PACKAGES[@]}"))
   # Optional packages are looked for once for each kernel.

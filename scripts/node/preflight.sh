@@ -21,9 +21,36 @@ check_machine() {
   if [[ $(od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-* 2>/dev/null) == *1 ]]; then
     note 'Secure Boot is on: DRBD needs a key enrolled at the console'
   fi
-  # In KiB, less what the firmware and the other partitions take.
-  (($(awk '/^MemTotal/{print $2}' /proc/meminfo) > 22000000)) ||
-    note 'Cozystack needs 24 GB of memory'
-  (($(df --output=size /var/lib | tail -n1) > 42000000)) ||
-    note 'Cozystack needs 50 GB of disk'
+  # Only x86 has flags. The processors that hypervisors offer by default lack this one.
+  if grep ^flags /proc/cpuinfo | grep -v sse4_2; then
+    note 'Cozystack needs x86-64-v2: choose the CPU model "host"'
+  fi
+}
+
+kibibytes_of_memory() {
+  awk '/^MemTotal/{print $2}' /proc/meminfo
+}
+
+kibibytes_of_disk() {
+  df --output=size /var/lib | tail -n1
+}
+
+# Here and for memory, the limit allows for what the firmware and the other partitions take.
+has_enough_disk() {
+  (($(kibibytes_of_disk) > 42000000))
+}
+
+in_gigabytes() {
+  local kibibytes=$1
+  echo $(((kibibytes + 500000) / 1000000))
+}
+
+check_size() {
+  local memory disk
+  memory=$(kibibytes_of_memory)
+  disk=$(kibibytes_of_disk)
+  ((memory > 22000000)) ||
+    note "Cozystack needs 24 GB of memory, and this machine has $(in_gigabytes "$memory")"
+  has_enough_disk ||
+    note "Cozystack needs 50 GB of disk, and /var/lib has $(in_gigabytes "$disk")"
 }

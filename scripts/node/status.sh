@@ -55,8 +55,13 @@ show_status() {
     progress=$step${error:+: $error}
 
     text+=$(printf '%-9s%-9s%5ss' "$stage" "$state" "$seconds")
-    text+=${progress:+  $progress}${retry_in:+ (next try in ${retry_in}s)}$'\n'
-    text+=${remedy:+  remedy: $remedy$'\n'}
+    text+=${progress:+  $progress}
+    if ((retry_in > 0)); then
+      text+=" (next try in ${retry_in}s)"
+    elif [[ $retry_in ]]; then
+      text+=' (trying again)'
+    fi
+    text+=$'\n'${remedy:+  remedy: $remedy$'\n'}
 
     json_stages+=",{\"stage\":\"$stage\",\"state\":\"$state\",\"seconds\":$seconds"
     json_stages+=",\"step\":$(json_string "$step"),\"error\":$(json_string "$error")"

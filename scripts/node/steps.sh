@@ -55,7 +55,7 @@ has_patience() {
 
 # step DESCRIPTION COMMAND...
 step() {
-  local description=$1 result error remedy last_error pause=1
+  local description=$1 result error remedy for_network last_error pause=1
   STEP_STARTED=$(now)
   record running "$description"
   while true; do
@@ -75,6 +75,10 @@ step() {
         tail -n20 "$LOG" | head -n-1 | mask
       fi
       last_error=$error
+      for_network=$(network_remedy)
+      if [[ $for_network ]]; then
+        remedy=$for_network${remedy:+; $remedy}
+      fi
       record retrying "$description" "$error" "$remedy" "$pause"
       sleep "$pause"
       pause=$((pause < 15 ? pause * 2 : 30))

@@ -1,6 +1,8 @@
 //! The section `tuning`: for nodes that run virtual machines or latency-bound work.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroU32;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 use schemars::JsonSchema;
@@ -45,13 +47,14 @@ checked!(
     CpuList(String) = parse_cpu_list
 );
 
+fn cpu_range(text: &str) -> Option<RangeInclusive<u16>> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    Some(first.parse().ok()?..=last.parse().ok()?).filter(|range| !range.is_empty())
+}
+
 fn parse_cpu_list(text: &str) -> Result<String, Refusal> {
     let list = text.replace(", ", ",");
-    let is_range = |range: &str| {
-        let (first, last) = range.split_once('-').unwrap_or((range, range));
-        matches!((first.parse::<u16>(), last.parse::<u16>()), (Ok(first), Ok(last)) if first <= last)
-    };
-    if list.split(',').all(is_range) {
+    if list.split(',').all(|range| cpu_range(range).is_some()) {
         Ok(list)
     } else {
         Err(not_a("a list of CPUs", text, "write it like 0-1,8"))
@@ -59,6 +62,10 @@ fn parse_cpu_list(text: &str) -> Result<String, Refusal> {
 }
 
 impl CpuList {
+    pub fn numbers(&self) -> BTreeSet<u16> {
+        self.split(',').filter_map(cpu_range).flatten().collect()
+    }
+
     pub fn highest(&self) -> u16 {
         let numbers = self
             .split([',', '-'])

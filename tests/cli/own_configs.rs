@@ -212,3 +212,17 @@ x: {on: 1, int: !!int '7', float: !!float 7, text: !!str 7, day: 2031-05-06, no-
     let ignored = with_cloud_config("", "users: [{name: a, expiredate: 2031-05-06}]");
     assert_has(&ignored.messages("check"), &["warning", "never expire"]);
 }
+
+#[test]
+fn a_root_on_lvm_grows_unless_the_user_tells_cloud_init_not_to_grow_the_root() {
+    for (own, grows) in [
+        ("growpart: {mode: auto}", true),
+        ("growpart: {mode: off}", false),
+        ("growpart: {mode: 'off'}", false),
+        ("resize_rootfs: false", false),
+    ] {
+        let node = with_cloud_config("", own).node("server-1");
+        let program = node.file("/usr/local/bin/cozybake-node");
+        assert_eq!(program.contains("lvextend"), grows, "{own}");
+    }
+}

@@ -19,6 +19,7 @@ const NOT_REPLACED: &[&str] = &[
     "/etc/cozybake/payload.env",
     "/etc/cozybake/platform/*",
     "/etc/crypttab",
+    "/etc/growroot-disabled",
     "/etc/lvm/devices/system.devices",
     "/etc/lvm/lvmlocal.conf",
     "/etc/multipath.conf",

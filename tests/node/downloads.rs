@@ -176,3 +176,17 @@ fn a_bundle_comes_from_the_seed_or_its_url_and_never_from_the_makers() {
         assert_has(&node.stalls("install"), &["the lock has no digest for "]);
     });
 }
+
+#[test]
+fn an_image_without_curl_gets_its_packages_before_the_bundle() {
+    let cluster =
+        "distro: debian12\nk3s: {version: v1.35.1+k3s1}\nhelm: {version: 4.0.1}\nbundle: {}";
+    on_node(&format!("{cluster}{FOUR_NODES}"), "agent-1", |node| {
+        node.set("KERNEL_PACKAGES=() BUNDLE_URL=http://files");
+        node.write("/web/files/k3s", "k3s");
+        node.write("/web/files/k3s-airgap-images-amd64.tar.zst", "images");
+        node.remove("/path/curl");
+        node.fake("apt-get", "ln -f $ROOT/fake $ROOT/path/curl");
+        node.finishes("install");
+    });
+}

@@ -56,6 +56,7 @@ case "$name $*" in
   df*) echo 99000000 ;;
   timedatectl*) printf 'CanNTP=yes\nNTP=yes\nNTPSynchronized=yes\n' ;;
   'ip -4 -o address show to '*) echo "2: eth0 inet ${6%/*}/24" ;;
+  'ip -4 route') printf '%s\n' 'default via 10.0.0.1 dev eth0' '10.0.0.0/24 dev eth0' ;;
   'systemctl is-active '*) echo active ;;
   'systemctl -q is-'*) [[ -e $ROOT/units/$3 ]] ;;
   lvmconfig*) grep -om1 '^devices { global_filter.*]' "$ROOT/etc/lvm/lvmlocal.conf" ;;

@@ -53,6 +53,52 @@ fn huge_pages_are_reserved_where_the_kernel_has_their_size() {
 }
 
 #[test]
+fn a_reservation_that_the_machine_cannot_spare_stops_it_before_pages_are_taken() {
+    const PAGES: &str = "/sys/kernel/mm/hugepages/hugepages-1048576kB/nr_hugepages";
+    // The machine has 4 CPUs and 31250 MiB.
+    for (tuning, reason) in [
+        (
+            "reserved_cpus: '0,2-4'",
+            "has no CPU 4 (lower tuning.reserved_cpus",
+        ),
+        ("reserved_cpus: '0-2,1-3'", "all 4 CPUs"),
+        (
+            "reserved_memory: 1Ti",
+            "1048576 MiB, and this machine has 31250",
+        ),
+        (
+            "reserved_memory: 8Gi, hugepages_1gi: 20, hugepages_2mi: 1024",
+            "30720 MiB",
+        ),
+        ("hugepages_1gi: 64", "65536 MiB"),
+    ] {
+        let cluster = format!("distro: debian12\ntuning: {{{tuning}}}");
+        on_node(&cluster, "server-1", |node| {
+            node.write(PAGES, "0\n");
+            assert_has(&node.stalls("host"), &[reason, "larger machine"]);
+            assert_eq!(node.read(PAGES), "0\n");
+        });
+    }
+    let fitting = "distro: debian12\ntuning: {reserved_cpus: '0-1,03', reserved_memory: 4096Mi}";
+    on_node(fitting, "server-1", |node| node.finishes("host"));
+}
+
+#[test]
+fn networkd_is_not_restarted_under_an_iscsi_session() {
+    on_node(CLUSTER, "server-1", |node| {
+        let calls = || {
+            node.finishes("host");
+            node.remove("/var/lib/cozybake/network-ready");
+            node.calls(&["systemctl restart", "networkctl"])
+        };
+        node.write("/units/systemd-networkd", "");
+        assert_eq!(calls(), ["systemctl restart systemd-networkd"]);
+        node.write("/sys/class/iscsi_session/session1/state", "LOGGED_IN\n");
+        assert_eq!(calls(), ["networkctl reload"]);
+    });
+}
+
+#[test]
 fn the_lvm_filter_spares_the_hosts_volumes_and_keeps_its_rules() {
     on_node(CLUSTER, "server-1", |node| {
         node.write(LVM, "devices {\n global_filter = [\n \"r|sdx|\" ]\n}\n");

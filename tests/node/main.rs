@@ -14,5 +14,6 @@ mod platform;
 mod pool;
 mod programs;
 mod rendered;
+mod root_volume;
 mod status;
 mod steps;

@@ -25,10 +25,45 @@ fn another_distro_is_refused_unless_the_machine_is_a_member_which_installs_nothi
             &["this file is for debian12, but the machine runs debian 120"],
         );
         node.make_member();
-        node.write("/proc/meminfo", "MemTotal: 8000000 kB\n");
+        node.write("/proc/meminfo", "MemTotal: 7900000 kB\n");
         node.finishes("install");
         assert!(node.calls(&["apt", "dpkg", "curl"]).is_empty());
-        assert_eq!(node.status()["notes"][0], "Cozystack needs 24 GB of memory");
+        assert_eq!(
+            node.status()["notes"][0],
+            "Cozystack needs 24 GB of memory, and this machine has 8"
+        );
+    });
+}
+
+#[test]
+fn a_processor_below_x86_64_v2_is_warned_of() {
+    installing("distro: flatcar", |node| {
+        node.finishes("install");
+        node.write("/proc/cpuinfo", "Features\t: fp asimd\n");
+        node.finishes("install");
+        assert!(!node.has("/run/cozybake/notes"));
+        node.write("/proc/cpuinfo", "flags\t\t: sse sse2 pni cx16\n");
+        node.finishes("install");
+        assert_has(&node.read("/run/cozybake/notes"), &["x86-64-v2"]);
+    });
+}
+
+#[test]
+fn a_package_that_brings_a_newer_kernel_brings_its_headers_unless_they_are_held() {
+    installing("distro: ubuntu2404\nhost: {zfs: false}", |node| {
+        node.set("PACKAGES=() KERNEL_PACKAGES=() OPTIONAL_KERNEL_PACKAGES=()");
+        node.fake(
+            "dpkg-query",
+            r"printf 'installed linux-%s\n' {image,headers}-virtual headers-{6.1.0-1,held}",
+        );
+        node.fake("apt-mark", "echo linux-headers-held");
+        node.fake("apt-cache", "echo '  Candidate: 1'");
+        node.finishes("install");
+        let install = node.calls(&["apt-get"]).pop().unwrap();
+        assert!(
+            install.ends_with("install linux-image-extra-virtual linux-headers-virtual"),
+            "{install}"
+        );
     });
 }
 
@@ -122,7 +157,7 @@ fn dnf_finds_an_old_kernels_packages_in_the_archives_and_then_drops_those() {
             &calls,
             &[
                 "kernel-64k-devel-5.14.0-1.el9_4.aarch64 ",
-                "k3s-selinux\nrestorecon -Ri /usr/local/bin/k3s",
+                "k3s-selinux openssh\nrestorecon -Ri /usr/local/bin/k3s",
             ],
         );
         assert_has(
@@ -148,6 +183,24 @@ fn zyppers_news_is_no_error() {
             &node.calls(&["zypper"]).join("\n"),
             &["kernel-default-devel-6.4.0-150600.23.2"],
         );
+    });
+}
+
+#[test]
+fn suses_minimal_kernel_is_replaced_and_only_another_release_needs_a_reboot() {
+    installing("distro: leap15", |node| {
+        node.fake("rpm", "[[ $* == *-base && -e $ROOT/replaced ]] && exit 1");
+        node.fake("zypper", "touch $ROOT/replaced");
+        node.stalls("install");
+        assert_has(
+            &node.calls(&["zypper", "systemctl"]).join("\n"),
+            &[" kernel-amd64 !kernel-amd64-base\nsystemctl reboot"],
+        );
+
+        node.remove("/replaced");
+        node.write("/lib/modules/6.1.0-1-amd64/kernel/vhost_net.ko", "");
+        node.finishes("install");
+        assert!(node.has("/replaced"));
     });
 }
 

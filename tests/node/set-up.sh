@@ -3,13 +3,13 @@
 set -eu
 cd "$ROOT"
 
-real=(awk base64 bash cat chmod cut date dd grep gzip head install ln ls mkdir mv od readlink
-  realpath rm sed sha256sum shuf sort tail tar tee touch tr wc xargs)
+real=(awk base64 bash cat chmod cut date dd echo grep gzip head install ln ls mkdir mv od readlink
+  realpath rm sed sha256sum shuf sort stat tail tar tee touch tr wc xargs)
 faked=(apt-cache apt-get blkid curl df dnf dpkg dpkg-query firewall-cmd helm hostnamectl ip iptables
   journalctl k3s lsblk lvcreate lvmconfig lvmdevices lvs modprobe mount mountpoint pvcreate pvs
   restorecon rpm rpm-ostree selinuxenabled sleep swapoff swapon sync sysctl systemctl systemd-run
   timedatectl timeout transactional-update ufw umount uname update-ca-certificates vgchange
-  vgcreate vgextend vgs wipefs zpool zypper)
+  vgcreate vgextend vgs wipefs zpool zypper apt-mark findmnt fsadm growpart lvm networkctl)
 
 mkdir -p path fakes units dev proc/sys/net/ipv6 proc/sys/kernel/random var/lib/dpkg/updates
 install -m755 fake.sh fake
@@ -21,6 +21,6 @@ done
 
 echo 100.00 >proc/uptime
 echo 'MemTotal: 32000000 kB' >proc/meminfo
-echo 'vendor_id : GenuineIntel' >proc/cpuinfo
+printf 'processor\t: %s\nvendor_id\t: GenuineIntel\nflags\t\t: sse2 sse4_2\n' 0 1 2 3 >proc/cpuinfo
 echo 11111111-2222-3333-4444-555555555555 >proc/sys/kernel/random/uuid
 : >calls

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::node::on_node;
+use crate::node::{assert_has, on_node};
 use crate::rendered::FOUR_NODES;
 
 #[test]
@@ -91,5 +91,58 @@ fn any_other_call_gets_the_usage() {
                 (2, "usage: cozybake-node status [--json|--brief]\n".into())
             );
         }
+    });
+}
+
+#[test]
+fn help_is_no_error() {
+    on_node("distro: debian12", "server-1", |node| {
+        for flag in ["--help", "-h"] {
+            assert_eq!(
+                node.call(&[flag]),
+                (0, "usage: cozybake-node status [--json|--brief]\n".into())
+            );
+        }
+    });
+}
+
+#[test]
+fn a_try_that_is_under_way_is_not_announced() {
+    on_node("distro: debian12", "server-1", |node| {
+        node.write(
+            "/run/cozybake/install",
+            "retrying\n60\n70\nstep\nerror\n8\n\n",
+        );
+        assert_has(&node.call(&["status"]).1, &["step: error (trying again)\n"]);
+        assert_eq!(node.status()["stages"][0]["retry_in"], 0);
+    });
+}
+
+#[test]
+fn a_missing_address_route_or_name_server_has_its_remedy() {
+    on_node("distro: debian12", "server-1", |node| {
+        node.skip_downloads();
+        let remedy = |complaint: &str| {
+            node.fake(
+                "apt-get",
+                &format!(r#"echo "{complaint}"; echo failed; exit 1"#),
+            );
+            node.stalls("install")
+        };
+        let unreachable = "connect (101: Network is unreachable)";
+        for complaint in [
+            "Temporary failure resolving 'deb.debian.org'",
+            "Curl error (6): Couldn't resolve host name",
+            "curl: (6) Could not resolve host: github.com",
+            "dial tcp: lookup ghcr.io on 10.0.0.1:53: no such host",
+        ] {
+            assert_has(&remedy(complaint), &["name servers"]);
+        }
+        assert_eq!(remedy(unreachable), "retrying: failed ()");
+        node.fake("ip", "echo 10.0.0.0/24 dev eth0; exit");
+        assert_has(&remedy(unreachable), &["no default route"]);
+        node.fake("ip", "exit");
+        assert_has(&remedy("Could not resolve 'mirror'"), &["no address"]);
+        assert_eq!(remedy("Resolving dependencies"), "retrying: failed ()");
     });
 }

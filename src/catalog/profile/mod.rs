@@ -42,6 +42,9 @@ pub struct Profile {
     /// The same, where some kernels have no such package.
     #[serde(default)]
     pub optional_kernel_packages: Vec<Word>,
+    /// Upgraded whenever dnf installs others, which could break them.
+    #[serde(default)]
+    pub upgraded_packages: Vec<Word>,
     /// Where packages go when they leave the mirror.
     #[serde(default)]
     pub archives: Vec<String>,

@@ -2,13 +2,14 @@
 
 use crate::base::shell::Variables;
 use crate::base::values::Word;
-use crate::catalog::profile::Repository;
+use crate::catalog::profile::{Format, Repository};
 use crate::config::lock::Part;
 use crate::engine::artifacts::Artifact;
 use crate::features::draft::Draft;
 
 pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
     let Draft {
+        inputs,
         machine,
         env,
         scripts,
@@ -16,6 +17,10 @@ pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
     } = draft;
     let profile = &*machine.profile;
     scripts.extend(profile.scripts.iter().map(|script| script.as_str()));
+    // Ignition's distros have no root on LVM, and grow their own.
+    if profile.format == Format::CloudInit && inputs.cloud_config.lets_root_grow() {
+        scripts.push("root-volume");
+    }
     env.add("DISTRO", &profile.name);
     env.add("OS_ID", &profile.os_id);
     env.extend("OS_VERSION", &profile.os_version);
@@ -28,6 +33,7 @@ pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
         "OPTIONAL_KERNEL_PACKAGES",
         &profile.optional_kernel_packages,
     );
+    env.extend("UPGRADED_PACKAGES", &profile.upgraded_packages);
     env.extend("ARCHIVES", &profile.archives);
 
     let is_needed = |artifact: &&Artifact| {

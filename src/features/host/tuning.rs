@@ -5,6 +5,7 @@ use serde_json::json;
 
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
+use crate::config::tuning::{Bytes, CpuList};
 use crate::features::draft::Draft;
 use crate::plan::File;
 
@@ -21,7 +22,22 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
+/// For the node to compare with what it has, before it takes any huge page.
+fn add_reservations(draft: &mut Draft) {
+    let tuning = &draft.machine.tuning;
+    let mebibytes = tuning.reserved_memory.as_ref().map_or(0, Bytes::mebibytes)
+        + 2 * u64::from(tuning.hugepages_2mi.unwrap_or(0))
+        + 1024 * u64::from(tuning.hugepages_1gi.unwrap_or(0));
+    if mebibytes > 0 || tuning.reserved_cpus.is_some() {
+        let cpus = tuning.reserved_cpus.iter().flat_map(CpuList::numbers);
+        draft.scripts.push("reservations");
+        draft.env.extend("RESERVED_CPUS", cpus);
+        draft.env.add("RESERVED_MEBIBYTES", mebibytes);
+    }
+}
+
 pub fn add(draft: &mut Draft) -> Result<()> {
+    add_reservations(draft);
     let tuning = &draft.machine.tuning;
     let args = &mut draft.kubernetes.kubelet_args;
     if tuning.static_cpu_manager == Some(true) {

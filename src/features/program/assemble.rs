@@ -9,7 +9,7 @@ use crate::base::assets::{self, NodeScripts};
 use crate::plan::Content;
 
 /// What any program with stages starts with.
-const BASE: [&str; 4] = ["core", "messages", "steps", "status"];
+const BASE: [&str; 5] = ["core", "messages", "network-remedy", "steps", "status"];
 const INSTALL_STAGE: [&str; 5] = [
     "preflight",
     "repositories",

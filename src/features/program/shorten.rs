@@ -14,24 +14,84 @@ pub fn without_layout(paragraphs: &[Paragraph]) -> String {
     program
 }
 
-/// Also gives functions and local variables names of two characters and of one.
+/// Also gives functions names of two characters and variables names of one, and puts each function
+/// on a line.
 pub fn with_short_names(paragraphs: &[Paragraph]) -> String {
     let functions = function_names(paragraphs);
+    let shared = shared_names(paragraphs);
     let mut program = String::new();
     for paragraph in paragraphs {
         let mut tokens = paragraph.tokens.clone();
         rename_locals(&mut tokens);
-        for token in tokens
-            .iter_mut()
-            .filter(|token| token.kind == Kind::Word && token.text.contains('_'))
-        {
-            if let Some(short) = functions.get(token.text) {
+        for token in &mut tokens {
+            let short = match token.kind {
+                Kind::Word => functions.get(token.text),
+                Kind::Variable => shared.get(token.text),
+                _ => None,
+            };
+            if let Some(short) = short {
                 token.text = short;
             }
         }
-        write(&mut program, &tokens);
+        let mut lines = String::new();
+        write(&mut lines, &tokens);
+        let spans_lines = |token: &Token| token.kind == Kind::Text && token.text.contains('\n');
+        if paragraph.function.is_some() && !tokens.iter().any(spans_lines) {
+            lines = on_one_line(&lines);
+        }
+        program.push_str(&lines);
     }
     program
+}
+
+/// In YAML, each line costs its indentation. A `case` and a list of several lines keep their
+/// breaks.
+fn on_one_line(function: &str) -> String {
+    const GOES_ON: [&str; 6] = ["; then", "; do", " {", "(", "|", "&"];
+    let (mut joined, mut ends) = (String::new(), Vec::new());
+    for line in function.lines().map(str::trim_end) {
+        if line.starts_with("case ") && line.ends_with(" in") {
+            ends.push("esac");
+        } else if line.ends_with("=(") {
+            ends.push(")");
+        } else if ends.last().is_some_and(|end| line.starts_with(end)) {
+            ends.pop();
+        }
+        joined.push_str(line);
+        if !ends.is_empty() {
+            joined.push('\n');
+        } else if line == "else" || GOES_ON.iter().any(|end| line.ends_with(end)) {
+            joined.push(' ');
+        } else {
+            joined.push(';');
+        }
+    }
+    joined.pop();
+    joined + "\n"
+}
+
+/// The variables that the program sets at the left margin before it reads them, and so not those of
+/// node.env. One that is also found in text, or as a command's argument, stays.
+fn shared_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> {
+    let tokens = paragraphs.iter().flat_map(|paragraph| &paragraph.tokens);
+    let texts = tokens.filter(|token| matches!(token.kind, Kind::Text | Kind::Word));
+    let mut seen: HashSet<_> = texts.flat_map(Token::names).collect();
+    let mut own = Vec::new();
+    let outside_functions = paragraphs.iter().filter(|p| p.function.is_none());
+    let lines = outside_functions.flat_map(|p| p.tokens.split(|t| t.kind == Kind::Newline));
+    for line in lines {
+        // What the line reads comes before what it sets.
+        let read = line.iter().skip(1).filter(|t| t.kind == Kind::Variable);
+        seen.extend(read.map(|token| token.text));
+        if let [name, after, ..] = line
+            && name.kind == Kind::Variable
+            && seen.insert(name.text)
+            && after.text.starts_with('=')
+        {
+            own.push(name.text);
+        }
+    }
+    own.into_iter().zip(('A'..='Z').map(String::from)).collect()
 }
 
 /// Only a name with an underscore is sure not to be another program's argument as well. One that is
@@ -111,12 +171,8 @@ mod tests {
         let program = short(&format!(
             "main() {{\n  local name=$1 index\n\n  {body}\n}}\n\nmain\n"
         ));
-        program
-            .lines()
-            .skip(2)
-            .take_while(|line| *line != "}")
-            .collect::<Vec<_>>()
-            .join("\n")
+        let (_, after_locals) = program.split_once(';').unwrap();
+        after_locals.strip_suffix(";}\nmain\n").unwrap().into()
     }
 
     #[test]
@@ -165,7 +221,33 @@ mod tests {
     fn comments_and_continued_lines_go() {
         assert_eq!(
             short_body("# It's so.\n  one \\\n    two ||\n    three"),
-            "one two ||\nthree"
+            "one two || three"
+        );
+    }
+
+    #[test]
+    fn lines_are_joined_only_where_bash_reads_them_alike() {
+        for (body, expected) in [
+            (
+                "if x; then\n  echo do\n  else\n  (\n  y |\n  z\n  ) &\n  fi",
+                "if x; then echo do;else ( y | z;) & fi",
+            ),
+            (
+                "case $1 in\n  x)\n  X=(\n  y\n  )\n  ;;\n  esac\n  z",
+                "case $1 in\nx)\nX=(\ny\n)\n;;\nesac;z",
+            ),
+        ] {
+            assert_eq!(short_body(body), expected);
+        }
+    }
+
+    #[test]
+    fn a_shared_variable_is_renamed_only_if_nothing_else_can_set_or_read_it() {
+        let kept = "GIVEN=${GIVEN:-x}\nADDED+=x\necho $READ\nREAD=x\nTRAP=x\ntrap 'rm $TRAP' EXIT\n\
+            SENT=x\nexport SENT TOO=x\n";
+        assert_eq!(
+            short(&format!("OWN=$SETTING\nOWN+=x\n((OWN))\n{kept}")),
+            format!("A=$SETTING\nA+=x\n((A))\n{kept}")
         );
     }
 

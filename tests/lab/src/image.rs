@@ -19,6 +19,8 @@ pub struct Image {
     suite: &'static str,
     prepared: bool,
     extra: Vec<String>,
+    /// Folders of packages that the mirror lacks, each with the names to install.
+    debs: Vec<(PathBuf, &'static str)>,
 }
 
 impl Image {
@@ -29,6 +31,7 @@ impl Image {
             suite: "bookworm",
             prepared: true,
             extra: Vec::new(),
+            debs: Vec::new(),
         }
     }
 
@@ -54,6 +57,23 @@ impl Image {
         self
     }
 
+    /// Preinstalls packages from a folder of them.
+    pub fn with_debs(mut self, folder: PathBuf, packages: &'static str) -> Self {
+        self.debs.push((folder, packages));
+        self
+    }
+
+    /// A folder with packages of Debian's main and contrib, and with what they need that
+    /// [`Self::vm_root`] lacks.
+    pub fn debs(&self, packages: &str) -> PathBuf {
+        Recipe::new("debs")
+            .online()
+            .arg(format!("{} contrib", self.suite))
+            .arg(self.vm_root())
+            .args(packages.split(' '))
+            .build()
+    }
+
     /// The root folder of a container. Shared: never write to it.
     pub fn root(&self) -> PathBuf {
         self.install("linux-image-lab-amd64", "linux-headers-lab-amd64")
@@ -61,7 +81,16 @@ impl Image {
 
     /// A qcow2 disk that boots by BIOS or UEFI and runs cloud-init. Shared: never write to it.
     pub fn disk(&self) -> PathBuf {
-        let recipe = Recipe::new("disk").arg(self.vm_root()).arg(tools());
+        self.disk_by("disk")
+    }
+
+    /// The same with its root on LVM, labelled for SELinux, and with no boot loader.
+    pub fn lvm_disk(&self) -> PathBuf {
+        self.disk_by("lvm-disk")
+    }
+
+    fn disk_by(&self, recipe: &'static str) -> PathBuf {
+        let recipe = Recipe::new(recipe).arg(self.vm_root()).arg(tools());
         recipe
             .source(lab_file("guest/common"))
             .source(lab_file("guest/vm"))
@@ -106,20 +135,26 @@ impl Image {
         } else {
             String::new()
         };
-        let layers = [kernel, &prepared, &self.extra.join(" ")];
-        let (key, debian, kernel) = (signing_key(), self.repository(), kernel_repository(1));
-        layers
-            .into_iter()
-            .filter(|packages| !packages.is_empty())
-            .fold(self.base(), |root, packages| {
-                Recipe::new("install")
-                    .arg(root)
-                    .arg(&key)
-                    .unkeyed(&debian)
-                    .arg(&kernel)
-                    .args(packages.split(' '))
-                    .build()
-            })
+        let (key, debian) = (signing_key(), self.repository());
+        let install = |root: PathBuf, repository: PathBuf, packages: &str| {
+            Recipe::new("install")
+                .arg(root)
+                .arg(&key)
+                .unkeyed(&debian)
+                .arg(repository)
+                .args(packages.split(' '))
+                .build()
+        };
+        let mut root = self.base();
+        for packages in [kernel, &prepared, &self.extra.join(" ")] {
+            if !packages.is_empty() {
+                root = install(root, kernel_repository(1), packages);
+            }
+        }
+        for (folder, packages) in &self.debs {
+            root = install(root, apt_repository(folder.clone()), packages);
+        }
+        root
     }
 }
 
@@ -133,7 +168,8 @@ pub fn kernel_repository(abi: u32) -> PathBuf {
     apt_repository(Recipe::new("kernel-debs").arg(abi.to_string()).build())
 }
 
-fn apt_repository(debs: PathBuf) -> PathBuf {
+/// A flat repository of a folder of packages, signed by the lab.
+pub fn apt_repository(debs: PathBuf) -> PathBuf {
     Recipe::new("apt-repository")
         .arg(signing_key())
         .arg(debs)

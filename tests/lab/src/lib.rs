@@ -16,7 +16,7 @@ mod vm;
 
 pub use cache::{CACHE, Recipe, lab_file};
 pub use guest::Guest;
-pub use image::{Image, kernel_repository, signing_key};
+pub use image::{Image, apt_repository, kernel_repository, signing_key};
 pub use lab::{Background, CHART_VERSIONS, K3S_VERSION, Lab, merge};
 pub use machine::Machine;
 pub use registry::ContainerImage;

@@ -59,6 +59,13 @@ pub struct Merged {
 }
 
 impl Merged {
+    pub(super) fn lets_root_grow(&self) -> bool {
+        let growpart = self.settings.get("growpart").unwrap_or(&Json::Null);
+        growpart["mode"] != "off"
+            && growpart["mode"] != false
+            && self.settings.get("resize_rootfs") != Some(&Json::Bool(false))
+    }
+
     pub(super) fn gives_a_way_in(&self) -> bool {
         let mut written = self.documents.iter().flat_map(files);
         users::give_a_way_in(&self.settings) || written.any(|(_, path, _)| login::holds_keys(&path))

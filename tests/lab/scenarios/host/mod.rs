@@ -9,8 +9,10 @@ mod packages;
 mod preflight;
 mod root_volume;
 mod rpm;
+mod selinux;
 mod services;
 mod stand_in_distro;
+mod zfs;
 
 use cozybake_lab::{Guest, Lab, Machine};
 use serde_json::Value;

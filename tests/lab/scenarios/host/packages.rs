@@ -1,7 +1,7 @@
 //! Real apt and dpkg against a mirror and a machine that misbehave.
 
 use super::{agent, agent_with_profile, boots, lab_with, server, wait_error, wait_prepared};
-use cozybake_lab::{Fault, Guest, Image, Lab, Machine, kernel_repository};
+use cozybake_lab::{Fault, Guest, Image, Lab, Machine, Recipe, apt_repository, kernel_repository};
 
 const LOSE_HEADERS: &str = "dpkg --purge linux-headers-lab-amd64 linux-headers-6.1.0-1-lab-amd64";
 
@@ -100,7 +100,7 @@ fn agent_with_old_kernel(lab: &Lab) -> Machine<'_> {
 #[test]
 fn headers_that_left_the_mirror_come_from_the_archive() {
     let lab = lab_with("distro: debian12");
-    let archive = cozybake_lab::Recipe::new("apt-archive")
+    let archive = Recipe::new("apt-archive")
         .arg(cozybake_lab::signing_key())
         .arg(kernel_repository(1));
     lab.publish("archive/20240506T070809Z", &archive.arg("bookworm").build());
@@ -128,6 +128,46 @@ fn headers_that_are_gone_cost_a_new_kernel_and_one_reboot() {
         ("6.1.0-2-lab-amd64", 2)
     );
     guest.sh("cat /var/at-shutdown; grep -E 'install (running|retrying)' /var/at-shutdown");
+}
+
+/// With stand-ins that depend on each other as Ubuntu's packages do.
+#[test]
+fn slow_a_stale_image_that_gets_a_newer_kernel_gets_its_headers() {
+    let ubuntu = |abi: u32| {
+        let packages = [
+            format!("linux-image-virtual={abi};Depends: linux-image-{abi}-generic"),
+            format!("linux-headers-virtual={abi};Depends: linux-headers-{abi}-generic"),
+            format!("linux-image-extra-virtual={abi};Depends: linux-image-{abi}-generic"),
+            format!("linux-image-{abi}-generic={abi}"),
+            format!("linux-headers-{abi}-generic={abi}"),
+        ];
+        Recipe::new("empty-debs").args(packages).build()
+    };
+    let lab = lab_with("distro: debian12");
+    lab.publish("kernel", &apt_repository(ubuntu(2)));
+    let image = Image::debian12().with_debs(ubuntu(1), "linux-image-virtual linux-headers-virtual");
+    let guest = agent(&lab).image(image).start();
+    wait_prepared(&guest);
+    guest.sh("dpkg --status linux-image-2-generic linux-headers-2-generic");
+}
+
+#[test]
+fn status_tells_a_missing_name_server_route_and_address_apart() {
+    let lab = lab_with("distro: debian12\nk3s: {url: 'http://files.invalid/k3s'}");
+    let guest = agent(&lab).start();
+    for (change, remedy) in [
+        (":", "name servers"),
+        (
+            "systemctl mask --now systemd-networkd; ip route del default",
+            "no default route",
+        ),
+        ("ip address flush eth0", "no address"),
+    ] {
+        guest.sh(change);
+        guest.wait_until(&format!(
+            "(cozybake-node status || :) | grep 'remedy: .*{remedy}'"
+        ));
+    }
 }
 
 #[test]

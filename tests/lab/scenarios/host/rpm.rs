@@ -1,12 +1,14 @@
 //! The dnf and zypper paths, on [stand-ins](super::stand_in_distro). No RPM distro is booted.
 
-use super::stand_in_distro::{create, installed, packages, repository};
+use super::stand_in_distro::{
+    create, installed, packages, repository, repository_with_unsigned_index,
+};
 use super::{boots, lab_with, notes, wait_error, wait_prepared};
 use cozybake_lab::{Fault, Recipe, signing_key};
 
 const EL_PACKAGES: &str = "nfs-utils-2.8.2-3;Recommends: unwanted, unwanted-1-1, iscsi-initiator-utils-6.2.1.9-22, \
     device-mapper-multipath-0.9.9-6, lvm2-2.03.28-6, device-mapper-persistent-data-1.1.0-2, iptables-nft-1.8.11-8, \
-    tar-1.35-7, container-selinux-2.235.0-2";
+    tar-1.35-7, container-selinux-2.235.0-2, openssh-8.7-45, openssh-server-8.7-45;Requires: openssh = 8.7-45";
 
 /// `core`, `modules-extra` and `devel`, of which an image has the first.
 fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
@@ -74,7 +76,7 @@ fn rocky_10_takes_its_kernels_packages_from_the_vault_and_a_signed_selinux_polic
         wait_error(&guest, "install", "GPG check FAILED")["step"],
         "installing the SELinux policy"
     );
-    lab.publish(policy_url, &repository(&policy));
+    lab.publish(policy_url, &repository_with_unsigned_index(&lab, &policy));
     wait_prepared(&guest);
 
     let expected = el_installed("kernel", "6.12.0-55.12.1.el10_0")
@@ -108,7 +110,9 @@ fn rocky_9_waits_for_the_mirror_ignores_a_newer_kernel_and_gets_zfs() {
         "download.zfsonlinux.org/epel/9/x86_64",
         &repository(&packages("zfs-2.2.8-1.el9;Requires: dkms")),
     );
-    let guest = create(&lab, "rocky9", "9.6", &running[..1], &available);
+    let old_sshd = packages("openssh-8.7-34, openssh-server-8.7-34;Requires: openssh = 8.7-34");
+    let image = [&running[..1], &old_sshd].concat();
+    let guest = create(&lab, "rocky9", "9.6", &image, &available);
     lab.mirror().set(Fault::Down);
     guest.power_on();
     wait_error(&guest, "install", "Failed to download metadata");
@@ -116,6 +120,7 @@ fn rocky_9_waits_for_the_mirror_ignores_a_newer_kernel_and_gets_zfs() {
     wait_prepared(&guest);
     let expected = el_installed("kernel", "5.14.0-570.17.1.el9_6")
         .replace("iptables", "dkms,iptables")
+        .replace(",tar", ",openssh,openssh-server,tar")
         .replace(
             "kernel-modules",
             "kernel-devel-matched 5.14.0-570.17.1.el9_6,kernel-modules",
@@ -124,7 +129,7 @@ fn rocky_9_waits_for_the_mirror_ignores_a_newer_kernel_and_gets_zfs() {
         (installed(&guest), boots(&guest)),
         (format!("{expected},zfs"), 1)
     );
-    guest.sh("grep -x zfs /etc/modules-load.d/cozystack.conf");
+    guest.sh("grep -x zfs /etc/modules-load.d/cozystack.conf; rpm -q openssh-server-8.7-45");
 }
 
 #[test]
@@ -180,64 +185,80 @@ fn oracle_9_gets_the_uek_packages_and_no_zfs() {
 const SUSE_PACKAGES: &str = "nfs-client-2.6.4-1;Recommends: unwanted, unwanted-1-1, open-iscsi-2.1.10-1, multipath-tools-0.9.8-1, \
     lvm2-2.03.22-1, thin-provisioning-tools-0.9.0-1, iptables-1.8.7-1, apparmor-parser-3.1.7-1, curl-8.6.0-1, tar-1.34-1, gzip-1.10-1";
 
-/// The kernel and its headers. `uname -r` lacks the build number, and the minimal kernel adds a
-/// release of its own.
-fn suse_kernel(name: &str, update: u32, own_release: &str) -> [String; 2] {
+/// The whole kernel, the minimal one and the headers. `uname -r` lacks the build number, and the
+/// minimal kernel adds a release of its own.
+fn suse_kernel(update: u32) -> [String; 3] {
     let (version, keep) = (
         format!("6.4.0-150600.23.{update}"),
         "Provides: multiversion(kernel)",
     );
+    let files =
+        format!("/boot/vmlinuz-{version}-default;/usr/lib/modules/{version}-default/kernel");
     [
+        format!("kernel-default-{version}.1;{keep};{files}"),
         format!(
-            "{name}-{version}.1{own_release};{keep};/boot/vmlinuz-{version}-default;/usr/lib/modules/{version}-default/kernel"
+            "kernel-default-base-{version}.1.150600.12.10.2;{keep};Conflicts: kernel-default = {version}.1;{files}"
         ),
         format!("kernel-default-devel-{version}.1;{keep};/usr/lib/modules/{version}-default/build"),
     ]
 }
 
+fn suse_installed(update: u32) -> String {
+    let version = format!("6.4.0-150600.23.{update}.1");
+    format!(
+        "apparmor-parser,curl,gzip,iptables,kernel-default {version},kernel-default-devel {version},\
+        lvm2,multipath-tools,nfs-client,open-iscsi,tar,thin-provisioning-tools"
+    )
+}
+
 #[test]
-fn leap_gets_the_headers_of_its_running_kernel_and_zfs() {
-    for (name, own_release) in [
-        ("kernel-default", ""),
-        ("kernel-default-base", ".150600.12.10.2"),
-    ] {
-        let lab = lab_with("distro: leap15");
-        let [running, newer] = [25, 70].map(|update| suse_kernel(name, update, own_release));
-        lab.publish(
-            "download.opensuse.org/repositories/filesystems/15.6",
-            &repository(&packages("zfs-2.2.8-1")),
-        );
-        let guest = create(
-            &lab,
-            "leap15",
-            "15.6",
-            &running[..1],
-            &[&packages(SUSE_PACKAGES)[..], &running, &newer].concat(),
-        );
+fn leap_gets_the_headers_of_its_running_kernel_zfs_and_the_selinux_policy() {
+    let lab = lab_with("distro: leap15");
+    let [running, newer] = [25, 70].map(suse_kernel);
+    lab.publish(
+        "download.opensuse.org/repositories/filesystems/15.6",
+        &repository(&packages("zfs-2.2.8-1")),
+    );
+    let policy = packages("k3s-selinux-1.6-1.sle");
+    let policy_url = "rpm.rancher.io/k3s/stable/common/microos/noarch";
+    let unsigned = Recipe::new("rpm-repository").arg("unsigned").args(&policy);
+    lab.publish(policy_url, &unsigned.build());
+    lab.publish(
+        "rpm.rancher.io/public.key",
+        &signing_key().join("public.asc"),
+    );
+    let available = [&packages(SUSE_PACKAGES)[..], &running, &newer].concat();
+    let guest = create(&lab, "leap15", "15.6", &running[..1], &available);
+    guest.offline_sh("for name in selinuxenabled restorecon; do ln -s /bin/true $ROOT/usr/local/sbin/$name; done");
+    guest.power_on();
+    guest.wait_until("journalctl -u cozybake@install | grep -i 'not signed'");
+    lab.publish(policy_url, &repository_with_unsigned_index(&lab, &policy));
+    guest.sh("zypper clean --all");
+    wait_prepared(&guest);
+    let expected = suse_installed(25).replace("iptables", "iptables,k3s-selinux") + ",zfs";
+    assert_eq!((installed(&guest), boots(&guest)), (expected, 1));
+}
+
+#[test]
+fn leap_replaces_its_minimal_kernel_and_reboots_only_for_another_release() {
+    for (newest, expected_boots) in [(25, 1), (70, 2)] {
+        let lab = lab_with("distro: leap15\nhost: {zfs: false}");
+        let available = [&packages(SUSE_PACKAGES)[..], &suse_kernel(newest)].concat();
+        let guest = create(&lab, "leap15", "15.6", &suse_kernel(25)[1..2], &available);
         guest.power_on();
         wait_prepared(&guest);
-        let kernel = format!(
-            "{name} 6.4.0-150600.23.25.1{own_release},kernel-default-devel 6.4.0-150600.23.25.1"
+        assert_eq!(
+            (installed(&guest), boots(&guest)),
+            (suse_installed(newest), expected_boots)
         );
-        let expected = format!(
-            "apparmor-parser,curl,gzip,iptables,{kernel},lvm2,multipath-tools,nfs-client,open-iscsi,tar,thin-provisioning-tools,zfs"
-        );
-        assert_eq!((installed(&guest), boots(&guest)), (expected, 1));
     }
 }
 
 #[test]
-fn leap_moves_to_a_kernel_that_has_headers() {
+fn slow_leap_moves_to_a_kernel_that_has_headers() {
     let lab = lab_with("distro: leap15\nhost: {zfs: false}");
-    let [running, newer] =
-        [25, 70].map(|update| suse_kernel("kernel-default-base", update, ".150600.12.10.2"));
-    let guest = create(
-        &lab,
-        "leap15",
-        "15.6",
-        &running[..1],
-        &[&packages(SUSE_PACKAGES)[..], &newer].concat(),
-    );
+    let available = [&packages(SUSE_PACKAGES)[..], &suse_kernel(70)].concat();
+    let guest = create(&lab, "leap15", "15.6", &suse_kernel(25)[..1], &available);
     guest.power_on();
     wait_prepared(&guest);
     assert_eq!(

@@ -16,6 +16,15 @@ pub fn repository(packages: &[String]) -> PathBuf {
         .build()
 }
 
+/// As rpm.rancher.io has it: the packages are signed, and their index is not.
+pub fn repository_with_unsigned_index(lab: &Lab, packages: &[String]) -> PathBuf {
+    lab.sh(&format!(
+        "cp -r {} unsigned-index; rm unsigned-index/repodata/repomd.xml.*",
+        repository(packages).display()
+    ));
+    lab.path("unsigned-index")
+}
+
 pub fn packages(list: &str) -> Vec<String> {
     list.split(", ").map(String::from).collect()
 }
@@ -55,6 +64,7 @@ pub fn create(
     let guest = agent_with_profile(lab, distro, &profile)
         .image(Image::debian12().with("dnf rpm zypper"))
         .file("/usr/lib/os-release", os_release)
+        .file("/etc/dnf/dnf.conf", "[main]\ngpgcheck=1\nbest=True\n")
         .file("/etc/rpm/macros", "%_dbpath /var/lib/rpm\n")
         .file(
             "/etc/dnf/vars/releasever",

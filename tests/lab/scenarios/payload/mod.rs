@@ -112,7 +112,7 @@ fn a_cluster_forms_from_payloads_through_trouble_and_from_gzip() {
     server.wait_console("cozybake: payload retrying: fetching the payload: cannot download");
     let as_user = server.sh("setpriv --reuid nobody cozybake-node status || echo \"exit $?\"");
     assert!(
-        as_user.contains("next try in") && as_user.ends_with("exit 1"),
+        as_user.contains("payload  retrying") && as_user.ends_with("exit 1"),
         "{as_user}"
     );
     server.wait_until("test -e /own-command-ran");
