@@ -28,6 +28,8 @@ pub struct Kubernetes {
     pub protects_kernel_defaults: bool,
     /// A pod's block devices belong to the user of its security context.
     pub devices_belong_to_pod_user: bool,
+    /// CNI's `bridge` plugin is in /opt/cni/bin.
+    pub has_bridge_plugin: bool,
     pub images: ImageSources,
     /// For the engine and its container runtime.
     pub environment: Vec<(String, String)>,

@@ -33,6 +33,9 @@ pub trait Engine {
     /// Checks its own section of the cluster file.
     fn check(&self, cluster: &Cluster, report: &mut Report);
 
+    /// Whether its section leaves nodes tainted until a cloud controller of the user's own runs.
+    fn awaits_cloud_controller(&self, cluster: &Cluster) -> bool;
+
     /// Adds its configuration, its secrets and its unit.
     fn configure(
         &self,

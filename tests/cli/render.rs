@@ -202,7 +202,7 @@ fn k3s_gets_what_cozystack_requires_and_never_cluster_init() {
     );
     assert_eq!(
         server["disable"],
-        json!(["traefik", "servicelb", "local-storage", "metrics-server"])
+        json!(["traefik", "servicelb", "local-storage", "metrics-server", "gateway-api-crd"])
     );
     assert_eq!(
         server["tls-san"],
@@ -241,7 +241,7 @@ k3s: {server_config: {disable+: coredns, debug: no, write-kubeconfig-mode: 0640}
 cozystack: {external_ips: [10.0.0.1], values: {publishing: {externalIPs: [10.0.0.2]}, branding: {tag: 1.10}}}",
     );
     let (k3s, values) = (project.node("a").k3s(), project.node("a").package_values());
-    assert_eq!(k3s["disable"][4], "coredns");
+    assert_eq!(k3s["disable"][5], "coredns");
     assert_eq!(k3s["kubelet-arg"], json!(["max-pods=50", "v=3"]));
     assert_eq!(
         [&k3s["debug"], &k3s["write-kubeconfig-mode"]],

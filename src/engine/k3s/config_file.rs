@@ -49,6 +49,21 @@ pub(super) fn of(
     with_users_keys(config, cluster, machine)
 }
 
+/// k3s's own cloud controller would lift the taint that this kubelet argument brings.
+pub(super) fn awaits_cloud_controller(cluster: &Cluster) -> bool {
+    let mut configs = vec![keys::normalised(&cluster.config.k3s.server_config)];
+    for server in cluster.servers() {
+        configs.push(keys::normalised(&server.k3s.server_config));
+    }
+    let has = |key: &str, text: &str| {
+        configs
+            .iter()
+            .filter_map(|config| config.get(key))
+            .any(|value| value.to_string().contains(text))
+    };
+    has("disable-cloud-controller", "true") && has("kubelet-arg", "cloud-provider=external")
+}
+
 /// Every switch is off unless it is named.
 fn switch_on(config: &mut Map, key: &str, is_on: bool) {
     if is_on {

@@ -22,8 +22,15 @@ use crate::config::secrets::Secrets;
 use crate::config::{Api, Config, Role};
 use crate::plan::{File, Plan, UNIT_FOLDER};
 
-/// The parts of k3s that Cozystack replaces.
-pub const DISABLED: [&str; 4] = ["traefik", "servicelb", "local-storage", "metrics-server"];
+/// The parts of k3s that Cozystack replaces. The last came with k3s 1.37; earlier versions ignore
+/// the name, and are then safe to upgrade.
+pub const DISABLED: [&str; 5] = [
+    "traefik",
+    "servicelb",
+    "local-storage",
+    "metrics-server",
+    "gateway-api-crd",
+];
 
 pub(super) const CONFIG: &str = "/etc/rancher/k3s/config.yaml";
 const ADMISSION: &str = "/etc/rancher/k3s/admission.yaml";
@@ -123,6 +130,10 @@ impl Engine for K3sEngine<'_> {
         rules::check(cluster, report);
     }
 
+    fn awaits_cloud_controller(&self, cluster: &Cluster) -> bool {
+        config_file::awaits_cloud_controller(cluster)
+    }
+
     fn configure(
         &self,
         cluster: &Cluster,
@@ -158,7 +169,11 @@ impl Engine for K3sEngine<'_> {
         }
 
         let unit = self.unit(machine.role);
-        let context = json!({"bin": machine.profile.bin_dir, "role": machine.role});
+        let context = json!({
+            "bin": machine.profile.bin_dir,
+            "role": machine.role,
+            "has_bridge_plugin": wishes.has_bridge_plugin,
+        });
         plan.add_unit(unit, assets::template("units/k3s.service", context)?)?;
         if !wishes.environment.is_empty() {
             let lines: String = wishes
