@@ -5,8 +5,8 @@
 # passes.
 answer_as_fresh() {
   stop_background fresh
-  in_background fresh systemd-socket-activate -a --inetd -l "$NODE_IP:$FRESH_PORT" \
-    /bin/echo "$CA_HASH $NODE_NAME $(</proc/sys/kernel/random/uuid)"
+  in_background fresh systemd-socket-activate -a --inetd -l "$NODE_IP:$PEER_PORT" \
+    /bin/echo "$CA_HASH $NODE_NAME $(</proc/sys/kernel/random/uuid) $(old_pool)"
 }
 
 stop_answering() {
@@ -20,4 +20,5 @@ find_cluster() {
   step 'announcing this server' answer_as_fresh
   step 'looking for the cluster' wait_for_server
   step 'leaving the fresh state' stop_answering
+  run_hooks "${AFTER_DECISION[@]}"
 }

@@ -10,6 +10,15 @@ pool_open() {
   vgchange -ay "$POOL"
 }
 
+pool_describe() {
+  vgs --noheadings -o vg_uuid,vg_tags "$POOL"
+}
+
+pool_tag() {
+  local tag=$1
+  vgchange --addtag "$tag" "$POOL"
+}
+
 pool_build() {
   local disk
   for disk in "$@"; do

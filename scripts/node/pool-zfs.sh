@@ -10,6 +10,15 @@ pool_open() {
   zpool list "$POOL" || zpool import -f "$POOL"
 }
 
+pool_describe() {
+  zfs list -Ho guid,cozybake:tag "$POOL"
+}
+
+pool_tag() {
+  local tag=$1
+  zfs set "cozybake:tag=$tag" "$POOL"
+}
+
 # A disk without a partition table is refused unless forced; these were just found blank.
 pool_build() {
   local blank_disks=("$@")

@@ -4,6 +4,8 @@
 #   pool_owns DISK            succeeds if the disk is in this cluster's pool already
 #   pool_build BLANK_DISK...  makes the pool, or completes it; the other DATA_DISKS are its own
 #   pool_open
+#   pool_describe             prints the pool's id and its tags, and fails if there is no pool
+#   pool_tag TAG
 
 # Any failure to look ends the step, and so counts as "in use".
 refuse_if_used() {
@@ -20,7 +22,7 @@ refuse_if_used() {
 
 # Every disk is looked at before any is written.
 make_pool() {
-  local disk blank_disks=()
+  local disk blank_disks=() fingerprint
   run_hooks "${BEFORE_POOL[@]}"
   for disk in "${DATA_DISKS[@]}"; do
     [[ -b $disk ]] || die "there is no disk $disk" 'attach it, or correct data_disks'
@@ -29,8 +31,17 @@ make_pool() {
       blank_disks+=("$disk")
     fi
   done
+  # Before the first write, so that a power cut does not make a new pool look old.
+  if ((${#blank_disks[@]} == ${#DATA_DISKS[@]})) && ! pool_describe; then
+    touch "$DATA/pool-is-new"
+    sync
+  fi
   pool_build "${blank_disks[@]}"
-  touch "$DATA/pool-made"
+  # A pool from an earlier installation is a trace of the cluster, which the first server asks for.
+  if [[ ! -e $DATA/pool-is-new ]]; then
+    fingerprint=$(pool_describe | sha256sum | head -c8)
+  fi
+  write_lines "$DATA/pool-made" "$fingerprint"
   sync
 }
 

@@ -12,7 +12,8 @@ use super::k3s::K3s;
 use super::labels::{LabelKey, LabelValue, Taint};
 use super::tuning::Tuning;
 use super::{Config, netplan};
-use crate::base::values::{Address, Mac, Name};
+use crate::base::findings::Refusal;
+use crate::base::values::{Address, Mac, Name, not_a};
 
 /// A machine, or an agent group.
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -52,6 +53,9 @@ pub struct Node {
     pub network: Option<netplan::Source>,
     /// The disk that an installer may erase. There is no default.
     pub install_disk: Option<Disk>,
+    /// Lets the first server found an empty cluster over the pools of an earlier one, whose volumes
+    /// stay. Its status gives the value, which works once.
+    pub start_afresh: Option<OldPools>,
 }
 
 impl Node {
@@ -83,4 +87,21 @@ impl Node {
 pub enum Role {
     Server,
     Agent,
+}
+
+checked!(
+    /// `pool-` and eight hex digits, as a waiting first server prints them.
+    OldPools(String) = parse_old_pools
+);
+
+fn parse_old_pools(text: &str) -> Result<String, Refusal> {
+    let name = text.to_lowercase();
+    match name.strip_prefix("pool-") {
+        Some(digits) if digits.len() == 8 && hex::decode(digits).is_ok() => Ok(name),
+        _ => Err(not_a(
+            "a name of old pools",
+            text,
+            "copy it from the first server's console or status, such as `pool-1a2b3c4d`",
+        )),
+    }
 }

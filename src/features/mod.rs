@@ -29,6 +29,7 @@ pub use inputs::Inputs;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     system::check(cluster, report);
+    joining::check(cluster, report);
     engine::of(&cluster.config).check(cluster, report);
     platform::rules::check(cluster, report);
     services::check(cluster, report);

@@ -57,8 +57,10 @@ case "$name $*" in
   timedatectl*) printf 'CanNTP=yes\nNTP=yes\nNTPSynchronized=yes\n' ;;
   'ip -4 -o address show to '*) echo "2: eth0 inet ${6%/*}/24" ;;
   'ip -4 route') printf '%s\n' 'default via 10.0.0.1 dev eth0' '10.0.0.0/24 dev eth0' ;;
+  'ss -Hlt '*) echo LISTEN ;;
+  'systemd-run '*' cozybake-listen '*) touch "$ROOT/run/cozybake/listened" ;;
   'systemctl is-active '*) echo active ;;
   'systemctl -q is-'*) [[ -e $ROOT/units/$3 ]] ;;
   lvmconfig*) grep -om1 '^devices { global_filter.*]' "$ROOT/etc/lvm/lvmlocal.conf" ;;
-  'iptables -w -t '*' -C '* | selinuxenabled* | vgs* | lvs* | 'zpool list '*) exit 1 ;;
+  'iptables -w -t '*' -C '* | selinuxenabled* | vgs* | lvs* | 'zpool list '* | 'zfs list '*) exit 1 ;;
 esac

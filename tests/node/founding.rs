@@ -3,9 +3,9 @@
 use crate::node::{Node, assert_has, on_node};
 use crate::rendered::{FOUR_NODES, sha256};
 
-const DECISION: &str = "/run/cozybake/k3s.env";
-const FOUNDS: &str = "K3S_CLUSTER_INIT=true\n";
-const OUR_CA: &str = "our CA";
+pub const DECISION: &str = "/run/cozybake/k3s.env";
+pub const FOUNDS: &str = "K3S_CLUSTER_INIT=true\n";
+pub const OUR_CA: &str = "our CA";
 
 fn in_cluster(name: &str, test: impl Fn(&Node)) {
     on_node(
@@ -18,13 +18,20 @@ fn in_cluster(name: &str, test: impl Fn(&Node)) {
     );
 }
 
-fn runs_server(node: &Node, address: &str, ca: &str) {
-    node.write(&format!("/web/{address}:6443/cacerts"), ca);
+/// A server that has started, and has not joined or has no quorum.
+pub fn starts_server(node: &Node, address_and_port: &str, ca: &str) {
+    node.write(&format!("/web/{address_and_port}/cacerts"), ca);
+    node.write(&format!("/web/{address_and_port}/readyz"), "starting503");
 }
 
-fn answers(node: &Node, address: &str, ca: &str, name_and_nonce: &str) {
+pub fn runs_server(node: &Node, address: &str, ca: &str) {
+    starts_server(node, &format!("{address}:6443"), ca);
+    node.write(&format!("/web/{address}:6443/readyz"), "Unauthorized401");
+}
+
+pub fn answers(node: &Node, address: &str, ca: &str, name_and_nonce: &str) {
     node.write(
-        &format!("/dev/tcp/{address}/2380"),
+        &format!("/web/{address}:2380"),
         format!("{} {name_and_nonce}\n", sha256(ca)),
     );
 }
@@ -40,8 +47,13 @@ fn the_first_server_founds_after_two_passes_in_which_all_others_are_fresh() {
         others_are_fresh(node);
         node.finishes("k3s");
         assert_eq!(node.read(DECISION), FOUNDS);
-        assert_eq!(node.calls(&["timeout 3"]).len(), 4);
+        assert_eq!(node.read("/calls").matches(":2380").count(), 4);
         assert!(node.has("/var/lib/rancher/k3s/server/tls/server-ca.key"));
+        for folder in ["server", "server/tls"] {
+            node.sh(&format!(
+                "[[ $(ls -ld var/lib/rancher/k3s/{folder}) == drwx------* ]]"
+            ));
+        }
     });
 }
 
@@ -77,8 +89,8 @@ fn a_server_that_changes_between_the_passes_holds_it_back() {
         ] {
             others_are_fresh(node);
             node.fake(
-                "timeout",
-                &format!("[[ $* == *10.0.0.12* ]] && {change} $ROOT/dev/tcp/10.0.0.11/2380"),
+                "curl",
+                &format!("[[ $* == *10.0.0.12:2380* ]] && {change} $ROOT/web/10.0.0.11:2380"),
             );
             assert_has(&node.stalls("k3s"), &[reason]);
             assert_eq!(node.read(DECISION), "");
@@ -116,7 +128,7 @@ fn a_server_does_nothing_without_its_declared_address() {
         node.fake("ip", "exit");
         assert_eq!(
             node.stalls("k3s"),
-            "waiting: this machine does not have 10.0.0.11 ()"
+            "waiting: this machine does not have 10.0.0.11 (check its network, or its ip)"
         );
         assert!(node.calls(&["systemd-run", "curl"]).is_empty());
     });
@@ -158,7 +170,8 @@ fn a_server_that_has_never_been_up_looks_for_another_but_does_not_wait() {
         node.write("/var/lib/cozybake/joining", "");
         node.finishes("k3s");
         assert_eq!(node.read(DECISION), "");
-        runs_server(node, "10.0.0.12", OUR_CA);
+        // The other one may have no quorum without this one.
+        starts_server(node, "10.0.0.12:6443", OUR_CA);
         node.finishes("k3s");
         assert_eq!(node.read(DECISION), "K3S_URL=https://10.0.0.12:6443\n");
         assert_eq!(
@@ -179,7 +192,7 @@ fn a_lone_server_finds_its_address_gives_the_clock_a_minute_and_founds() {
     on_node("distro: rocky10", "server-1", |node| {
         assert_eq!(
             node.stalls("k3s"),
-            "waiting: no address in the network of a default route ()"
+            "waiting: no address in the network of a default route (check its network, or set network.node_cidrs)"
         );
         node.fake(
             "ip",
@@ -257,6 +270,10 @@ fn the_engines_complaint_comes_with_its_remedy() {
                 "--overwrite node server-2 etcd.k3s.cattle.io/remove=true)",
             ),
             (
+                "level=fatal msg=cred/passwd newer than datastore",
+                "retrying: cred/passwd newer than datastore (remove the files that it names)",
+            ),
+            (
                 "level=error msg=Shutdown request",
                 "retrying: Shutdown request (see journalctl -u k3s.service)",
             ),
@@ -264,5 +281,54 @@ fn the_engines_complaint_comes_with_its_remedy() {
             node.fake("journalctl", &format!("echo '{logged}'"));
             assert_has(&node.stalls("k3s-watch"), &[reason]);
         }
+    });
+}
+
+#[test]
+fn nobody_joins_through_a_server_that_has_not_joined_itself() {
+    for name in ["server-1", "server-2", "agent-1"] {
+        in_cluster(name, |node| {
+            starts_server(node, "10.0.0.12:6443", OUR_CA);
+            assert_has(&node.stalls("k3s"), &["waiting: no "]);
+            assert_eq!(node.read(DECISION), "");
+            runs_server(node, "10.0.0.12", OUR_CA);
+            node.finishes("k3s");
+        });
+    }
+}
+
+#[test]
+fn a_server_chooses_again_only_while_the_one_that_it_chose_keeps_it_waiting() {
+    in_cluster("server-2", |node| {
+        let logs = "echo 'level=info msg=Waiting to retrieve etcd cluster member list'";
+        let restarts_within = |seconds| {
+            assert!(!node.run_for("k3s-watch", seconds));
+            !node.calls(&["systemctl restart"]).is_empty()
+        };
+        node.fake("sleep", "set -- 15");
+        node.fake("journalctl", logs);
+        assert!(!restarts_within(15));
+        assert!(restarts_within(30));
+        assert_has(&node.reason("k3s"), &["waiting: Waiting to retrieve"]);
+
+        // An earlier start said so. This one may be importing images.
+        node.fake("journalctl", &format!("[[ $* == *-S* ]] || {logs}"));
+        assert!(!restarts_within(30));
+    });
+}
+
+#[test]
+fn the_stage_is_not_done_while_the_kubelet_ends_the_engine() {
+    in_cluster("server-2", |node| {
+        node.write("/units/k3s.service", "");
+        node.fake("ss", "exit");
+        assert_eq!(node.stalls("k3s-watch"), "waiting: not ready yet ()");
+
+        // It opens its port before it has checked all of its settings.
+        node.remove("/fakes/ss");
+        node.fake("sleep", "rm -f $ROOT/units/k3s.service");
+        node.fake("journalctl", "echo 'level=fatal msg=kubelet exited'");
+        assert!(!node.run_for("k3s-watch", 3));
+        assert_has(&node.reason("k3s"), &["retrying: kubelet exited"]);
     });
 }

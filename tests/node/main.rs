@@ -17,3 +17,4 @@ mod rendered;
 mod root_volume;
 mod status;
 mod steps;
+mod traces;

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::rendered::render;
 
-/// Paths that start so are moved into the folder. `/dev/tcp` is one, so a peer's answer is a file.
+/// Paths that start so are moved into the folder. `/dev/tcp` is one, and so does not work.
 const MOVED: [&str; 12] = [
     "/etc/",
     "/run/",

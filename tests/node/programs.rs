@@ -15,7 +15,7 @@ manifests: [{url: 'http://files/own.yaml', sha256: a665a45920422f9d417e4867efdc4
 tuning: {hugepages_2mi: 4}
 host: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com], drbd_dkms: true}
 storage: {backend: zfs}
-nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb]}]";
+nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb], start_afresh: pool-00000000}]";
 const BUNDLE: &str = "
 k3s: {version: v1.35.1+k3s1}
 helm: {version: 4.0.1}
@@ -72,6 +72,7 @@ fn every_program_parses_and_no_function_is_dead() {
         ] {
             let path = folder.join(format!("{distro}.{spelling}"));
             fs::write(&path, program).unwrap();
+            assert!(!program.contains("/dev/tcp"), "Flatcar's bash has none");
             assert!(
                 Command::new("bash")
                     .arg("-n")

@@ -9,7 +9,8 @@ faked=(apt-cache apt-get blkid curl df dnf dpkg dpkg-query firewall-cmd helm hos
   journalctl k3s lsblk lvcreate lvmconfig lvmdevices lvs modprobe mount mountpoint pvcreate pvs
   restorecon rpm rpm-ostree selinuxenabled sleep swapoff swapon sync sysctl systemctl systemd-run
   timedatectl timeout transactional-update ufw umount uname update-ca-certificates vgchange
-  vgcreate vgextend vgs wipefs zpool zypper apt-mark findmnt fsadm growpart lvm networkctl)
+  vgcreate vgextend vgs wipefs zpool zypper apt-mark findmnt fsadm growpart lvm networkctl ss zfs
+  systemd-socket-activate)
 
 mkdir -p path fakes units dev proc/sys/net/ipv6 proc/sys/kernel/random var/lib/dpkg/updates
 install -m755 fake.sh fake

@@ -60,11 +60,16 @@ engine_saved_address() {
   sed -n 's/^node-ip: //p' /etc/rancher/k3s/config.yaml.d/50-address.yaml
 }
 
-# Whether a server of this cluster, and of no other, runs at an address.
+# Whether a server of this cluster, and of no other, runs at HOST:PORT.
 engine_answers() {
-  local address=$1
-  [[ $(curl -fsk --noproxy '*' -m4 "https://$address:$API_PORT/cacerts" | sha256sum) == \
-    "$CA_HASH "* ]]
+  local server=$1
+  [[ $(ask_server "https://$server/cacerts" | sha256sum) == "$CA_HASH "* ]]
+}
+
+# k3s answers 503 until its API server runs, which takes etcd. That then refuses a stranger.
+engine_has_joined() {
+  local server=$1
+  [[ $(ask_server -w '%{http_code}' "https://$server/readyz") == *[24]?? ]]
 }
 
 # The decision to found or to join is in k3s.env, which the unit reads. It holds for one start.
@@ -72,19 +77,21 @@ engine_forget_decision() {
   : >"$STATE/k3s.env"
 }
 
+# Only for founding: cloud-init may write its files again, and k3s stops at a CA file that is newer
+# than its datastore.
+engine_install_ca() {
+  install -dm700 "$K3S_DATA"/server{,/tls}
+  install -m600 /etc/cozybake/ca/* "$K3S_DATA/server/tls"
+  sync
+}
+
 engine_found() {
-  # Only now: cloud-init may write its files again, and k3s stops at a CA file that is newer than
-  # its datastore.
-  if [[ -d /etc/cozybake/ca ]]; then
-    install -Dm600 -t "$K3S_DATA/server/tls" /etc/cozybake/ca/*
-    sync
-  fi
   echo K3S_CLUSTER_INIT=true >"$STATE/k3s.env"
 }
 
 engine_join() {
-  local address=$1
-  echo "K3S_URL=https://$address:$API_PORT" >"$STATE/k3s.env"
+  local server=$1
+  echo "K3S_URL=https://$server" >"$STATE/k3s.env"
 }
 
 # Keeps the server of `engine_join`. An agent needs one at every start, and learns the others.
@@ -102,11 +109,7 @@ engine_is_up() {
 # Ends a step with the reason why the engine is not up, which only its journal tells. Each
 # explainer is a function that gets the last complaint, and may end the step with a better remedy.
 engine_explain() {
-  local pattern='level=(fatal|error.*Shutdown)' complaint explainer
-  # An agent that is refused keeps running, and logs why below the level of a fatal error.
-  if [[ $ROLE == agent ]]; then
-    pattern+='|CA cert|server is not ready'
-  fi
+  local pattern="level=(fatal|error.*Shutdown)$K3S_COMPLAINTS" complaint explainer
   complaint=$(journalctl -b -u "$ENGINE_UNIT" -n999 -o cat | grep -E "$pattern" | tail -n1) ||
     pending 'not ready yet'
   complaint=${complaint#*msg=}
@@ -114,6 +117,14 @@ engine_explain() {
     "$explainer" "$complaint"
   done
   die "$complaint" "see journalctl -u $ENGINE_UNIT"
+}
+
+# A node that its server refuses or keeps waiting runs on, and logs why below a fatal error.
+engine_expect_joining() {
+  K3S_COMPLAINTS='|retrieve etcd'
+  if [[ $ROLE == agent ]]; then
+    K3S_COMPLAINTS='|CA cert|server is not ready'
+  fi
 }
 
 # The explainer for any node that joins.
@@ -124,6 +135,14 @@ engine_explain_join() {
       die "$complaint" "on another server: kubectl annotate --overwrite node $NODE_NAME $remove"
       ;;
     *authorized* | *mismatch*) die "$complaint" 'render every node from the same cluster file' ;;
+    *'newer than datastore'*) die "$complaint" 'remove the files that it names' ;;
+    *'retrieve etcd'*)
+      # It says so each second. An older line is from an earlier start, and this one may be slow.
+      if [[ $(journalctl -u "$ENGINE_UNIT" -S-9s) == *'retrieve etcd'* ]]; then
+        restart_if_stuck
+      fi
+      pending "$complaint"
+      ;;
     # Usual while the servers start together.
     *'503 '* | *'CA certs'* | *'server is not ready'*) pending "$complaint" ;;
   esac
