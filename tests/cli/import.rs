@@ -78,6 +78,13 @@ fn each_convention_gives_the_roles() {
         ("k3s_master", "k3s_worker"),
         ("kube_control_plane", "kube_node"),
         ("kube-master", "Kube-Node"),
+        ("masters", "workers"),
+        ("servers", "agents"),
+        ("master", "worker"),
+        ("control-plane", "worker_nodes"),
+        ("ControlPlane", "nodes"),
+        ("k3s_servers", "k3s_agents"),
+        ("k8s-masters", "k8s-nodes"),
     ] {
         let text = format!("lone\n[{agents}]\nb\na\n[{servers}]\na ip=10.0.0.5\n[etcd]\na\ndb\n");
         let (file, said) = import(&with_inventory(text), IMPORT);
@@ -117,6 +124,126 @@ fn other_groups_are_asked_for() {
         nodes(&import(&named, IMPORT).0),
         ["server-1 server 10.0.0.5"]
     );
+}
+
+#[test]
+fn a_group_of_all_machines_is_not_taken_for_a_role() {
+    let hosts = "[masters]\n10.0.0.5\n[workers]\n10.0.0.6\n";
+    let project = with_inventory(format!("{hosts}[nodes:children]\nmasters\nworkers\n"));
+    assert_eq!(
+        nodes(&import(&project, IMPORT).0),
+        ["server-1 server 10.0.0.5", "agent-1 agent 10.0.0.6"]
+    );
+    let unclear = with_inventory("[servers]\n10.0.0.[5:7]\n[workers]\n10.0.0.7\n");
+    assert_has(&unclear.refused(IMPORT), &["`servers`", "--server-group"]);
+}
+
+#[test]
+fn an_address_that_only_forwards_ssh_is_left_out() {
+    let project = with_inventory(
+        "[server]\na ip=10.0.0.1 ansible_host=198.51.100.9 ansible_port=10022\n\
+         [agent]\nb ip=10.0.0.2 ansible_host=198.51.100.9 ansible_port=10023\n\
+         c ip=10.0.0.3 ansible_host=10.0.0.1 ansible_port=10024\nd ip=10.0.0.4 ansible_host=198.51.100.4\n\
+         [all:vars]\napi_endpoint=198.51.100.9\n",
+    );
+    let (file, said) = import(&project, IMPORT);
+    assert_eq!(
+        nodes(&file),
+        [
+            "a server 10.0.0.1",
+            "b agent 10.0.0.2",
+            "c agent 10.0.0.3",
+            "d agent 10.0.0.4 198.51.100.4"
+        ]
+    );
+    assert_eq!(file["api"], json!({"endpoint": "198.51.100.9"}));
+    assert_has(
+        &said,
+        &["ansible_host of a, ansible_host of b, ansible_host of c\n"],
+    );
+}
+
+#[test]
+fn neighbouring_public_addresses_are_not_taken_for_a_subnet() {
+    let project = with_inventory("[server]\n198.51.100.[4:6]\n[agent]\n198.51.100.7\n");
+    let (_, said) = import(&project, IMPORT);
+    assert!(!said.contains("warning"), "{said}");
+}
+
+#[test]
+fn comments_and_brackets_are_read_as_ansible_reads_them() {
+    let project = with_inventory(
+        "[server]\na ip=10.0.0.1#was .9, it's gone\n[agent]\n[10.0.0.2]:2222 x='#' y=\\# ansible_host=198.51.100.2\nc#d\n",
+    );
+    assert_eq!(
+        nodes(&import(&project, IMPORT).0),
+        [
+            "a server 10.0.0.1",
+            "agent-1 agent 10.0.0.2 198.51.100.2",
+            "c agent"
+        ]
+    );
+}
+
+#[test]
+fn kubesprays_own_groups_need_no_section() {
+    for (servers, agents) in [
+        ("kube_control_plane", "kube_node"),
+        ("kube-master", "kube-node"),
+    ] {
+        let project = with_inventory(format!(
+            "[{servers}]\na ip=10.0.0.1\n[{agents}]\nb ip=10.0.0.2\n"
+        ));
+        project
+            .write("group_vars/all.yml", "kube_pods_subnet: 10.70.0.0/16")
+            .write(
+                "group_vars/k8s_cluster/cluster.yml",
+                "{kube_pods_subnet: 10.80.0.0/16, kube_service_addresses: 10.81.0.0/16, node_labels: {from: cluster},
+                  kube_vip_enabled: true, kube_vip_address: 10.0.0.9, kube_encrypt_secret_data: true}",
+            )
+            .write("group_vars/kube_node.yml", "node_labels: {from: node}");
+        let (file, _) = import(&project, IMPORT);
+        assert_eq!(
+            file["network"],
+            json!({"pod_cidr": "10.80.0.0/16", "service_cidr": "10.81.0.0/16"})
+        );
+        assert_eq!(file["api"], json!({"vip": "10.0.0.9"}));
+        assert_eq!(
+            project.node("a").k3s()["secrets-encryption"]
+                .to_string()
+                .trim_matches('"'),
+            "true"
+        );
+        assert_eq!(file["nodes"][0]["labels"]["from"], "cluster");
+        assert_eq!(file["nodes"][1]["labels"]["from"], "node");
+    }
+}
+
+#[test]
+fn files_and_variables_that_reach_no_node_are_listed() {
+    let project = Project::empty();
+    project
+        .write("site/hosts", "[server]\na ip=10.0.0.1\n[storage]\nnas\n")
+        .write("site/more/hosts", "[agent]\nb\n")
+        .write("site/group_vars/all/main.yml", "{}")
+        .write("site/group_vars/all.yml", "api_port: 7443")
+        .write("site/group_vars/sevrer/main.yml", "api_port: 7443")
+        .write("site/group_vars/storage.yml", "api_port: 7443")
+        .write("site/group_vars/.gitkeep", "")
+        .write("site/host_vars/gone.example.com", "ip: 10.0.0.2");
+    let (file, said) = import(&project, "import site --distro debian12");
+    assert_eq!(file["api"], Value::Null);
+    assert_has(
+        &said,
+        &[
+            "site/more\n",
+            "group_vars/all.yml\n",
+            "group_vars/sevrer,",
+            "host_vars/gone.example.com\n",
+            "api_port in site/group_vars/storage.yml\n",
+        ],
+    );
+    assert!(!said.contains("gitkeep"));
 }
 
 #[test]
@@ -188,6 +315,8 @@ fn faults_name_the_host_and_the_line() {
             "#!/bin/sh\ntouch ran\n",
             ["script", "ansible-inventory", "--yaml"],
         ),
+        ("[server]\n:22\n", ["hosts:2:1", "no host", "port"]),
+        ("[server][agent]\na\n", ["hosts:1:1", "title", "[NAME]"]),
         ("", ["no hosts", "right", "file"]),
     ] {
         assert_has(&with_inventory(text).refused(IMPORT), &parts);

@@ -269,3 +269,42 @@ fn odd_shapes_and_credentials_inside_flags_are_listed() {
         json!(["token-auth-file=/etc/tokens"])
     );
 }
+
+#[test]
+fn plainly_named_variables_are_carried_or_pointed_to_their_setting() {
+    let hosts = "[server]\na ip=10.0.0.10 mac=52:54:00:AA:00:01\n[agent]\nb mac=52:54:00:aa:00:02\nc mac=52:54:00:aa:00:02\nd mac=none\n";
+    let (_, file, said) = import(
+        hosts,
+        "{cluster_cidr: 10.70.0.0/16, service_cidr: 10.71.0.0/16, ntp_servers: [time.lan], tls_san: api.lan,
+          kube_vip_address: 10.0.0.9, upstream_dns_servers: [10.0.0.53], favourite_colour: red}",
+    );
+    assert_eq!(
+        file["network"],
+        json!({"pod_cidr": "10.70.0.0/16", "service_cidr": "10.71.0.0/16"})
+    );
+    assert_eq!(file["host"], json!({"ntp_servers": ["time.lan"]}));
+    assert_eq!(file["api"], json!({"tls_sans": ["api.lan"]}));
+    let macs = file["nodes"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|node| &node["mac"]);
+    assert_eq!(
+        json!(macs.collect::<Vec<_>>()),
+        json!(["52:54:00:aa:00:01", null, null, null])
+    );
+    assert_has(
+        &said,
+        &[
+            "mac of b, mac of c\n",
+            "mac of d\n",
+            "`kube_vip_enabled`",
+            "`network.dns`",
+            "favourite_colour\n    these are not read",
+        ],
+    );
+
+    let (_, file, said) = import(HOSTS, "{ntp_enabled: false, ntp_servers: [time.lan]}");
+    assert_eq!(file["host"], Value::Null);
+    assert_has(&said, &["ntp_servers\n    `ntp_enabled`"]);
+}

@@ -86,3 +86,22 @@ impl Serialize for Scalar<'_> {
         }
     }
 }
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::base::seeded(1500))]
+
+    /// The lab asks PyYAML whether these are the right types.
+    #[test]
+    fn a_word_is_read_back_as_what_it_was(
+        word in r"[-+]?(0x|0b|\.inf|2031-0[25]-[03]0( 1:02:03)?|9223372036854775807|on|null|e[-+]|[0-9_.]|:[0-9]){1,4}",
+    ) {
+        let read = |text: &str| -> Map {
+            let document = super::Document::parse(None, text).unwrap();
+            let entries = document.root.entries().iter();
+            entries.map(|(name, value)| (key(name), scalar(value).unwrap())).collect()
+        };
+        let first = read(&format!("{word}: {word}"));
+        proptest::prop_assert_eq!(read(&to_string(&first)), first);
+    }
+}

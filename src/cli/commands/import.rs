@@ -20,10 +20,10 @@ pub struct Args {
     /// The cluster's name [default: the inventory's cluster_context, else cozystack]
     #[arg(long)]
     name: Option<Name>,
-    /// The servers' group [default: server, master, k3s_master or kube_control_plane]
+    /// The servers' group [default: one with a name such as server, masters or kube_control_plane]
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',')]
     server_group: Vec<String>,
-    /// The agents' group [default: agent, node, k3s_worker or kube_node]
+    /// The agents' group [default: one with a name such as agent, workers or kube_node]
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',')]
     agent_group: Vec<String>,
 }

@@ -137,3 +137,39 @@ pub struct MediumFile {
     /// Only of a config, or of a file that may be shown.
     pub bytes: Option<Vec<u8>>,
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::FileExt;
+
+    use proptest::prelude::*;
+    use proptest::sample::{Index, select};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::base::seeded(200))]
+
+        #[test]
+        fn a_damaged_medium_is_refused_or_read_within_bounds(
+            kind in select(&[Filesystem::Iso, Filesystem::Fat][..]),
+            damage in prop::collection::vec(any::<(Index, u8)>(), 1..12),
+        ) {
+            let file = tempfile::NamedTempFile::new().unwrap();
+            let mut volume = super::super::Volume::new("cidata");
+            volume.add("openstack/latest/user_data", "#cloud-config").unwrap();
+            volume.write(file.as_file(), kind).unwrap();
+            prop_assert_eq!(files(file.path(), kind).unwrap().1.len(), 1);
+
+            let bytes = std::fs::read(file.path()).unwrap();
+            let used: Vec<_> = (0..bytes.len().min(1 << 16)).filter(|at| !matches!(bytes[*at], 0 | b' ')).collect();
+            for (at, byte) in damage {
+                file.as_file().write_all_at(&[byte], *at.get(&used) as u64).unwrap();
+            }
+            if let Ok((_, found)) = files(file.path(), kind) {
+                let held: usize = found.iter().flat_map(|file| &file.bytes).map(Vec::len).sum();
+                prop_assert!(held <= bytes.len());
+            }
+        }
+    }
+}

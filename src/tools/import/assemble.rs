@@ -93,7 +93,8 @@ pub fn gather(
             .iter()
             .map(|setting| (&setting.path, &setting.value))
             .collect();
-        for setting in settings {
+        let role = nodes[holders[0]].role;
+        for setting in settings.iter().filter(|setting| setting.applies_to(role)) {
             let Setting {
                 path,
                 value,

@@ -288,7 +288,7 @@ fn balancers(scope: &Scope, translation: &mut Translation) {
 }
 
 fn hosts(scope: &Scope, translation: &mut Translation) {
-    if is_on(scope, "ntp_enabled") {
+    if scope.get("ntp_enabled").is_none() || is_on(scope, "ntp_enabled") {
         for line in translation
             .whole(scope, "ntp_servers")
             .iter()

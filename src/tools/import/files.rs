@@ -1,6 +1,6 @@
 //! Finding and reading an inventory's files. Nothing in them is ever run.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -18,6 +18,13 @@ const VARS_ENDINGS: [&str; 4] = ["", ".yml", ".yaml", ".json"];
 const INVENTORY_ENDINGS: [&str; 5] = ["", ".yml", ".yaml", ".json", ".ini"];
 const MAX_FOLDER_DEPTH: usize = 8;
 
+/// The groups that Kubespray makes while it runs, each from others. Its inventories leave them out.
+const KUBESPRAY_GROUPS: [(&str, &[&str]); 3] = [
+    ("kube_control_plane", &["kube-master"]),
+    ("kube_node", &["kube-node"]),
+    ("k8s_cluster", &["kube_control_plane", "kube_node"]),
+];
+
 /// A file, or a folder of them.
 pub fn read(path: &Path, notes: &mut Notes) -> Result<Inventory, Findings> {
     let mut inventory = Inventory::new();
@@ -27,13 +34,12 @@ pub fn read(path: &Path, notes: &mut Notes) -> Result<Inventory, Findings> {
         output::folder_of(path)
     };
     if path.is_dir() {
-        let files = listing(path, &INVENTORY_ENDINGS)?;
-        files
-            .iter()
-            .filter(|file| file.is_file())
-            .try_for_each(|file| read_file(&mut inventory, file))?;
+        read_folder(&mut inventory, path, notes)?;
     } else {
         read_file(&mut inventory, path)?;
+    }
+    for (name, sources) in KUBESPRAY_GROUPS {
+        inventory.gather(name, sources);
     }
     inventory.finish()?;
     let groups = inventory
@@ -47,6 +53,24 @@ pub fn read(path: &Path, notes: &mut Notes) -> Result<Inventory, Findings> {
         .map(|host| (&host.name, &mut host.vars));
     add_vars_files(&base.join("host_vars"), hosts, notes)?;
     Ok(inventory)
+}
+
+fn read_folder(
+    inventory: &mut Inventory,
+    folder: &Path,
+    notes: &mut Notes,
+) -> Result<(), Findings> {
+    for path in listing(folder)? {
+        if path.is_file() && has_ending(&path, &INVENTORY_ENDINGS) {
+            read_file(inventory, &path)?;
+        } else if !path.ends_with("group_vars") && !path.ends_with("host_vars") {
+            notes.leave(
+                path.display(),
+                "of a folder, only its own YAML, JSON and INI files are read",
+            );
+        }
+    }
+    Ok(())
 }
 
 fn read_file(inventory: &mut Inventory, path: &Path) -> Result<(), Findings> {
@@ -88,17 +112,33 @@ fn add_vars_files<'a>(
         return Ok(());
     }
     // Names are looked up in the listing, so that one such as `../x` leads nowhere.
-    let present: HashSet<_> = entries(folder)?
-        .iter()
-        .filter_map(|path| Some(path.file_name()?.to_owned()))
+    let present: BTreeMap<_, _> = listing(folder)?
+        .into_iter()
+        .filter_map(|path| Some((path.file_name()?.to_string_lossy().into_owned(), path)))
         .collect();
+    let mut matched = HashSet::new();
     for (name, layers) in owners {
-        let mut candidates = VARS_ENDINGS
+        let mut found = VARS_ENDINGS
             .iter()
-            .map(|ending| std::ffi::OsString::from(format!("{name}{ending}")));
-        if let Some(found) = candidates.find(|file| present.contains(file)) {
-            add_vars(&folder.join(found), layers, notes, 0)?;
+            .filter_map(|ending| present.get(&format!("{name}{ending}")));
+        let Some(first) = found.next() else {
+            continue;
+        };
+        add_vars(first, layers, notes, 0)?;
+        matched.insert(first);
+        for other in found {
+            notes.leave(
+                other.display(),
+                format!("Ansible reads only {}", first.display()),
+            );
+            matched.insert(other);
         }
+    }
+    for path in present.values().filter(|path| !matched.contains(path)) {
+        notes.leave(
+            path.display(),
+            "the inventory has no group or host of this name",
+        );
     }
     Ok(())
 }
@@ -114,8 +154,9 @@ fn add_vars(
             let message = format!("{} is over {MAX_FOLDER_DEPTH} folders deep", path.display());
             return Err(Refusal::new(message, "look for a link that leads back up").into());
         }
-        return listing(path, &VARS_ENDINGS)?
+        return listing(path)?
             .iter()
+            .filter(|inner| has_ending(inner, &VARS_ENDINGS))
             .try_for_each(|inner| add_vars(inner, layers, notes, depth + 1));
     }
     let text = input::read_text(path)?;
@@ -130,13 +171,17 @@ fn add_vars(
     Ok(())
 }
 
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    endings.contains(&name.rfind('.').map_or("", |dot| &name[dot..]))
+}
+
 /// Sorted, and without hidden files and backups.
-fn listing(folder: &Path, endings: &[&str]) -> Result<Vec<PathBuf>, Refusal> {
+fn listing(folder: &Path) -> Result<Vec<PathBuf>, Refusal> {
     let mut paths = entries(folder)?;
     paths.retain(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let ending = name.rfind('.').map_or("", |dot| &name[dot..]);
-        !name.starts_with('.') && !name.ends_with('~') && endings.contains(&ending)
+        !name.starts_with('.') && !name.ends_with('~')
     });
     paths.sort();
     Ok(paths)

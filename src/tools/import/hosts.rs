@@ -10,7 +10,7 @@ use super::model::{Host, refuse};
 use super::notes::Notes;
 use super::scope::{Scope, as_text, unusable};
 use crate::base::findings::{Findings, Place, Refusal, unless_secret};
-use crate::base::values::{Address, Cidr, Name};
+use crate::base::values::{Address, Cidr, Mac, Name};
 use crate::base::yaml::{self, Map};
 use crate::config::Role;
 
@@ -22,6 +22,7 @@ pub struct Member<'a> {
     pub name: Option<Name>,
     pub ip: Option<Address>,
     pub public_ip: Option<Address>,
+    pub mac: Option<Mac>,
     /// An `ansible_host` that is no address.
     pub public_name: Option<String>,
 }
@@ -77,6 +78,7 @@ impl<'a> Member<'a> {
             variable("ip"),
             variable("ansible_host").or_else(|| variable("ansible_ssh_host")),
         );
+        let mac = variable("mac").or_else(|| variable("mac_address"));
         let (reached, public_name) = match reached {
             Some(reached) if looks_like_address(&reached.0) => (address(reached), None),
             other => (None, other.map(|(name, _)| name)),
@@ -106,19 +108,30 @@ impl<'a> Member<'a> {
             );
         }
         let public_ip = if reached == ip { None } else { reached };
+        let mac = match mac.map(|(text, _)| text.parse()) {
+            Some(Err(_)) => {
+                notes.leave(
+                    format!("mac of {}", host.name),
+                    "this is not the MAC address of an interface",
+                );
+                None
+            }
+            parsed => parsed.and_then(Result::ok),
+        };
         Self {
             host,
             role,
             name,
             ip,
             public_ip,
+            mac,
             public_name,
         }
     }
 
     pub fn entry(&self) -> Map {
         yaml::map(
-            json!({"name": self.name, "role": self.role, "ip": self.ip, "public_ip": self.public_ip}),
+            json!({"name": self.name, "role": self.role, "ip": self.ip, "public_ip": self.public_ip, "mac": self.mac}),
         )
     }
 
@@ -130,17 +143,48 @@ impl<'a> Member<'a> {
     }
 }
 
+/// Hosts that are reached through one address, each on a port of its own, do not have that address.
+pub fn drop_what_is_shared(nodes: &mut [Member], notes: &mut Notes) {
+    let addresses = repeated(
+        nodes
+            .iter()
+            .flat_map(|node| [node.ip, node.public_ip])
+            .flatten(),
+    );
+    let macs = repeated(nodes.iter().filter_map(|node| node.mac.clone()));
+    for node in nodes {
+        let host = &node.host.name;
+        if node
+            .public_ip
+            .take_if(|ip| addresses.contains(ip))
+            .is_some()
+        {
+            notes.leave(
+                format!("ansible_host of {host}"),
+                "other hosts have this address too, so it is no `public_ip`",
+            );
+        }
+        if node.mac.take_if(|mac| macs.contains(mac)).is_some() {
+            notes.leave(
+                format!("mac of {host}"),
+                "other hosts have this MAC address too",
+            );
+        }
+    }
+}
+
+fn repeated<T: Clone + Ord>(values: impl Iterator<Item = T>) -> BTreeSet<T> {
+    let mut seen = BTreeSet::new();
+    values.filter(|value| !seen.insert(value.clone())).collect()
+}
+
 /// Refuses what two hosts share, then names the nameless.
 pub fn settle(nodes: &mut [Member], findings: &mut Findings) {
     let mut owners: HashMap<String, &Host> = HashMap::new();
     let (has_faults, count) = (findings.has_errors(), nodes.len());
     for node in nodes.iter() {
         let (host, place) = (unless_secret(&node.host.name), &node.host.place);
-        let addresses = node
-            .ip
-            .iter()
-            .chain(&node.public_ip)
-            .map(|ip| format!("the address {ip}"));
+        let addresses = node.ip.iter().map(|ip| format!("the address {ip}"));
         for claim in addresses.chain(
             node.name
                 .iter()
@@ -187,11 +231,13 @@ pub fn networks(nodes: &[Member]) -> Vec<Cidr> {
     };
     let all = of(false);
     if all == of(true) {
-        Vec::new()
-    } else {
-        Ipv4Net::aggregate(&all.into_iter().collect())
-            .into_iter()
-            .map(Cidr)
-            .collect()
+        return Vec::new();
     }
+    // Joined, single addresses would pass for a subnet whose first and last ones no host can have.
+    let (single, subnets): (Vec<_>, _) = all.into_iter().partition(|net| net.prefix_len() == 32);
+    Ipv4Net::aggregate(&subnets)
+        .into_iter()
+        .chain(single)
+        .map(Cidr)
+        .collect()
 }

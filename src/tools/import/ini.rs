@@ -85,10 +85,26 @@ fn without_comment(line: &str) -> &str {
     line.split('#').next().unwrap_or(line).trim_end()
 }
 
+/// Unlike a shell, Ansible starts a comment in the middle of a word too.
+fn before_comment(line: &str) -> &str {
+    let (mut quote, mut is_escaped) = (None, false);
+    for (at, character) in line.char_indices() {
+        match (character, quote) {
+            _ if is_escaped => is_escaped = false,
+            ('\\', None | Some('"')) => is_escaped = true,
+            ('#', None) => return &line[..at],
+            ('"' | '\'', None) => quote = Some(character),
+            (_, Some(open)) if character == open => quote = None,
+            _ => {}
+        }
+    }
+    line
+}
+
 fn parse_title<'a>(title: &'a str, place: &Place) -> Result<(&'a str, Section), Findings> {
     let (name, kind) = title.split_once(':').unwrap_or((title, "hosts"));
     let section = match kind {
-        _ if name.is_empty() || name.contains(char::is_whitespace) => None,
+        _ if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c == ']') => None,
         "hosts" => Some(Section::Hosts),
         "children" => Some(Section::Children),
         "vars" => Some(Section::Vars),
@@ -107,7 +123,7 @@ fn add_hosts(
     line: &str,
     place: &Place,
 ) -> Result<(), Findings> {
-    let words = shlex::split(line)
+    let words = shlex::split(before_comment(line))
         .ok_or_else(|| refuse(place, "a quote is not closed", "close it on this line"))?;
     let Some((pattern, assignments)) = words.split_first() else {
         return Ok(());
@@ -158,5 +174,23 @@ fn literal(text: &str) -> Json {
         Some(document) => structured::to_json(&document.root),
         None if text == "None" => Json::Null,
         None => text.into(),
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::base::seeded(1000))]
+
+    #[test]
+    fn any_text_is_refused_or_puts_each_host_in_a_group(
+        text in r#"((\[(a|b|all)(:vars|:children)?\]|a|b|h\[1:3\]|[h:22é]{1,3})( x=[\[\]{}'"\\#,:1 *&!]{0,5})?[\n\r]){0,8}"#,
+    ) {
+        let mut inventory = Inventory::new();
+        if read(&mut inventory, "hosts", &text).and_then(|()| inventory.finish()).is_ok() {
+            for (number, host) in inventory.hosts.iter().enumerate() {
+                proptest::prop_assert!(!host.name.is_empty());
+                proptest::prop_assert!(inventory.members(&host.groups).contains(&number));
+            }
+        }
     }
 }

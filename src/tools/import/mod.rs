@@ -14,6 +14,7 @@ mod roles;
 mod scope;
 mod structured;
 mod translate;
+mod unused;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -161,14 +162,26 @@ fn read_hosts<'a>(
         asked.extend(scope.asked.take());
         translated.push((reading.settings, vec![number]));
     }
+    hosts::drop_what_is_shared(&mut nodes, notes);
     take_identities(&mut nodes, &mut translated, notes);
     hosts::settle(&mut nodes, &mut findings);
     findings.into_result()?;
-    for (name, _) in inventory
-        .all_vars()
-        .filter(|(name, _)| !asked.contains(*name))
-    {
-        notes.leave(name, why_unused(name));
+    let own = nodes.iter().flat_map(|node| node.host.vars.iter());
+    let reached = inherited.values().flatten().copied().chain(own);
+    let reached: HashSet<_> = reached.map(std::ptr::from_ref).collect();
+    for vars in inventory.layers() {
+        for (name, var) in vars {
+            if !asked.contains(name) {
+                notes.leave(name, unused::reason(name));
+            } else if !reached.contains(&std::ptr::from_ref(vars))
+                && !roles::GROUP_VARS.contains(&name.as_str())
+            {
+                notes.leave(
+                    format!("{name} in {}", var.place.file),
+                    "this is set for no server or agent",
+                );
+            }
+        }
     }
     Ok((nodes, translated))
 }
@@ -233,18 +246,6 @@ fn take_identities(nodes: &mut [Member], translated: &mut SettingsOfNodes, notes
             ),
             (None, _) => {}
         }
-    }
-}
-
-fn why_unused(variable: &str) -> &'static str {
-    match variable {
-        "token" | "k3s_token" => "join tokens are made anew, in the secrets file",
-        "kube_version" => "choose a k3s release with `k3s.version`",
-        "cozystack_master_nodes" => "this is always the servers' addresses",
-        "airgap_dir" => "use `cozybake bundle`",
-        "use_external_database" => "the servers always run etcd",
-        _ if variable.starts_with("ansible_") => "these concern only Ansible's connection",
-        _ => "these have no counterpart here",
     }
 }
 

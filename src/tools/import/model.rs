@@ -126,6 +126,19 @@ impl Inventory {
         Ok(())
     }
 
+    /// As a playbook does with `group_by`: the hosts of `sources` also become those of `name`.
+    pub fn gather(&mut self, name: &str, sources: &[&str]) {
+        let sources: Vec<_> = sources
+            .iter()
+            .filter_map(|source| self.group_numbers.get(*source).copied())
+            .collect();
+        for host in self.members(&sources) {
+            let group = self.group(name);
+            self.hosts[host].groups.push(group);
+            self.groups[group].hosts.push(host);
+        }
+    }
+
     /// Finds each group's depth, and which hosts are `ungrouped`.
     pub fn finish(&mut self) -> Result<(), Findings> {
         let ungrouped = self.group("ungrouped");
@@ -208,7 +221,8 @@ impl Inventory {
             .collect()
     }
 
-    pub fn all_vars(&self) -> impl Iterator<Item = (&String, &Var)> {
+    /// Each once, however many hosts share it.
+    pub fn layers(&self) -> impl Iterator<Item = &Vars> {
         let layers = self
             .groups
             .iter()
@@ -218,7 +232,6 @@ impl Inventory {
         layers
             .flat_map(Layers::iter)
             .filter(move |vars| seen.insert(std::ptr::from_ref(*vars)))
-            .flatten()
     }
 }
 

@@ -15,6 +15,12 @@ pub fn expand(pattern: &str, room: usize) -> Result<Vec<String>, Refusal> {
         ));
     }
     let (mut names, mut rest) = (vec![String::new()], without_port(pattern));
+    if rest.is_empty() {
+        return Err(Refusal::new(
+            "there is no host here",
+            "write its name or address, and then any port",
+        ));
+    }
     while let Some((head, tail)) = rest.split_once('[') {
         let unreadable = || {
             Refusal::new(
@@ -44,8 +50,10 @@ fn without_port(pattern: &str) -> &str {
     let is_ipv6 = |text: &str| text.parse::<std::net::Ipv6Addr>().is_ok();
     match pattern.rsplit_once(':') {
         Some((host, port)) if port.parse::<u16>().is_ok() && !is_ipv6(pattern) => {
-            Some(host.trim_matches(['[', ']']))
-                .filter(|bare| is_ipv6(bare))
+            let bare = host
+                .strip_prefix('[')
+                .and_then(|rest| rest.strip_suffix(']'));
+            bare.filter(|bare| is_ipv6(bare) || !bare.contains(':'))
                 .unwrap_or(host)
         }
         _ => pattern,
@@ -135,11 +143,13 @@ fn patterns_expand_as_in_ansible() {
         ("r[:1]-[a:b].lan", "r0-a.lan r0-b.lan r1-a.lan r1-b.lan"),
         ("host:22", "host"),
         ("fd00::10", "fd00::10"),
+        ("[10.0.0.1]:22", "10.0.0.1"),
         ("[fd00::10]:22", "fd00::10"),
     ] {
         assert_eq!(hosts(pattern).as_deref(), Some(expected));
     }
     for pattern in [
+        ":22",
         "n[3:1]",
         "n[01:100]",
         "n[1-3]",
@@ -150,5 +160,21 @@ fn patterns_expand_as_in_ansible() {
         "[0:10][0:10]",
     ] {
         assert_eq!(hosts(pattern), None, "{pattern}");
+    }
+}
+
+#[cfg(test)]
+proptest::proptest! {
+    #![proptest_config(crate::base::seeded(2000))]
+
+    #[test]
+    fn no_pattern_makes_more_hosts_than_there_is_room_for(
+        pattern in r"(\[[0-9a-c]{0,2}:[0-9a-c]{0,2}(:[0-3])?\]|[\[\]:n.é+-]|4294967295|:22){0,6}",
+        room in 0..200_usize,
+    ) {
+        if let Ok(names) = expand(&pattern, room) {
+            proptest::prop_assert!((1..=room).contains(&names.len()));
+            proptest::prop_assert!(names.iter().all(|name| !name.is_empty() && !name.contains('[')));
+        }
     }
 }

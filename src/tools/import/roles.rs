@@ -16,6 +16,9 @@ const CONVENTIONS: [[&str; 2]; 5] = [
     ["kube_control_plane", "kube_node"],
     ["kube_master", "kube_node"],
 ];
+/// What people call their own groups, once `stem` has taken the rest off.
+const SERVER_WORDS: [&str; 3] = ["server", "master", "controlplane"];
+const AGENT_WORDS: [&str; 3] = ["agent", "worker", "node"];
 /// With these, k3s-ansible lets an inventory name its own groups.
 pub const GROUP_VARS: [&str; 2] = ["server_group", "agent_group"];
 
@@ -27,11 +30,7 @@ pub fn assign(
 ) -> Result<Vec<(usize, Role)>, Refusal> {
     let server_groups = match named(inventory, given[0], GROUP_VARS[0])? {
         Some(groups) => groups,
-        None => conventional(
-            inventory,
-            Role::Server,
-            &CONVENTIONS.map(|[server, _]| server),
-        )?,
+        None => by_name(inventory, Role::Server, &HashSet::new())?,
     };
     let servers = inventory.members(&server_groups);
     if servers.is_empty() {
@@ -46,17 +45,20 @@ pub fn assign(
         .iter()
         .find(|[server, _]| is_used(server))
         .and_then(|[_, agent]| find(inventory, agent));
+    let mut placed: HashSet<_> = servers.iter().copied().collect();
     let agent_groups =
         match named(inventory, given[1], GROUP_VARS[1])?.or(partner.map(|group| vec![group])) {
             Some(groups) => groups,
-            None => conventional(inventory, Role::Agent, &CONVENTIONS.map(|[_, agent]| agent))?,
+            None => by_name(inventory, Role::Agent, &placed)?,
         };
+    let agents = inventory.members(&agent_groups);
+    // Many inventories call all of their machines so.
+    let may_be_all = given[0].is_empty() && is_used("servers");
+    if may_be_all && !agents.is_empty() && agents.iter().all(|host| placed.contains(host)) {
+        return Err(ask(inventory, "`servers` holds the agents too"));
+    }
 
-    let mut placed: HashSet<_> = servers.iter().copied().collect();
-    let agents = inventory
-        .members(&agent_groups)
-        .into_iter()
-        .filter(|host| placed.insert(*host));
+    let agents = agents.into_iter().filter(|host| placed.insert(*host));
     let roles = servers
         .iter()
         .map(|&host| (host, Role::Server))
@@ -101,7 +103,10 @@ fn named(
     variable: &str,
 ) -> Result<Option<Vec<usize>>, Refusal> {
     if given.is_empty() {
-        let mut values = inventory.all_vars().filter(|(name, _)| *name == variable);
+        let mut values = inventory
+            .layers()
+            .flatten()
+            .filter(|(name, _)| *name == variable);
         return Ok(values
             .find_map(|(_, var)| find(inventory, var.value.as_str()?))
             .map(|group| vec![group]));
@@ -121,19 +126,55 @@ fn named(
         .collect()
 }
 
-/// Several of these names may be in use only for the same hosts.
-fn conventional(inventory: &Inventory, role: Role, names: &[&str]) -> Result<Vec<usize>, Refusal> {
-    let found = names.iter().filter_map(|name| find(inventory, name));
-    let found = found.map(|group| {
-        (
-            group,
-            inventory
-                .members(&[group])
-                .into_iter()
-                .collect::<HashSet<_>>(),
-        )
-    });
-    let found: Vec<_> = found.filter(|(_, hosts)| !hosts.is_empty()).collect();
+/// `k3s_worker_nodes` and `Workers` are both `worker`.
+fn stem(group: &str) -> String {
+    let name = group.to_lowercase();
+    let mut words: Vec<_> = name.split(['_', '-']).collect();
+    if let ["k3s" | "k8s" | "kube" | "kubernetes" | "cozystack", _, ..] = words[..] {
+        words.remove(0);
+    }
+    if let [_, .., "node" | "nodes" | "hosts"] = words[..] {
+        words.pop();
+    }
+    let joined = words.concat();
+    joined.strip_suffix('s').unwrap_or(&joined).into()
+}
+
+/// By a convention, or else by a plain word.
+fn by_name(
+    inventory: &Inventory,
+    role: Role,
+    servers: &HashSet<usize>,
+) -> Result<Vec<usize>, Refusal> {
+    let (names, words) = match role {
+        Role::Server => (CONVENTIONS.map(|[server, _]| server), SERVER_WORDS),
+        Role::Agent => (CONVENTIONS.map(|[_, agent]| agent), AGENT_WORDS),
+    };
+    let conventional = names.iter().filter_map(|name| find(inventory, name));
+    let chosen = one_of(inventory, role, conventional, servers)?;
+    if !chosen.is_empty() {
+        return Ok(chosen);
+    }
+    let plain = (0..inventory.groups.len())
+        .filter(|&group| words.contains(&stem(&inventory.groups[group].name).as_str()));
+    one_of(inventory, role, plain, servers)
+}
+
+/// Several of these groups may be in use only for the same hosts, known servers aside.
+fn one_of(
+    inventory: &Inventory,
+    role: Role,
+    groups: impl Iterator<Item = usize>,
+    servers: &HashSet<usize>,
+) -> Result<Vec<usize>, Refusal> {
+    let mut found = Vec::new();
+    for group in groups {
+        let mut hosts: HashSet<_> = inventory.members(&[group]).into_iter().collect();
+        if !hosts.is_empty() {
+            hosts.retain(|host| !servers.contains(host));
+            found.push((group, hosts));
+        }
+    }
     if let Some((other, _)) = found.iter().find(|(_, hosts)| *hosts != found[0].1) {
         let [first, other] = [found[0].0, *other].map(|group| &inventory.groups[group].name);
         return Err(ask(

@@ -36,9 +36,13 @@ enum Kind {
 
 /// Variables whose value is carried as it is. Of two for one key the later wins, and what others
 /// depend on comes first.
-const PLAIN: [(&str, &str, Kind); 35] = [
+const PLAIN: [(&str, &str, Kind); 41] = [
+    ("cluster_cidr", "network.pod_cidr", Text),
+    ("pod_cidr", "network.pod_cidr", Text),
+    ("service_cidr", "network.service_cidr", Text),
     ("kube_pods_subnet", "network.pod_cidr", Text),
     ("kube_service_addresses", "network.service_cidr", Text),
+    ("kube_ovn_node_switch_cidr", "network.join_cidr", Text),
     ("cozystack_pod_cidr", "network.pod_cidr", Text),
     ("cozystack_svc_cidr", "network.service_cidr", Text),
     ("cozystack_join_cidr", "network.join_cidr", Text),
@@ -89,6 +93,8 @@ const PLAIN: [(&str, &str, Kind); 35] = [
     ("metal_lb_ip_range", "load_balancer.addresses", Each),
     ("kube_apiserver_port", "api.port", Number),
     ("supplementary_addresses_in_ssl_keys", "api.tls_sans", Each),
+    ("tls_san", "api.tls_sans", Each),
+    ("tls_sans", "api.tls_sans", Each),
     ("kubelet_max_pods", "k3s.max_pods", Number),
     (
         "kubelet_topology_manager_policy",

@@ -1,7 +1,7 @@
-//! Other people's programs judge what is rendered: cloud-init, shellcheck, systemd, PyYAML and
-//! bash.
+//! Other people's programs judge what is rendered: cloud-init, shellcheck, systemd, PyYAML, bash
+//! and ssh-keygen.
 
-use cozybake_lab::{Image, Lab, lab_file};
+use cozybake_lab::{Guest, Image, Lab, lab_file};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -63,6 +63,42 @@ fn render_everything(lab: &Lab) -> Vec<BTreeMap<String, String>> {
     machines
 }
 
+/// The accounts that cloud-init makes of a file, with this image's default user.
+const USERS: &str = "import json, sys, types, yaml; from cloudinit.distros import ug_util
+image = yaml.safe_load(open('/etc/cloud/cloud.cfg'))['system_info']['default_user']
+distro = types.SimpleNamespace(get_default_user=lambda: image)
+json.dump(ug_util.normalize_users_groups(yaml.safe_load(open(sys.argv[1])), distro)[0], sys.stdout)";
+
+fn judge_users(lab: &Lab, guest: &Guest) {
+    let users_of = |own: &str| -> Value {
+        lab.write("users/own.yaml", own);
+        lab.write(
+            "users/cozybake.yaml",
+            "distro: debian12\nprovider: metal\ncloud_config: [own.yaml]",
+        );
+        let rendered = lab
+            .sh("cd users; [ -e cozybake.secrets.yaml ] || cozybake secrets new; cozybake render");
+        guest.write("/root/users", rendered);
+        serde_json::from_str(&guest.sh(&format!("python3 -c \"{USERS}\" /root/users"))).unwrap()
+    };
+    let own = json!({"name": "debian", "lock_passwd": false, "shell": "/bin/dash", "sudo": "ALL=(ALL) ALL", "groups": "adm"});
+    let made = users_of(&json!({"users": [own]}).to_string());
+    for key in ["lock_passwd", "shell", "sudo", "groups"] {
+        assert_eq!(made["debian"][key], own[key], "{made}");
+    }
+
+    let made = &users_of("users: [{name: debian}, {name: ops}]")["debian"];
+    assert_eq!(
+        json!([made["default"], made["sudo"], made["groups"]]),
+        json!([true, null, ""])
+    );
+    let verdict = guest.sh(&format!("python3 -c \"{SCHEMA}\" /root/users 2>&1"));
+    assert!(!verdict.to_lowercase().contains("deprecat"), "{verdict}");
+
+    assert_eq!(users_of("users: [{name: ops}]")["debian"]["default"], true);
+    assert_eq!(users_of("users: []"), json!({}));
+}
+
 #[test]
 fn every_distro_and_role_passes_cloud_init_schema_and_systemd_analyze() {
     let lab = Lab::new();
@@ -102,6 +138,8 @@ fn every_distro_and_role_passes_cloud_init_schema_and_systemd_analyze() {
             "{verdicts}"
         );
         assert!(!verdicts.to_lowercase().contains("deprecat"), "{verdicts}");
+
+        judge_users(&lab, &guest);
 
         guest.sh(
             "for program in k3s cozybake-node; do ln -s /bin/true /usr/local/bin/$program; done",
@@ -216,6 +254,114 @@ fn a_users_text_is_read_back_by_pyyaml_and_bash() {
     );
     let words = lab.sh(r#". machine/etc/cozybake/node.env; printf '%s\0' "${ARCHIVES[@]}""#);
     assert_eq!(words.split_terminator('\0').collect::<Vec<_>>(), texts);
+}
+
+/// Writes a cloud-config with many unquoted words, each as a value and as a key. It leaves out those
+/// that PyYAML cannot read.
+const WORDS: &str = r#"
+import random, yaml
+random.seed(1)
+parts = "0 1 7 9 00 59 60 _ : . - + e E e+3 e-30 e+400 x b o f .inf .nan on No null ~ 9223372036854775808".split()
+times = ["", "T1:02:03", " 01:02:03.5", "t23:59:59Z", " 1:02:03 -5", "T01:02:03+05:30", " 24:00:00", "T1:2:3"]
+words = ["".join(random.choices(parts, k=random.randint(1, 4))) for _ in range(4000)]
+words += [day + time for day in ["2031-05-06", "2031-5-6", "2032-02-29"] for time in times]
+words += ["!!int '7'", "!!int 010", "!!float 7", "!!float '1e3'", "!!bool 'yEs'", "!!str 7", "!!null ''", "!!timestamp '2031-05-06'"]
+print("words:")
+for word in words:
+    try:
+        [(key, value)] = yaml.safe_load(f"{word}: {word}").items()
+    except Exception:
+        continue
+    if not word.endswith(":") and not word.startswith("---"):
+        print(f"- {word}: {word}")
+"#;
+
+const SAME_WORDS: &str = r#"
+import yaml
+own, rendered = (yaml.safe_load(open(name))["words"] for name in ["own.yaml", "user-data"])
+assert len(own) == len(rendered) > 3000
+changed = [pair for pair in zip(own, rendered) if repr(pair[0]) != repr(pair[1])]
+assert not changed, changed[:20]
+"#;
+
+#[test]
+fn pyyaml_gives_the_words_of_a_cloud_config_the_same_types_once_it_is_rendered() {
+    let lab = Lab::new();
+    lab.write("words.py", WORDS);
+    lab.write("same.py", SAME_WORDS);
+    lab.write(
+        "cozybake.yaml",
+        "distro: debian12\nprovider: metal\ncloud_config: [own.yaml]",
+    );
+    lab.sh(
+        "/usr/bin/python3 words.py >own.yaml; cozybake secrets new; cozybake render >user-data
+        /usr/bin/python3 same.py; cozybake inspect user-data >/dev/null",
+    );
+}
+
+#[test]
+fn ssh_keygen_finds_each_key_that_passes_and_misses_those_that_are_refused() {
+    let lab = Lab::new();
+    let render = "cozybake render --distro fcos --provider metal --ssh-key given";
+    let keys_in = |file: &str| {
+        lab.try_sh(&format!("ssh-keygen -lf {file} | cut -d' ' -f2"))
+            .stdout
+    };
+    for kind in ["ed25519", "ecdsa", "rsa -b 1024"] {
+        let key = lab.sh(&format!(
+            "rm -f key*; ssh-keygen -q -N '' -C me -f key -t {kind}; cat key.pub"
+        ));
+        let pasted = key.replace(' ', "\u{a0}");
+        lab.write("given", &pasted);
+        assert_eq!(keys_in("given"), "");
+        for line in [
+            pasted,
+            key.replace(' ', "\t"),
+            format!("restrict,command=\"a \\\"b\\\", c\" {key}"),
+        ] {
+            lab.write("given", &line);
+            lab.sh(&format!(
+                "{render} | jq -r '.passwd.users[0].sshAuthorizedKeys[]' >rendered"
+            ));
+            assert_eq!(keys_in("rendered"), keys_in("key.pub"), "{line}");
+        }
+
+        lab.write("given", format!("{key} {key}"));
+        assert_eq!(keys_in("given").lines().count(), 1);
+        assert!(!lab.try_sh(render).ok());
+        lab.write("given", format!("git.lan {key}\n"));
+        for prepare in ["true", "ssh-keygen -Hf given"] {
+            lab.sh(&format!("{prepare}; ssh-keygen -F git.lan -f given"));
+            assert!(!lab.try_sh(render).ok());
+        }
+    }
+}
+
+#[test]
+fn slow_the_stages_start_after_the_users_reboot_or_at_once_if_it_is_called_off() {
+    let lab = Lab::new();
+    let start = |name: &str, ip: &str, verdict: &str| {
+        let condition = format!("systemctl is-active cozybake.target >/root/state; {verdict}");
+        lab.write(
+            "own.yaml",
+            json!({"power_state": {"mode": "reboot", "condition": condition}}).to_string(),
+        );
+        lab.cluster(&format!(
+            "distro: debian12\ncloud_config: [own.yaml]\nnodes: [{{name: {name}, role: server}}]"
+        ));
+        lab.machine(name).ip(ip).start()
+    };
+    let rebooting = start("rebooting", "10.0.0.10", "true");
+    // A container that reboots stays off.
+    rebooting.wait_off();
+    rebooting.power_on();
+    let staying = start("staying", "10.0.0.11", "false");
+    for guest in [rebooting, staying] {
+        guest.wait_until("systemctl is-active cozybake.target");
+        assert_eq!(guest.sh("cat /root/state"), "inactive");
+        guest.wait_stage("install", "done");
+        guest.power_cut();
+    }
 }
 
 #[test]
