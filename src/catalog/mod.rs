@@ -1,6 +1,8 @@
-//! What is built in: distros, providers, and where vendors publish their images and installers.
+//! What is built in: distros, providers, Cozystack's packages, and where vendors publish their
+//! images and installers.
 
 pub mod cloud_images;
+pub mod cozystack;
 pub mod installers;
 pub mod profile;
 pub mod provider;

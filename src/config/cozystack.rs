@@ -13,6 +13,8 @@ use crate::base::yaml::Map;
 
 /// Cozystack works with no other.
 pub const CLUSTER_DOMAIN: &str = "cozy.local";
+/// The one variant of the platform that brings a network and is not made for Talos.
+pub const GENERIC_VARIANT: &str = "isp-full-generic";
 const DEFAULT_CHART: &str = "oci://ghcr.io/cozystack/cozystack/cozy-installer";
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -26,11 +28,12 @@ pub struct Cozystack {
     pub external_ips: Vec<Address>,
     /// Turns on the root tenant's ingress, which the dashboard needs. Default: false.
     pub ingress: bool,
-    /// Turns on the root tenant's monitoring. Default: false.
+    /// Turns on the root tenant's monitoring, which needs the class `replicated`. Default: false.
     pub monitoring: bool,
     /// Turns on the root tenant's etcd, which tenant clusters need. Default: false.
     pub etcd: bool,
-    /// Turns on the root tenant's SeaweedFS, for buckets. Default: false.
+    /// Turns on the root tenant's SeaweedFS, for buckets. It needs `ingress` and two nodes.
+    /// Default: false.
     pub object_storage: bool,
     /// Who signs the certificates of published services. Default: `letsencrypt-prod`.
     pub issuer: Option<Issuer>,
@@ -42,7 +45,7 @@ pub struct Cozystack {
     pub bundles: Bundles,
     /// Optional packages to install.
     pub enable_packages: Vec<PackageName>,
-    /// Packages to leave out.
+    /// Packages to leave out, with all that depend on them.
     pub disable_packages: Vec<PackageName>,
     /// In place of oci://ghcr.io/cozystack/cozystack/cozy-installer.
     pub chart: Option<Chart>,
@@ -52,9 +55,9 @@ pub struct Cozystack {
     pub release_name: Option<Name>,
     /// Default: `cozy-system`, or `kube-system` before Cozystack 1.4.
     pub release_namespace: Option<Name>,
-    /// Default: `generic`.
+    /// Default: `generic`. The others need Talos, or a network that exists already.
     pub operator_variant: OperatorVariant,
-    /// Default: `isp-full-generic`.
+    /// Default: `isp-full-generic`. The others need Talos, or bring no network.
     pub platform_variant: Option<Name>,
     /// With false, the operator is installed and the Platform Package is left to you. Default:
     /// true.
@@ -109,6 +112,12 @@ impl Cozystack {
 
     pub fn chart(&self) -> &str {
         self.chart.as_ref().map_or(DEFAULT_CHART, |chart| chart)
+    }
+
+    pub fn platform_variant(&self) -> &str {
+        self.platform_variant
+            .as_ref()
+            .map_or(GENERIC_VARIANT, |name| name)
     }
 
     pub fn has_telemetry(&self) -> bool {

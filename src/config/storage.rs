@@ -13,8 +13,8 @@ pub struct Storage {
     /// What `data_disks` become. Default: `zfs` if the cluster's `host.zfs` is true, else `lvm`, a
     /// thin pool.
     pub backend: Option<Backend>,
-    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks`, at
-    /// most 3.
+    /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks` and
+    /// DRBD, at most 3.
     pub replicas: Option<NonZeroU8>,
     /// An existing NFS server, as the class `nfs`.
     pub nfs: Option<Nfs>,

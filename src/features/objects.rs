@@ -12,19 +12,23 @@ use crate::plan::File;
 /// The first server applies its files in the order of their names.
 pub(super) const FOLDER: &str = "/etc/cozybake/platform";
 
-pub(super) fn add(draft: &mut Draft, name: &str, objects: &[impl serde::Serialize]) -> Result<()> {
-    Ok(draft.plan.add_file(
-        format!("{FOLDER}/{name}.yaml"),
-        File::private(to_text(objects)),
-    )?)
+pub(super) fn add(draft: &mut Draft, name: &str, objects: &[Value]) -> Result<()> {
+    add_file(draft, &format!("{name}.yaml"), objects)
 }
 
-pub(super) fn to_text(objects: &[impl serde::Serialize]) -> String {
-    objects
-        .iter()
-        .map(yaml::to_string)
-        .collect::<Vec<_>>()
-        .join("---\n")
+/// For an object that is Cozystack's to create.
+pub(super) fn add_patch(draft: &mut Draft, name: &str, patch: &[Value]) -> Result<()> {
+    if !draft.scripts.contains(&"patch") {
+        draft.scripts.push("patch");
+    }
+    add_file(draft, &format!("{name}.patch"), patch)
+}
+
+/// The name's ending chooses how the node program applies the file.
+pub(super) fn add_file(draft: &mut Draft, name: &str, objects: &[Value]) -> Result<()> {
+    let documents: Vec<_> = objects.iter().map(yaml::to_string).collect();
+    let file = File::private(documents.join("---\n"));
+    Ok(draft.plan.add_file(format!("{FOLDER}/{name}"), file)?)
 }
 
 /// Each value that reads `$NAME` becomes `values[NAME]`, or is left out if that is null. The file

@@ -1,4 +1,4 @@
-# The pool on the nodes' `data_disks`, and two classes over it.
+# The pool on the nodes' `data_disks`, and the class that needs no DRBD.
 apiVersion: piraeus.io/v1
 kind: LinstorSatelliteConfiguration
 metadata: {name: cozybake-pool}
@@ -23,20 +23,3 @@ parameters:
   linstor.csi.linbit.com/storagePool: $pool
   linstor.csi.linbit.com/layerList: storage
   linstor.csi.linbit.com/allowRemoteVolumeAccess: "false"
----
-apiVersion: storage.k8s.io/v1
-kind: StorageClass
-metadata:
-  name: replicated
-allowVolumeExpansion: true
-provisioner: linstor.csi.linbit.com
-volumeBindingMode: Immediate
-parameters:
-  linstor.csi.linbit.com/storagePool: $pool
-  linstor.csi.linbit.com/layerList: drbd storage
-  linstor.csi.linbit.com/allowRemoteVolumeAccess: "true"
-  linstor.csi.linbit.com/autoPlace: $replicas
-  property.linstor.csi.linbit.com/DrbdOptions/auto-quorum: suspend-io
-  property.linstor.csi.linbit.com/DrbdOptions/Resource/on-no-data-accessible: suspend-io
-  property.linstor.csi.linbit.com/DrbdOptions/Resource/on-suspended-primary-outdated: force-secondary
-  property.linstor.csi.linbit.com/DrbdOptions/Net/rr-conflict: retry-connect

@@ -31,6 +31,8 @@ pub fn full(distro: &str, provider: &str, more: &str) -> Project {
         "flatcar" | "fcos" | "microos" => "ignition: [company.ign]",
         _ => "cloud_config: [company.yaml]",
     };
+    // It needs replicated volumes.
+    let monitoring = !matches!(distro, "fcos" | "microos");
     let project = Project::new(&format!(
         "distro: {distro}
 provider: {provider}
@@ -38,7 +40,7 @@ ssh_authorized_keys: {keys}
 api: {{vip: 10.0.0.5}}
 load_balancer: {{addresses: [10.0.0.200-10.0.0.250]}}
 cozystack:
-  {{root_host: cozy.example.com, ingress: true, monitoring: true, etcd: true, object_storage: true, oidc: true}}
+  {{root_host: cozy.example.com, ingress: true, monitoring: {monitoring}, etcd: true, object_storage: true, oidc: true}}
 hardening: cis
 proxy: {{url: 'http://proxy.example.com:3128', no_proxy: [.example.com]}}
 registries: {{mirrors: {{docker.io: ['https://mirror.example.com']}}}}

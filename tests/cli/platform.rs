@@ -21,10 +21,22 @@ fn storage(machine: &Machine) -> Vec<Value> {
     machine.objects(&format!("{FOLDER}30-storage.yaml"))
 }
 
+fn replicated(project: &Project) -> Vec<Value> {
+    project
+        .node("s0")
+        .objects(&format!("{FOLDER}95-storage.pools"))
+}
+
+fn on(distro: &str, project: Project) -> Project {
+    let file = project.read("cozybake.yaml").replacen("rocky10", distro, 1);
+    project.write("cozybake.yaml", file);
+    project
+}
+
 #[test]
 fn replicas_are_capped_by_the_nodes_that_have_storage() {
     let replicas = |project: Project| {
-        storage(&project.node("s0"))[2]["parameters"]["linstor.csi.linbit.com/autoPlace"].clone()
+        replicated(&project)[0]["parameters"]["linstor.csi.linbit.com/autoPlace"].clone()
     };
     assert_eq!(
         [1, 2, 3].map(|holders| replicas(cluster(holders, ""))),
@@ -118,8 +130,8 @@ cozystack: {root_host: example.com, ingress: true, monitoring: true, object_stor
         .iter()
         .filter_map(|file| file.path.strip_prefix(FOLDER))
         .collect();
-    let expected = "05-vip.yaml 10-cilium-api.yaml 20-package.yaml 25-telemetry.patch 30-storage.yaml 40-load-balancer.yaml \
-        60-root-tenant.patch 90-own.manifests/0000.yaml";
+    let expected = "05-vip.yaml 10-cilium-api.yaml 20-package.yaml 21-telemetry.patch 25-satellites.yaml 30-storage.yaml \
+        40-load-balancer.yaml 60-root-tenant.patch 90-own.manifests/0000.yaml 95-storage.pools";
     assert_eq!(names.join(" "), expected);
     assert_eq!(
         first.file(&format!("{FOLDER}90-own.manifests/0000.yaml")),
@@ -259,4 +271,288 @@ fn without_buckets_the_package_that_needs_them_is_off() {
             "{version}"
         );
     }
+}
+
+/// The loader of DRBD, as the first server's configurations patch it for a node's labels.
+fn loader_patches(project: &Project, node: &str) -> String {
+    let labels = project.node(node).k3s()["node-label"].to_string();
+    let mut patches = String::new();
+    for configuration in project
+        .node("s0")
+        .objects(&format!("{FOLDER}25-satellites.yaml"))
+    {
+        let spec = &configuration["spec"];
+        let mut selector = spec["nodeSelector"].as_object().into_iter().flatten();
+        if selector
+            .all(|(key, value)| labels.contains(&format!("{key}={}", value.as_str().unwrap())))
+        {
+            patches += &spec["podTemplate"].to_string();
+        }
+    }
+    patches
+}
+
+#[test]
+fn each_distro_has_a_loader_that_works_or_none_and_no_replicated_class() {
+    for distro in ["rocky10", "oracle9", "ubuntu2404", "debian12"] {
+        assert_eq!(loader_patches(&on(distro, cluster(3, "")), "s1"), "");
+    }
+    for (distro, parts) in [
+        ("debian13", &["drbd9-trixie:", "lowerdir=/usr:"][..]),
+        ("ubuntu2604", &["drbd9-resolute:v9.3"]),
+    ] {
+        let project = on(distro, cluster(3, ""));
+        assert_has(&loader_patches(&project, "s1"), parts);
+        assert_eq!(replicated(&project).len(), 1);
+    }
+    for distro in "centos-stream9 centos-stream10 leap15 sles15 tumbleweed fcos microos".split(' ')
+    {
+        let project = on(distro, cluster(3, ""));
+        assert_has(&loader_patches(&project, "s1"), &["deps_only"]);
+        assert!(
+            !project
+                .node("s0")
+                .all_but_the_program()
+                .contains("name: replicated")
+        );
+        assert_has(
+            &project.messages("check"),
+            &["there is no class `replicated`"],
+        );
+    }
+}
+
+#[test]
+fn a_mixed_cluster_replicates_over_the_nodes_that_have_drbd() {
+    let suse =
+        "  - {name: s3, role: server, ip: 10.0.0.13, distro: leap15, data_disks: [/dev/sdb]}\n";
+    let project = cluster(2, suse);
+    assert_eq!(
+        replicated(&project)[0]["parameters"]["linstor.csi.linbit.com/autoPlace"],
+        "2"
+    );
+    assert_has(
+        &project.messages("check"),
+        &["pods there cannot use the class `replicated`"],
+    );
+    assert_has(
+        &cluster(2, &format!("{suse}storage: {{replicas: 3}}")).refused("check"),
+        &["and DRBD, and there are 2"],
+    );
+
+    for distro in ["debian13", "leap15"] {
+        let agent =
+            format!("  - {{name: a, role: agent, distro: {distro}, data_disks: [/dev/sdb]}}");
+        let project = cluster(3, &agent);
+        assert_has(&loader_patches(&project, "a"), &["deps_only"]);
+        assert_has(&project.messages("check"), &["no DRBD"]);
+        assert!(project.bytes("render --node s0") == cluster(3, "").bytes("render --node s0"));
+    }
+}
+
+#[test]
+fn an_agent_with_a_profile_of_the_users_changes_no_other_file() {
+    let first_server = |agent: &str| {
+        Project::new(&format!(
+            "distro: own\nprovider: metal\nnodes:\n  - {{name: s, role: server, ip: 10.0.0.10, distro: debian12}}\n{agent}"
+        ))
+        .write("own.yaml", "extends: flatcar\nignition: {satellite_pod: {priority: 7}}")
+        .ok("render --node s --profile own.yaml")
+    };
+    assert!(first_server("") == first_server("  - {name: a, role: agent}"));
+    assert_has(&first_server(""), &["priority: 7"]);
+}
+
+#[test]
+fn services_and_variants_that_cannot_come_up_are_refused() {
+    let nfs = "storage: {nfs: {server: nas, share: /export}}";
+    let buckets = "cozystack: {object_storage: true, ingress: true}";
+    let tainted = "  - {name: a, role: agent, data_disks: [/dev/sdb], taints: ['a=b:NoSchedule']}";
+    let cases = [
+        (
+            cluster(3, "cozystack: {object_storage: true}"),
+            "waits for the root tenant's ingress",
+        ),
+        (cluster(1, buckets), "give a second node `data_disks`"),
+        (
+            Project::new(&format!("distro: rocky10\n{nfs}\n{buckets}")),
+            "add a second node",
+        ),
+        (
+            cluster(0, &format!("{nfs}\ncozystack: {{monitoring: true}}")),
+            "keeps its logs in",
+        ),
+        (
+            on("leap15", cluster(3, "cozystack: {monitoring: true}")),
+            "keeps its logs in",
+        ),
+        (cluster(3, tainted), "keep off a tainted node"),
+        (
+            cluster(0, "cozystack: {operator_variant: talos}"),
+            "localhost:7445",
+        ),
+        (
+            cluster(0, "cozystack: {operator_variant: hosted}"),
+            "its Service address",
+        ),
+        (
+            cluster(0, "cozystack: {platform_variant: isp-full}"),
+            "localhost:7445",
+        ),
+        (
+            cluster(
+                0,
+                "cozystack: {values: {bundles: {system: {variant: isp-full}}}}",
+            ),
+            "localhost:7445",
+        ),
+        (
+            cluster(0, "cozystack: {platform_variant: isp-hosted}"),
+            "no CNI",
+        ),
+        (
+            cluster(0, "cozystack: {platform_variant: default}"),
+            "no CNI",
+        ),
+        (
+            cluster(0, "cozystack: {platform_variant: generic}"),
+            "unknown variant",
+        ),
+    ];
+    for (project, cause) in cases {
+        assert_has(&project.refused("check"), &[cause]);
+    }
+    cluster(0, &format!("{nfs}\n{buckets}")).ok("check");
+}
+
+#[test]
+fn settings_that_may_not_work_are_warned_of() {
+    let oidc = "cozystack: {root_host: a.example, ingress: true, oidc: true, issuer: selfsigned}";
+    let mapped = "  - {name: a, role: agent, data_disks: [/dev/mapper/mpatha]}";
+    let cases = [
+        (cluster(3, oidc), "will not trust Keycloak"),
+        (cluster(3, mapped), "filter hides /dev/mapper/mpatha"),
+        (
+            on("oracle9", cluster(3, "storage: {backend: zfs}")),
+            "no build for UEK",
+        ),
+    ];
+    for (project, cause) in cases {
+        assert_has(&project.messages("check"), &[cause]);
+    }
+}
+
+#[test]
+fn packages_are_held_to_cozystacks_names_and_dependencies() {
+    let cases = [
+        (
+            "disable_packages: [velero]",
+            "without `velero`, backupstrategy-controller would wait",
+        ),
+        (
+            "disable_packages: [kubevirt]",
+            "kubernetes-application, vm-instance-application would",
+        ),
+        (
+            "disable_packages: [monitoring-agents]",
+            "backupstrategy-controller, velero would",
+        ),
+        ("disable_packages: [cozystack-basics]", "the platform needs"),
+        (
+            "disable_packages: [metalb]",
+            "did you mean `cozystack.metallb`",
+        ),
+        (
+            "enable_packages: [nfs-drivr]",
+            "did you mean `cozystack.nfs-driver`",
+        ),
+        ("enable_packages: [hami]", "add `gpu-operator` to"),
+        ("enable_packages: [hami], version: 1.2.2", "unknown package"),
+        ("enable_packages: [keycloak]", "turn on `cozystack.oidc`"),
+        (
+            "enable_packages: [gpu-operator], bundles: {iaas: false}",
+            "turn on `cozystack.bundles.iaas`",
+        ),
+        (
+            "enable_packages: [backupstrategy-controller], bundles: {iaas: false}",
+            "`cozystack.bundles.iaas`",
+        ),
+        (
+            "enable_packages: [kuberture], disable_packages: [kuberture]",
+            "another setting asks",
+        ),
+        (
+            "values: {bundles: {disabledPackages: [cozystack.velero]}}",
+            "without `velero`",
+        ),
+        (
+            "values: {bundles: {enabledPackages: [nfs-driver]}}",
+            "unknown package",
+        ),
+    ];
+    for (settings, cause) in cases {
+        let project = cluster(0, &format!("cozystack: {{{settings}}}"));
+        assert_has(&project.refused("check"), &[cause]);
+    }
+    for settings in [
+        "disable_packages: [velero, backupstrategy-controller]",
+        "enable_packages: [bootbox, hami, gpu-operator, velero]",
+    ] {
+        let project = cluster(0, &format!("cozystack: {{{settings}}}"));
+        assert!(!project.messages("check").contains("package"));
+    }
+}
+
+#[test]
+fn a_version_without_data_is_held_to_the_nearest_with_warnings() {
+    assert_has(
+        &cluster(0, "cozystack: {version: 1.99.0, enable_packages: [new]}").messages("check"),
+        &["warning: unknown package `cozystack.new`, if Cozystack 1.99.0 is like"],
+    );
+    // The default version has data.
+    cluster(0, "cozystack: {enable_packages: [new]}").refused("check");
+}
+
+#[test]
+fn every_choice_of_bundles_is_whole_in_every_version() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/cozystack");
+    for file in std::fs::read_dir(folder).unwrap() {
+        let path = file.unwrap().path();
+        let version = path.file_stem().unwrap().display();
+        for bits in 0..8 {
+            let [iaas, paas, naas] = [1, 2, 4].map(|bit| bits & bit != 0);
+            let bundles = json!({"iaas": iaas, "paas": paas, "naas": naas});
+            let settings = format!("cozystack: {{version: {version}, bundles: {bundles}}}");
+            cluster(0, &settings).ok("render --node s1");
+        }
+    }
+}
+
+#[test]
+fn a_cloud_controller_of_the_users_is_applied_before_what_waits_for_pods() {
+    let external = "k3s: {server_config: {disable-cloud-controller: true, kubelet-arg: [cloud-provider=external]}}";
+    assert_has(&cluster(3, external).messages("check"), &["stays tainted"]);
+    let first = cluster(3, &format!("{external}\nmanifests: [controller.yaml]"))
+        .write("controller.yaml", "{apiVersion: apps/v1, kind: DaemonSet}")
+        .node("s0");
+    let position = |part| {
+        first
+            .0
+            .files
+            .iter()
+            .position(|file| file.path.contains(part))
+            .unwrap()
+    };
+    assert!(position("package.yaml") < position("own.manifests"));
+    assert!(position("own.manifests") < position("satellites").min(position("storage")));
+}
+
+#[test]
+fn k3s_leaves_the_gateway_api_to_cozystack_and_lends_it_the_bridge_plugin() {
+    let server = cluster(0, "").node("s1");
+    assert_has(&server.k3s()["disable"].to_string(), &["gateway-api-crd"]);
+    assert_has(
+        server.file("/etc/systemd/system/k3s.service"),
+        &["bin/bridge /opt/cni/bin"],
+    );
 }

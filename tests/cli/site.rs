@@ -27,6 +27,67 @@ fn the_proxy_is_bypassed_for_the_cluster_and_its_password_can_be_a_secret() {
     );
 }
 
+const PROXIED: &str = "distro: rocky10\nprovider: metal
+nodes: [{name: s, role: server, ip: 10.0.0.10}]
+proxy: {url: 'http://proxy:3128', no_proxy: [.corp]}\n";
+
+#[test]
+fn the_proxy_reaches_the_platforms_pods_and_flux_finds_the_api_without_it() {
+    let first = Project::new(PROXIED).node("s");
+    let values = &first.objects("/etc/cozybake/installer-values.yaml")[0];
+    assert_eq!(values["cozystack"]["apiServerHost"], "127.0.0.1");
+    assert_has(
+        &first.all_but_the_program(),
+        &[
+            "namespace: cozy-fluxcd",
+            "namespace: cozy-cert-manager",
+            "name: cozystack.cert-manager",
+            "namespace: cozy-linstor",
+            "name: drbd-module-loader",
+        ],
+    );
+}
+
+#[test]
+fn flux_gets_no_proxy_for_a_registry_that_is_an_exception() {
+    for (mirror, is_proxied) in [
+        ("cache.corp", false),
+        ("10.0.0.9:5000", false),
+        ("notcorp", true),
+    ] {
+        let registries =
+            format!("registries: {{fallback: false, mirrors: {{ghcr.io: ['https://{mirror}']}}}}");
+        let first = Project::new(&format!("{PROXIED}{registries}")).node("s");
+        assert_eq!(
+            first.all_but_the_program().contains("cozy-fluxcd"),
+            is_proxied,
+            "{mirror}"
+        );
+    }
+}
+
+#[test]
+fn the_proxy_serves_the_packages_of_a_cloud_config_also_with_a_payload() {
+    for more in ["", "payload: {url: 'https://files.corp/boot'}"] {
+        for (distro, manager) in [
+            ("rocky10", "dnf"),
+            ("debian12", "apt-get"),
+            ("leap15", "zypper"),
+        ] {
+            let file = PROXIED.replace("rocky10", distro);
+            let project = Project::new(&format!("{file}cloud_config: [own.yaml]\n{more}"));
+            project
+                .write("own.yaml", "#cloud-config\npackages: [jq]")
+                .ok("render --all -o out");
+            let machine = Machine::from(&project.read_bytes("out/s/user-data"));
+            assert_has(
+                machine.file(&format!("/usr/local/sbin/{manager}")),
+                &["http://proxy:3128", ".corp"],
+            );
+        }
+    }
+}
+
 #[test]
 fn mirrors_reach_containerd_helm_and_tenants_but_logins_reach_tenants_only_when_asked() {
     let project = Project::four_nodes(

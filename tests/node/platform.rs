@@ -19,6 +19,9 @@ fn on_first_server(more: &str, test: impl Fn(&Node)) {
               *'get configmap'*) cat $ROOT/progress ;;
               *'patch configmap'*) echo ${!#} >>$ROOT/progress ;;
               *'get -A'*) cat $ROOT/releases || exit ;;
+              *'drbd!=none') cat $ROOT/with-drbd ;;
+              *'-l cozybake/pool') cat $ROOT/with-pool ;;
+              *linstorsatellite/*) ! grep -qxF -- \"$5 $6\" $ROOT/unmet || exit ;;
               *'-f -') cat >>$ROOT/applied ;;
             esac",
         );
@@ -50,11 +53,11 @@ manifests: [{{url: 'http://files/own.yaml', sha256: '{}'}}]",
         assert_has(
             &node.calls(&["k3s"]).join("\n"),
             &[
-                "set env deployment/flux",
-                "--patch-file /etc/cozybake/platform/25",
+                "set env deployment/flux --from=secret/proxy --keys=HTTP_PROXY,HTTPS_PROXY",
+                "--patch-file /etc/cozybake/platform/21",
             ],
         );
-        assert_has(&node.read("/values"), &["apiServerHost: \"10.0.0.7\""]);
+        assert_has(&node.read("/values"), &["apiServerHost: \"127.0.0.1\""]);
         assert_has(
             &node.read("/applied"),
             &["HTTP_PROXY", "https://10.0.0.7:6443"],
@@ -63,7 +66,8 @@ manifests: [{{url: 'http://files/own.yaml', sha256: '{}'}}]",
         node.write("/web/files/own.yaml", "own");
         node.finishes("platform");
         assert!(node.calls(&["helm"]).is_empty());
-        let files = "15-flux.proxy 20-package.yaml 25-telemetry.patch 90-own.manifests";
+        let files = "10-cilium-api.yaml 15-flux.proxy 20-package.yaml 21-telemetry.patch 22-proxy.patch \
+            23-proxy.yaml 25-satellites.yaml 90-own.manifests";
         assert_eq!(
             recorded(node),
             format!("servers chart operator {files} releases complete")
@@ -86,6 +90,7 @@ fn it_is_not_done_while_a_release_is_late_or_the_list_moves() {
             node.stalls("platform"),
             "waiting: 2 of 3 not ready: c False cannot pull;  ()"
         );
+        assert_has(&node.read("/values"), &["apiServerHost: \"10.0.0.7\""]);
         node.remove("/releases");
         assert_has(&node.stalls("platform"), &["waiting: 1 of 1 not ready"]);
 
@@ -106,5 +111,62 @@ fn a_failed_chart_is_not_recorded() {
             &["retrying: one two (check the registry"],
         );
         assert_eq!(recorded(node), "servers");
+    });
+}
+
+const WITH_A_DISK: &str =
+    "nodes: [{name: server-1, role: server, ip: 10.0.0.7, data_disks: [/dev/disk/by-id/a]}]";
+
+#[test]
+fn it_is_not_done_until_every_pool_is_up() {
+    on_first_server(WITH_A_DISK, |node| {
+        node.write("/with-pool", "");
+        assert_has(
+            &node.stalls("platform"),
+            &["waiting for 1 nodes with a pool"],
+        );
+        node.write("/with-pool", "node/server-1\nnode/agent\n");
+        node.write("/with-drbd", "node/server-1\n");
+        for unmet in [
+            "jsonpath={.spec.storagePools[0].name}",
+            "condition=Available",
+            "condition=Configured",
+        ] {
+            node.write("/unmet", format!("--for={unmet} linstorsatellite/agent"));
+            assert_has(
+                &node.stalls("platform"),
+                &["the pool of node/agent is not up"],
+            );
+        }
+        node.write("/unmet", "");
+        node.finishes("platform");
+        assert_has(&node.read("/applied"), &["name: replicated"]);
+    });
+}
+
+#[test]
+fn under_secure_boot_a_node_does_without_drbd_and_the_cluster_without_its_class() {
+    const LABEL: &str = "/etc/rancher/k3s/config.yaml.d/50-label.yaml";
+    on_first_server(WITH_A_DISK, |node| {
+        node.write("/var/lib/cozybake/pool-made", "");
+        node.write("/run/cozybake/install", "done\n");
+        for (lockdown, labels) in [
+            ("[none] integrity confidentiality", "[]"),
+            ("none [integrity] confidentiality", "[cozybake/drbd=none]"),
+        ] {
+            node.write("/sys/kernel/security/lockdown", lockdown);
+            node.finishes("host");
+            assert_eq!(node.read(LABEL), format!("node-label+: {labels}\n"));
+        }
+
+        node.write("/with-pool", "node/server-1\n");
+        node.write("/with-drbd", "");
+        node.write("/unmet", "");
+        node.finishes("platform");
+        assert!(!node.read("/applied").contains("name: replicated"));
+        assert_has(
+            &node.read("/run/cozybake/notes"),
+            &["only local volumes", "too few nodes have DRBD"],
+        );
     });
 }

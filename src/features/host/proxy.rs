@@ -1,5 +1,5 @@
-//! An HTTP proxy for the package manager, downloads, Helm, the engine with its container runtime,
-//! and Flux.
+//! An HTTP proxy for the package manager, downloads, Helm, and the engine with its container
+//! runtime. `platform::proxy` hands it on to pods.
 
 use std::collections::BTreeSet;
 
@@ -8,12 +8,11 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::base::shell;
-use crate::base::yaml::{Map, Report};
+use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::cozystack::CLUSTER_DOMAIN;
 use crate::config::proxy::{Proxy, decoded};
-use crate::features::{Draft, objects};
-use crate::plan::File;
+use crate::features::Draft;
 
 /// The keys of a cloud-config that make cloud-init call the package manager.
 const PACKAGE_KEYS: [&str; 6] = [
@@ -189,18 +188,6 @@ pub fn add(draft: &mut Draft) -> Result<()> {
             .map(|(name, value)| (name.to_uppercase(), value.clone())),
     );
     draft.scripts.push("proxy");
-    if draft.machine.is_founder && draft.cluster.config.cozystack.creates_package() {
-        draft.scripts.push("flux-proxy");
-        let data: Map = variables
-            .into_iter()
-            .map(|(name, value)| (name.to_uppercase(), value.into()))
-            .collect();
-        let secret = objects::from_template("flux-proxy", json!({"variables": data}));
-        draft.plan.add_file(
-            format!("{}/15-flux.proxy", objects::FOLDER),
-            File::private(objects::to_text(&secret)),
-        )?;
-    }
     Ok(())
 }
 

@@ -5,7 +5,8 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use serde_json::json;
 
-use super::values::{installer_values, internal_api, package_values, published_api};
+use super::proxy;
+use super::values::{final_installer_values, final_package_values, internal_api, published_api};
 use crate::base::yaml;
 use crate::cluster::Cluster;
 use crate::features::{Draft, objects};
@@ -55,14 +56,13 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         settings.ready_timeout.map_or(1800, NonZeroU32::get),
     );
 
-    let mut values = installer_values(cluster);
-    yaml::merge(&mut values, &settings.installer_values);
     draft.plan.add_file(
         "/etc/cozybake/installer-values.yaml",
-        File::private(yaml::to_string(&values)),
+        File::private(yaml::to_string(&final_installer_values(cluster))),
     )?;
     if settings.creates_package() {
         add_package(draft)?;
+        proxy::add(draft)?;
     }
     Ok(())
 }
@@ -78,12 +78,7 @@ fn add_package(draft: &mut Draft) -> Result<()> {
             &objects::from_template("cilium-api", json!({"url": internal})),
         )?;
     }
-    let mut values = package_values(cluster);
-    yaml::merge(&mut values, &settings.values);
-    let variant = settings
-        .platform_variant
-        .as_ref()
-        .map_or("isp-full-generic", |name| name);
+    let (variant, values) = (settings.platform_variant(), final_package_values(cluster));
     let package = objects::from_template("package", json!({"variant": variant, "values": values}));
     objects::add(draft, "20-package", &package)
 }

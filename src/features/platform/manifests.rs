@@ -1,4 +1,4 @@
-//! The user's own Kubernetes objects, applied last.
+//! The user's own Kubernetes objects, applied after cozybake's.
 
 use anyhow::Result;
 
@@ -7,6 +7,7 @@ use crate::base::input;
 use crate::base::yaml::{Document, Report};
 use crate::cluster::Cluster;
 use crate::config::manifests::Manifest;
+use crate::engine::{self, Engine};
 use crate::features::{Draft, objects};
 use crate::plan::File;
 
@@ -64,12 +65,29 @@ fn check(file: &str, text: &str) -> Result<(), Findings> {
     }
 }
 
+pub(super) fn check_cloud_controller(cluster: &Cluster, report: &mut Report) {
+    let engine = engine::of(&cluster.config);
+    if engine.awaits_cloud_controller(cluster) && cluster.config.manifests.is_empty() {
+        report.warn(
+            format!("{}.server_config", engine.facts().name),
+            "every node stays tainted, and the platform waits, until a cloud controller of your own runs",
+            "add it to `manifests`",
+        );
+    }
+}
+
 pub fn add(draft: &mut Draft) -> Result<()> {
     let cluster = draft.cluster;
     if !draft.machine.is_founder || cluster.config.manifests.is_empty() {
         return Ok(());
     }
     draft.scripts.push("manifests");
+    // A cloud controller among them must run before anything that waits for a pod.
+    let folder = if engine::of(&cluster.config).awaits_cloud_controller(cluster) {
+        "24-own.manifests"
+    } else {
+        "90-own.manifests"
+    };
     let mut files = draft.inputs.manifests.iter();
     for (index, manifest) in cluster.config.manifests.iter().enumerate() {
         let (ending, file) = match manifest {
@@ -79,7 +97,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
             }
         };
         draft.plan.add_file(
-            format!("{}/90-own.manifests/{index:04}.{ending}", objects::FOLDER),
+            format!("{}/{folder}/{index:04}.{ending}", objects::FOLDER),
             file,
         )?;
     }

@@ -3,6 +3,8 @@
 pub mod cozystack;
 pub mod load_balancer;
 pub mod manifests;
+mod packages;
+mod proxy;
 pub mod rules;
 pub mod satellites;
 pub mod services;

@@ -1,10 +1,12 @@
 //! Rules for the section `cozystack`, and for the versions that go with it.
 
 use super::cozystack::chart_source;
-use super::values::{installer_values, package_values};
+use super::values::{final_package_values, installer_values, package_values};
+use super::{manifests, packages};
+use crate::base::findings::Refusal;
 use crate::base::yaml::{self, Report};
 use crate::cluster::Cluster;
-use crate::config::cozystack::CLUSTER_DOMAIN;
+use crate::config::cozystack::{CLUSTER_DOMAIN, GENERIC_VARIANT, OperatorVariant};
 use crate::engine::{self, Engine, Facts};
 
 /// The keys of `cozystack` that act through the Package.
@@ -58,8 +60,69 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             "remove it",
         );
     }
+    check_operator_variant(cluster, report);
+    manifests::check_cloud_controller(cluster, report);
     if !settings.creates_package() {
         check_without_package(cluster, report);
+        return;
+    }
+    check_platform_variant(cluster, report);
+    if settings.platform_variant() == GENERIC_VARIANT {
+        packages::check(cluster, report);
+    }
+}
+
+fn check_operator_variant(cluster: &Cluster, report: &mut Report) {
+    const AT: &str = "cozystack.operator_variant";
+    const NO_SERVICES: &str = "the variant `hosted` looks for the API at its Service address, which works only once there is a CNI";
+    let settings = &cluster.config.cozystack;
+    match settings.operator_variant {
+        OperatorVariant::Generic => {}
+        OperatorVariant::Talos => report.error(AT, for_talos("talos"), "remove it"),
+        OperatorVariant::Hosted if settings.creates_package() => {
+            report.error(AT, NO_SERVICES, "remove it");
+        }
+        OperatorVariant::Hosted => {
+            report.warn(
+                AT,
+                NO_SERVICES,
+                "remove it, unless you bring a CNI of your own",
+            );
+        }
+    }
+}
+
+fn for_talos(variant: &str) -> String {
+    format!("the variant `{variant}` looks for the API at localhost:7445, where only Talos has it")
+}
+
+/// A variant is a set of defaults, which `values.bundles.system` can overrule.
+fn check_platform_variant(cluster: &Cluster, report: &mut Report) {
+    const VARIANTS: [&str; 4] = [GENERIC_VARIANT, "isp-full", "isp-hosted", "default"];
+    let named = cluster.config.cozystack.platform_variant();
+    if !VARIANTS.contains(&named) {
+        let Refusal { message, .. } = Refusal::unknown("variant", named, &VARIANTS);
+        report.error("cozystack.platform_variant", message, "remove it");
+        return;
+    }
+    let values = final_package_values(cluster);
+    let system = &values["bundles"]["system"];
+    let at = if system.is_null() {
+        "cozystack.platform_variant"
+    } else {
+        "cozystack.values.bundles.system"
+    };
+    let is_enabled = system["enabled"]
+        .as_bool()
+        .unwrap_or(named.starts_with("isp-full"));
+    match system["variant"].as_str().unwrap_or(named) {
+        GENERIC_VARIANT if is_enabled => {}
+        "isp-full" if is_enabled => report.error(at, for_talos("isp-full"), "remove it"),
+        _ => report.error(
+            at,
+            "with this, Cozystack brings no CNI, and no node would become Ready",
+            "remove it; for a platform of your own making, set `create_package: false`",
+        ),
     }
 }
 

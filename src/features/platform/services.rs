@@ -2,14 +2,13 @@
 //! tenant's services.
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::storage;
 use crate::base::yaml::{self, Map, Report};
 use crate::cluster::Cluster;
-use crate::config::cozystack::Bundles;
+use crate::config::cozystack::{Bundles, Issuer};
 use crate::features::{Draft, objects};
-use crate::plan::File;
 
 const BACKUPS: &str = "cozystack.backupstrategy-controller";
 
@@ -121,34 +120,54 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             "set `load_balancer` or `cozystack.external_ips`",
         );
     }
-    let mut needed = enabled_packages(cluster);
-    if backups_lack_buckets(cluster) && needed.contains(&BACKUPS) {
+    check_oidc_issuer(cluster, report);
+    if settings.object_storage {
+        check_object_storage(cluster, report);
+    }
+    let has_other_classes = storage::has_default_class(cluster) && config.manifests.is_empty();
+    if settings.monitoring && has_other_classes && !storage::has_replicated_class(cluster) {
         report.error(
-            "cozystack.bundles.iaas",
-            format!("`{BACKUPS}` needs this bundle"),
-            "remove one of the two",
+            "cozystack.monitoring",
+            "`monitoring` keeps its logs in the class `replicated`, which this cluster lacks",
+            "give `data_disks` to servers whose distro has DRBD",
         );
     }
-    if config.load_balancer.is_some() {
-        needed.push("cozystack.metallb");
+}
+
+fn check_oidc_issuer(cluster: &Cluster, report: &mut Report) {
+    let settings = &cluster.config.cozystack;
+    let is_trusted = matches!(settings.issuer, None | Some(Issuer::LetsencryptProd));
+    if settings.oidc && !is_trusted {
+        report.warn(
+            "cozystack.issuer",
+            "the API server will not trust Keycloak's certificate from this issuer, and refuse logins",
+            "use `letsencrypt-prod`, or give Keycloak a certificate from a CA in `host.ca_certificates`",
+        );
     }
-    if cluster
+}
+
+fn check_object_storage(cluster: &Cluster, report: &mut Report) {
+    const AT: &str = "cozystack.object_storage";
+    if !cluster.config.cozystack.ingress {
+        let message = "SeaweedFS waits for the root tenant's ingress";
+        report.error(AT, message, "set `cozystack.ingress: true`");
+    }
+    // The default class is then `local`, whose volumes are on the pod's own node.
+    let needs_pool = storage::has_pools(cluster);
+    let hosts = cluster
         .machines
         .iter()
-        .any(|machine| machine.pool.is_some())
-    {
-        needed.push("cozystack.linstor");
-    }
-    for (index, name) in settings
-        .disable_packages
-        .iter()
-        .enumerate()
-        .filter(|(_, name)| needed.contains(&name.as_str()))
-    {
+        .filter(|machine| !storage::is_tainted(machine) && (machine.pool.is_some() || !needs_pool));
+    if storage::most_nodes(hosts) < 2 {
+        let hint = if needs_pool {
+            "give a second node `data_disks`"
+        } else {
+            "add a second node without taints"
+        };
         report.error(
-            format!("cozystack.disable_packages.{index}"),
-            format!("another setting asks for `{name}`"),
-            "remove one of the two",
+            AT,
+            "SeaweedFS keeps its two copies on different nodes",
+            hint,
         );
     }
 }
@@ -170,14 +189,18 @@ pub fn add(draft: &mut Draft) -> Result<()> {
             .api_server_args
             .extend(arguments.map(String::from));
     }
+    // Multus needs it to put virtual machines on a VLAN, and Cozystack 1.6 does not bring it. The
+    // one-line form has no room.
+    draft.kubernetes.has_bridge_plugin =
+        draft.machine.host.has_kubevirt() && draft.cluster.file.is_some();
     if !draft.machine.is_founder {
         return Ok(());
     }
     if !settings.has_telemetry() && settings.creates_package() {
-        add_patch(
+        objects::add_patch(
             draft,
-            "25-telemetry",
-            objects::from_template("no-telemetry", json!({})),
+            "21-telemetry",
+            &objects::from_template("no-telemetry", json!({})),
         )?;
     }
     let services = [
@@ -198,21 +221,11 @@ pub fn add(draft: &mut Draft) -> Result<()> {
             spec.keys().map(|name| format!("helmreleases/{name}")),
         );
         // After the storage classes and the load balancer, which these wait for.
-        add_patch(
+        objects::add_patch(
             draft,
             "60-root-tenant",
-            objects::from_template("root-tenant", json!({"services": spec})),
+            &objects::from_template("root-tenant", json!({"services": spec})),
         )?;
     }
     Ok(())
-}
-
-fn add_patch(draft: &mut Draft, name: &str, patch: Vec<Value>) -> Result<()> {
-    if !draft.scripts.contains(&"patch") {
-        draft.scripts.push("patch");
-    }
-    let file = File::private(objects::to_text(&patch));
-    Ok(draft
-        .plan
-        .add_file(format!("{}/{name}.patch", objects::FOLDER), file)?)
 }

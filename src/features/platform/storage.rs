@@ -4,6 +4,7 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use super::satellites;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
 use crate::config::Role;
@@ -12,81 +13,152 @@ use crate::config::storage::{Backend, Nfs};
 use crate::features::{Draft, objects};
 
 /// Nodes with a pool carry this label, so the first server's file need not list them.
-const LABEL: &str = "cozybake/pool";
+pub const LABEL: &str = "cozybake/pool";
 const LINSTOR_POOL: &str = "data";
 const MAX_DEFAULT_REPLICAS: usize = 3;
+/// How the names of multipath and other device-mapper devices start.
+const MAPPED: [&str; 3] = ["/dev/mapper/", "/dev/dm-", "/dev/disk/by-id/dm-"];
 
-/// Agents do not count by themselves: adding one must not change the first server's file.
+/// The copies of the class `replicated`, or 0 for no such class. Agents do not count by
+/// themselves: adding one must not change the first server's file.
 fn replicas(cluster: &Cluster) -> usize {
-    let servers = || {
-        cluster
+    match cluster.config.storage.replicas {
+        Some(replicas) => replicas.get().into(),
+        None => cluster
             .servers()
-            .filter(|server| !server.data_disks.is_empty())
+            .filter(|server| can_replicate(cluster, server))
             .count()
-            .min(MAX_DEFAULT_REPLICAS)
-    };
-    cluster
-        .config
-        .storage
-        .replicas
-        .map_or_else(servers, |replicas| replicas.get().into())
+            .min(MAX_DEFAULT_REPLICAS),
+    }
 }
 
-pub fn has_default_class(cluster: &Cluster) -> bool {
-    replicas(cluster) > 0 || cluster.config.storage.nfs.is_some()
+fn can_replicate(cluster: &Cluster, machine: &Machine) -> bool {
+    machine.pool.is_some() && satellites::has_drbd(cluster, machine)
+}
+
+/// How many nodes these can become.
+pub(super) fn most_nodes<'a>(machines: impl Iterator<Item = &'a Machine>) -> usize {
+    machines
+        .map(|machine| if machine.is_group { u8::MAX.into() } else { 1 })
+        .sum()
+}
+
+fn most_replicas(cluster: &Cluster) -> usize {
+    let machines = cluster.machines.iter();
+    most_nodes(machines.filter(|machine| can_replicate(cluster, machine)))
+}
+
+pub(super) fn is_tainted(machine: &Machine) -> bool {
+    machine.taints.iter().any(|taint| taint.keeps_pods_away())
+}
+
+/// As far as the first server knows.
+pub(super) fn has_pools(cluster: &Cluster) -> bool {
+    cluster.config.storage.replicas.is_some()
+        || cluster.servers().any(|server| server.pool.is_some())
+}
+
+pub(super) fn has_replicated_class(cluster: &Cluster) -> bool {
+    (1..=most_replicas(cluster)).contains(&replicas(cluster))
+}
+
+pub(super) fn has_default_class(cluster: &Cluster) -> bool {
+    has_pools(cluster) || cluster.config.storage.nfs.is_some()
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
     let holders: Vec<_> = cluster
         .machines
         .iter()
-        .filter(|machine| !machine.data_disks.is_empty())
+        .filter(|machine| machine.pool.is_some())
         .collect();
-    let possible = if holders.iter().any(|holder| holder.is_group) {
-        usize::from(u8::MAX)
-    } else {
-        holders.len()
-    };
-    let (replicas, best) = (replicas(cluster), possible.min(MAX_DEFAULT_REPLICAS));
-    if replicas > possible {
-        let message = format!(
-            "{replicas} replicas need as many nodes with `data_disks`, and there are {possible}"
-        );
-        report.error(
-            "storage.replicas",
-            message,
-            "lower it, or give more nodes `data_disks`",
-        );
-    } else if holders.is_empty() && cluster.config.storage.backend.is_some() {
+    check_replicas(cluster, &holders, report);
+    if holders.is_empty() && cluster.config.storage.backend.is_some() {
         report.error(
             "storage.backend",
             "no node has `data_disks`",
             "give each storage node its blank disks",
         );
-    } else if cluster.config.storage.replicas.is_none() && replicas < best {
-        let agent = holders
-            .iter()
-            .find(|holder| holder.role == Role::Agent)
-            .map_or("", |agent| &agent.at);
-        let hint = format!(
-            "add `storage: {{replicas: {best}}}`; agents are not counted, so that adding one changes no server's file"
-        );
-        match replicas {
-            0 => report.error(
-                format!("{agent}.data_disks"),
-                "only agents have `data_disks`, so the number of replicas is not known",
-                hint,
-            ),
-            _ => report.warn(
-                format!("{agent}.data_disks"),
-                format!("the class `replicated` keeps only {replicas} of {best} possible copies"),
-                hint,
-            ),
+    }
+    for holder in holders {
+        check_machine(cluster, holder, report);
+        check_reach(cluster, holder, report);
+    }
+}
+
+fn check_replicas(cluster: &Cluster, holders: &[&Machine], report: &mut Report) {
+    let (replicas, possible) = (replicas(cluster), most_replicas(cluster));
+    if cluster.config.storage.replicas.is_some() {
+        // Without DRBD, a 1 still tells the first server that agents have pools.
+        let is_only_for_pools = replicas == 1 && !holders.is_empty();
+        if replicas > possible && !is_only_for_pools {
+            report.error(
+                "storage.replicas",
+                format!("{replicas} replicas need as many nodes with `data_disks` and DRBD, and there are {possible}"),
+                "lower it, or give more nodes `data_disks`",
+            );
+        }
+        return;
+    }
+    let Some(agent) = holders.iter().find(|holder| holder.role == Role::Agent) else {
+        return;
+    };
+    let (at, best) = (
+        format!("{}.data_disks", agent.at),
+        possible.min(MAX_DEFAULT_REPLICAS),
+    );
+    let hint = format!(
+        "add `storage: {{replicas: {}}}`; agents are not counted, so that adding one changes no server's file",
+        best.max(1)
+    );
+    if !has_pools(cluster) {
+        let message = "only agents have `data_disks`, so the number of replicas is not known";
+        report.error(at, message, hint);
+    } else if replicas < best {
+        let message =
+            format!("the class `replicated` keeps only {replicas} of {best} possible copies");
+        report.warn(at, message, hint);
+    }
+}
+
+/// Whether the pool can be made, and LINSTOR get at it.
+fn check_reach(cluster: &Cluster, machine: &Machine, report: &mut Report) {
+    if is_tainted(machine) {
+        let at = format!("{}.taints", machine.at);
+        let message = "LINSTOR's satellites keep off a tainted node, so its pool would never be up";
+        if cluster.config.manifests.is_empty() {
+            let hint = "remove the taints or `data_disks`, or give the LinstorCluster `tolerations` in `manifests`";
+            report.error(at, message, hint);
+        } else {
+            report.warn(
+                at,
+                message,
+                "give the LinstorCluster `tolerations` in `manifests`",
+            );
         }
     }
-    holders
-        .iter()
-        .for_each(|holder| check_machine(cluster, holder, report));
+    if machine.pool == Some(Backend::Zfs) && machine.profile.os_id == "ol" {
+        report.warn(
+            format!("{}.data_disks", machine.at),
+            "OpenZFS has no build for UEK, the kernel that Oracle Linux boots by default",
+            "set `storage.backend: lvm`, or use an image that boots the Red Hat compatible kernel",
+        );
+    }
+    let files = &machine.host.files;
+    if machine.pool != Some(Backend::Lvm)
+        || files.iter().any(|file| file.path.starts_with("/etc/lvm/"))
+    {
+        return;
+    }
+    for (index, disk) in machine.data_disks.iter().enumerate() {
+        if MAPPED.iter().any(|start| disk.starts_with(start)) {
+            report.warn(
+                format!("{}.data_disks.{index}", machine.at),
+                format!("cozybake's LVM filter hides {disk}, as it does every mapped device"),
+                "admit it with a `global_filter` in /etc/lvm/lvmlocal.conf",
+            );
+        }
+    }
 }
 
 fn check_machine(cluster: &Cluster, machine: &Machine, report: &mut Report) {
@@ -126,15 +198,28 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     if !machine.is_founder || !has_default_class(cluster) {
         return Ok(());
     }
-    let replicas = replicas(cluster);
     let mut all = Vec::new();
-    if replicas > 0 {
-        all.extend(linstor(cluster, replicas));
+    if has_pools(cluster) {
+        all.extend(linstor(cluster));
+        add_replicated_class(draft)?;
     }
     if let Some(nfs) = &cluster.config.storage.nfs {
-        all.extend(nfs_class(nfs, replicas == 0));
+        all.extend(nfs_class(nfs, !has_pools(cluster)));
     }
     objects::add(draft, "30-storage", &all)
+}
+
+/// It waits for the satellites, so it comes after the user's manifests, which they may need.
+fn add_replicated_class(draft: &mut Draft) -> Result<()> {
+    let replicas = replicas(draft.cluster);
+    draft.scripts.push("satellites");
+    draft.env.add("REPLICAS", replicas.max(1));
+    let mut class = Vec::new();
+    if replicas > 0 {
+        let values = json!({"pool": LINSTOR_POOL, "replicas": replicas.to_string()});
+        class = objects::from_template("replicated", values);
+    }
+    objects::add_file(draft, "95-storage.pools", &class)
 }
 
 /// The name is how a rebuilt node knows this cluster's pool from another's.
@@ -145,7 +230,7 @@ fn pool_name(cluster: &Cluster) -> String {
     }
 }
 
-fn linstor(cluster: &Cluster, replicas: usize) -> Vec<Value> {
+fn linstor(cluster: &Cluster) -> Vec<Value> {
     let pool = pool_name(cluster);
     let (lvm, zfs) = match cluster.config.storage_backend() {
         Backend::Lvm => (
@@ -159,7 +244,6 @@ fn linstor(cluster: &Cluster, replicas: usize) -> Vec<Value> {
         "pool": LINSTOR_POOL,
         "lvm": lvm,
         "zfs": zfs,
-        "replicas": replicas.to_string(),
     });
     objects::from_template("linstor", values)
 }

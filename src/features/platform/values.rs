@@ -1,6 +1,6 @@
 //! The values that cozybake gives to the installer chart and to the Platform Package.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::services;
 use crate::base::values::Address;
@@ -20,10 +20,10 @@ fn server_addresses(cluster: &Cluster) -> Vec<String> {
 }
 
 /// Where the operator and Cilium find the API. With several servers each node uses its own way in,
-/// so none is special.
+/// so none is special. Behind a proxy a lone server does too, as Flux bypasses it only for loopback.
 pub(super) fn internal_api(cluster: &Cluster) -> (String, u16) {
     match &server_addresses(cluster)[..] {
-        [only] => (only.clone(), cluster.config.api.port()),
+        [only] if cluster.config.proxy.is_none() => (only.clone(), cluster.config.api.port()),
         _ => (
             "127.0.0.1".into(),
             engine::of(&cluster.config).facts().local_api_port,
@@ -74,4 +74,18 @@ pub(super) fn package_values(cluster: &Cluster) -> Map {
     yaml::merge(&mut values, &services::values(cluster));
     yaml::merge(&mut values, &registries::values(cluster));
     values
+}
+
+/// With the user's own.
+pub(super) fn final_installer_values(cluster: &Cluster) -> Value {
+    let mut values = installer_values(cluster);
+    yaml::merge(&mut values, &cluster.config.cozystack.installer_values);
+    values.into()
+}
+
+/// With the user's own.
+pub(super) fn final_package_values(cluster: &Cluster) -> Value {
+    let mut values = package_values(cluster);
+    yaml::merge(&mut values, &cluster.config.cozystack.values);
+    values.into()
 }

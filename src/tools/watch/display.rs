@@ -116,11 +116,15 @@ fn summary(progress: &Progress) -> String {
     let Some(api) = &progress.api else {
         return format!("no API: {}", progress.api_errors.join("; "));
     };
-    let [nodes, packages, releases] = progress.tallies().map(|(_, tally)| count(tally));
+    let [nodes, packages, releases, pools] = progress.tallies().map(|(_, tally)| count(tally));
     let registered = progress.nodes_registered;
-    format!(
+    let mut line = format!(
         "API up at {api}; nodes {nodes} Ready, {registered} registered; Packages {packages}; HelmReleases {releases}"
-    )
+    );
+    if progress.pools.total > 0 {
+        line += &format!("; pools {pools}");
+    }
+    line
 }
 
 fn panel(progress: &Progress) -> String {
@@ -140,7 +144,12 @@ fn panel(progress: &Progress) -> String {
             count(tally)
         )
     });
-    format!("{:14}{api}{}", "API", rows.concat())
+    let shown = if progress.pools.total > 0 {
+        &rows[..]
+    } else {
+        &rows[..3]
+    };
+    format!("{:14}{api}{}", "API", shown.concat())
 }
 
 /// One indented line for each thing that stands in the way.

@@ -1,12 +1,14 @@
 //! How far the cluster has come, at one moment.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::api::Server;
 use crate::cluster::Cluster;
+use crate::features::platform::storage;
 
 /// Where the first server records each step of the installation.
 const RECORD: &str = "/api/v1/namespaces/kube-system/configmaps/cozybake";
@@ -22,6 +24,8 @@ pub struct Progress {
     pub nodes_registered: usize,
     pub packages: Tally,
     pub releases: Tally,
+    /// Of the nodes that have `data_disks`.
+    pub pools: Tally,
     /// Only the first server knows that no further wave is due.
     pub installed: bool,
 }
@@ -45,6 +49,7 @@ pub struct Late {
 #[serde(default)]
 struct Object {
     metadata: Metadata,
+    spec: Spec,
     status: Status,
     data: BTreeMap<String, String>,
 }
@@ -55,6 +60,14 @@ struct Metadata {
     name: String,
     namespace: Option<String>,
     generation: u64,
+    labels: BTreeMap<String, String>,
+}
+
+/// Of a LinstorSatellite.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Spec {
+    storage_pools: Vec<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -85,6 +98,10 @@ impl Progress {
             nodes: tally_nodes(cluster, &nodes),
             packages: Tally::of(&server.list("/apis/cozystack.io/v1alpha1/packages")?),
             releases: Tally::of(&server.list("/apis/helm.toolkit.fluxcd.io/v2/helmreleases")?),
+            pools: tally_pools(
+                &nodes,
+                &server.list("/apis/piraeus.io/v1/linstorsatellites")?,
+            ),
             installed: record.data.contains_key("complete"),
         })
     }
@@ -98,11 +115,12 @@ impl Progress {
         }
     }
 
-    pub fn tallies(&self) -> [(&'static str, &Tally); 3] {
+    pub fn tallies(&self) -> [(&'static str, &Tally); 4] {
         [
             ("node", &self.nodes),
             ("Package", &self.packages),
             ("HelmRelease", &self.releases),
+            ("pool", &self.pools),
         ]
     }
 
@@ -145,9 +163,40 @@ fn tally_nodes(cluster: &Cluster, nodes: &[Object]) -> Tally {
     tally
 }
 
+/// No HelmRelease waits for LINSTOR's satellites.
+fn tally_pools(nodes: &[Object], satellites: &[Object]) -> Tally {
+    let satellites: HashMap<_, _> = satellites
+        .iter()
+        .map(|satellite| (&satellite.metadata.name, satellite))
+        .collect();
+    let mut tally = Tally::default();
+    for Object { metadata, .. } in nodes {
+        if !metadata.labels.contains_key(storage::LABEL) {
+            continue;
+        }
+        let pending = |message| Some(Late::new(&metadata.name, "Pending", message));
+        let late = match satellites.get(&metadata.name) {
+            None => pending("LINSTOR has no satellite there yet"),
+            Some(satellite) if satellite.spec.storage_pools.is_empty() => {
+                pending("its satellite has not been given the pool yet")
+            }
+            Some(satellite) => satellite
+                .lateness("Available")
+                .or_else(|| satellite.lateness("Configured")),
+        };
+        tally.total += 1;
+        tally.waiting.extend(late);
+    }
+    tally.ready = tally.total - tally.waiting.len();
+    tally
+}
+
 impl Tally {
     fn of(objects: &[Object]) -> Self {
-        let mut waiting: Vec<_> = objects.iter().filter_map(Object::lateness).collect();
+        let mut waiting: Vec<_> = objects
+            .iter()
+            .filter_map(|object| object.lateness("Ready"))
+            .collect();
         waiting.sort_by_key(|late| {
             matches!(&*late.reason, "DependencyNotReady" | "DependenciesNotReady")
         });
@@ -160,18 +209,19 @@ impl Tally {
 }
 
 impl Object {
-    fn lateness(&self) -> Option<Late> {
+    fn lateness(&self, condition: &str) -> Option<Late> {
         let Metadata {
             name,
             namespace,
             generation,
+            ..
         } = &self.metadata;
         let (reason, message) = match self
             .status
             .conditions
             .iter()
             .flatten()
-            .find(|found| found.r#type == "Ready")
+            .find(|found| found.r#type == condition)
         {
             None => ("Pending", "no status yet"),
             Some(ready) if ready.status != "True" => (&*ready.reason, &*ready.message),
@@ -272,6 +322,38 @@ mod tests {
         };
         assert_eq!((tally("").total, names(&tally(""))), (2, vec!["a", "s"]));
         assert_eq!(names(&tally("cozystack: {create_package: false}")), ["a"]);
+    }
+
+    #[test]
+    fn a_pool_is_up_once_its_satellite_is_online_and_has_it() {
+        let parse = |object: Value| serde_json::from_value::<Object>(object).unwrap();
+        let node =
+            |name| parse(json!({"metadata": {"name": name, "labels": {"cozybake/pool": "data"}}}));
+        let satellite = |name, pools: Value, available, configured_at: u64| {
+            let conditions = json!([
+                {"type": "Available", "status": available, "observedGeneration": 2},
+                {"type": "Configured", "status": "True", "observedGeneration": configured_at},
+            ]);
+            parse(json!({
+                "metadata": {"name": name, "generation": 2},
+                "spec": {"storagePools": pools},
+                "status": {"conditions": conditions},
+            }))
+        };
+        let mut nodes = Vec::from(["absent", "bare", "offline", "stale", "up"].map(node));
+        nodes.push(object("diskless", json!({})));
+        let pool = || json!([{"name": "data"}]);
+        let satellites = [
+            satellite("bare", json!([]), "True", 2),
+            satellite("offline", pool(), "False", 2),
+            satellite("stale", pool(), "True", 1),
+            satellite("up", pool(), "True", 2),
+        ];
+        let tally = tally_pools(&nodes, &satellites);
+        assert_eq!(
+            (tally.ready, names(&tally)),
+            (1, vec!["absent", "bare", "offline", "stale"])
+        );
     }
 
     #[test]

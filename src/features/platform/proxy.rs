@@ -1,0 +1,68 @@
+//! The proxy for the platform's pods that leave the cluster: Flux, cert-manager and the loader of
+//! DRBD.
+
+use std::net::Ipv4Addr;
+
+use anyhow::Result;
+use ipnet::Ipv4Net;
+use serde_json::{Value, json};
+
+use super::satellites;
+use super::values::final_installer_values;
+use crate::base::yaml::Map;
+use crate::cluster::Cluster;
+use crate::features::host::proxy;
+use crate::features::{Draft, objects};
+
+pub(super) fn add(draft: &mut Draft) -> Result<()> {
+    let cluster = draft.cluster;
+    let Some(settings) = &cluster.config.proxy else {
+        return Ok(());
+    };
+    let variables: Map = proxy::variables(settings, cluster)
+        .into_iter()
+        .map(|(name, value)| (name.to_uppercase(), value.into()))
+        .collect();
+    let secret = |namespace: &str| {
+        objects::from_template(
+            "proxy",
+            json!({"namespace": namespace, "variables": variables}),
+        )
+    };
+
+    // Flux takes no exceptions from us, so it gets no proxy if its registry is one.
+    let exceptions = variables["NO_PROXY"].as_str().unwrap_or_default();
+    if !is_excepted(&registry_of_packages(cluster), exceptions) {
+        draft.scripts.push("flux-proxy");
+        objects::add_file(draft, "15-flux.proxy", &secret("cozy-fluxcd"))?;
+    }
+
+    let from_secret = |name: &String| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "proxy", "key": name}}});
+    let references: Vec<Value> = variables.keys().map(from_secret).collect();
+    let patch = objects::from_template("cert-manager-proxy", json!({"variables": references}));
+    objects::add_patch(draft, "22-proxy", &patch)?;
+
+    let mut secrets = secret("cozy-cert-manager");
+    if satellites::has_linstor(cluster) {
+        secrets.extend(secret("cozy-linstor"));
+    }
+    objects::add(draft, "23-proxy", &secrets)
+}
+
+fn registry_of_packages(cluster: &Cluster) -> String {
+    let values = final_installer_values(cluster);
+    let url = values["cozystackOperator"]["platformSourceUrl"].as_str();
+    let url = url.and_then(|url| url::Url::parse(url).ok());
+    let host = url.as_ref().and_then(|url| url.host_str());
+    host.unwrap_or("ghcr.io").to_lowercase()
+}
+
+fn is_excepted(host: &str, exceptions: &str) -> bool {
+    exceptions.to_lowercase().split(',').any(|exception| {
+        if let (Ok(address), Ok(range)) = (host.parse::<Ipv4Addr>(), exception.parse::<Ipv4Net>()) {
+            return range.contains(&address);
+        }
+        let domain = exception.split(':').next().unwrap_or_default();
+        format!(".{host}").ends_with(&format!(".{}", domain.trim_start_matches('.')))
+    })
+}
