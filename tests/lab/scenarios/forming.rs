@@ -50,13 +50,17 @@ fn assert_all_ready(server: &Guest, releases: usize) {
 
 /// A container cannot have a disk, so it gets a stand-in for one and for the programs that would
 /// touch it.
-fn with_stand_in_disk(machine: Machine<'_>) -> Machine<'_> {
+pub fn start_with_stand_in_disk(machine: Machine<'_>) -> Guest {
     let script = fs::read(lab_file("scenarios/pods/disk")).unwrap();
     let names = "wipefs lsblk blkid pvs pvcreate vgs vgcreate vgchange lvs lvcreate".split(' ');
     let machine = names.fold(machine, |machine, name| {
         machine.file(&format!("/usr/local/sbin/{name}"), script.clone())
     });
-    machine.before("ln -s /var/lib/lab-disk /dev/vdb")
+    let guest = machine.before("ln -s /var/lib/lab-disk /dev/vdb").create();
+    // No driver has this number.
+    guest.offline_sh("mknod $ROOT/var/lib/lab-disk b 60 0");
+    guest.power_on();
+    guest
 }
 
 #[test]
@@ -68,7 +72,7 @@ fn a_usual_cluster_starts_together_and_runs_a_pod_on_every_node() {
         "distro: debian12
 ssh_authorized_keys: [{key}]
 api: {{tls_sans: [api.example.com]}}
-cozystack: {{root_host: cozy.example.com, external_ips: [10.0.0.10], ingress: true}}
+cozystack: {{root_host: cozy.example.com, external_ips: [10.0.0.10], ingress: true, object_storage: true}}
 manifests: [web.yaml]
 nodes:{servers}
   - {{name: a1, role: agent, ip: 10.0.0.20, labels: {{tier: batch}}, taints: ['batch=yes:NoSchedule']}}",
@@ -81,18 +85,12 @@ nodes:{servers}
         ("s2", "10.0.0.11"),
         ("s3", "10.0.0.12"),
     ]
-    .map(|(name, ip)| {
-        let server = with_stand_in_disk(lab.machine(name).ip(ip)).create();
-        // No driver has this number.
-        server.offline_sh("mknod $ROOT/var/lib/lab-disk b 60 0");
-        server.power_on();
-        server
-    });
+    .map(|(name, ip)| start_with_stand_in_disk(lab.machine(name).ip(ip)));
     let guests = [s1, s2, s3, lab.machine("a1").ip("10.0.0.20").start()];
     guests.iter().for_each(Guest::wait_done);
     let [s1, s2, s3, a1] = &guests;
 
-    assert_all_ready(s1, 8);
+    assert_all_ready(s1, 9);
     assert_one_cluster(&[s1, s2, s3]);
     wait_nodes(s1, FOUR_NODES);
     let publishing = json!({"host": "cozy.example.com", "apiServerEndpoint": "https://10.0.0.10:6443", "externalIPs": ["10.0.0.10"]});
@@ -146,6 +144,9 @@ nodes:{servers}
         lab.sh("kubectl get nodes -l cozybake/pool=data -o name | xargs"),
         "node/s1 node/s2 node/s3"
     );
+
+    s1.sh("k3s kubectl get storageclass replicated");
+    a1.sh("test -f /opt/cni/bin/bridge -a ! -L /opt/cni/bin/bridge");
 
     let agent = get(s1, "node a1");
     assert_eq!(agent["metadata"]["labels"]["tier"], "batch");

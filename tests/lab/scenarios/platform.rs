@@ -145,7 +145,7 @@ fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
         &server,
         "platform",
         "retrying",
-        &format!("4 of 9 not ready: {cause}"),
+        &format!("5 of 9 not ready: {cause}"),
     );
     let status = as_anyone("cozybake-node status");
     let states: Vec<_> = status
@@ -166,7 +166,8 @@ fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
     assert!(
         status.code == 1
             && status.stdout.contains(cause)
-            && status.stdout.contains("(next try in "),
+            && (status.stdout.contains("(next try in ")
+                || status.stdout.contains("(trying again)")),
         "{status}"
     );
     assert!(as_anyone("bash -lic :").stdout.contains(cause));
@@ -214,8 +215,6 @@ fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
         "node-label: [node-role.kubernetes.io/worker=true]",
     );
     server.sh("systemctl start --no-block k3s");
-    // A server is ready for a moment before its kubelet exits, so the cause shows only from the
-    // next start on.
     server.wait_until(r#"grep "^k3s *retrying.*unknown 'kubernetes.io' or 'k8s.io' labels" <(cozybake-node status)"#);
     server.sh("rm /etc/rancher/k3s/config.yaml.d/90-typo.yaml");
     server.wait_done();

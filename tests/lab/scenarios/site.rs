@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use crate::cluster::wait_saying;
+use crate::forming::start_with_stand_in_disk;
 use cozybake_lab::{Hardware, Image, LAB_IP, Lab};
 
 const WIDGET: &str = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: one}\n";
@@ -27,32 +29,39 @@ write_files: [{path: /own, permissions: 0640, content: \"no\"}, {path: /fails, o
     );
     lab.sh("openssl req -x509 -newkey ed25519 -nodes -subj /CN=site -keyout ca.key -out ca.pem");
     lab.cluster(&format!(
-        "distro: debian12
+        "distro: debian13
 provider: metal
-nodes:
-  - {{name: s1, role: server, ip: 10.0.0.10}}
-  - {{name: never-booted, role: agent, data_disks: [/dev/sdb]}}
+nodes: [{{name: s1, role: server, ip: 10.0.0.10, data_disks: [/dev/vdb]}}]
 api: {{vip: 10.0.0.5}}
 hardening: cis
-storage: {{replicas: 1, nfs: {{server: nas.example.com, share: /export}}}}
+storage: {{nfs: {{server: nas.example.com, share: /export}}}}
 load_balancer: {{addresses: [10.0.1.0/28], bgp: {{asn: 4200000000, peers: [{{address: 10.0.0.2, asn: 64512}}]}}}}
-cozystack: {{root_host: cozy.test, ingress: true, monitoring: true, etcd: true, object_storage: true, oidc: true, telemetry: false}}
+cozystack: {{root_host: cozy.test, ingress: true, monitoring: true, etcd: true, oidc: true, telemetry: false}}
 manifests: [widget.yaml, {{url: '{}/crd.yaml', sha256: '{}'}}]
 cloud_config: [own.yaml]
 host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}",
         lab.mirror().url(),
         lab.sh("sha256sum crd.yaml | cut -c -64"),
     ));
-    let server = lab.machine("s1").ip("10.0.0.10").start();
+    let machine = lab.machine("s1").image(Image::debian13()).ip("10.0.0.10");
+    let server = start_with_stand_in_disk(machine.file("/etc/lab/hold/drbd", ""));
     lab.sh("cozybake kubeconfig --server 10.0.0.10 -o kubeconfig");
-    // The real platform chart makes this Package; the stand-in does not.
-    lab.wait_until(
-        "echo '{apiVersion: cozystack.io/v1alpha1, kind: Package, metadata: {name: cozystack.cozystack-engine}, spec: {variant: default}}' |
-            sed '1i ---' | kubectl apply --server-side -f -",
+    wait_saying(
+        &server,
+        "platform",
+        "waiting",
+        "the pool of node/s1 is not up",
     );
-    let ready = r#"{"status": {"conditions": [{"type": "Ready", "status": "True"}]}}"#;
-    lab.sh(&format!("kubectl patch package cozystack.cozystack-engine --subresource status --type merge -p '{ready}'"));
+    let early = lab.try_sh("cozybake wait --timeout 0 --server 10.0.0.10");
+    assert!(
+        early
+            .stderr
+            .contains("pool s1: Error: satellite not online"),
+        "{early}"
+    );
+    server.sh("rm /etc/lab/hold/drbd");
     server.wait_done();
+    lab.sh("cozybake wait --server 10.0.0.10 | grep 'pools 1 of 1'");
 
     let get = |what: &str, path: &str| lab.sh(&format!("kubectl get {what} -o 'jsonpath={path}'"));
     assert_eq!(
@@ -79,7 +88,7 @@ host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}"
     );
     assert_eq!(
         get("-n tenant-root tenant root", "{.spec}"),
-        r#"{"etcd":true,"ingress":true,"monitoring":true,"seaweedfs":true}"#
+        r#"{"etcd":true,"ingress":true,"monitoring":true,"seaweedfs":false}"#
     );
     assert!(
         get("package cozystack.cozystack-engine", "{.spec}").contains(r#""disableTelemetry":true"#)
@@ -129,6 +138,10 @@ fn a_node_that_can_reach_only_a_proxy_comes_up() {
         ),
     );
     lab.spawn("proxy", "exec tinyproxy -d -c proxy.conf");
+    lab.write(
+        "own.yaml",
+        "#cloud-config\npackages: [jq]\nruncmd: [jq --version >/jq]",
+    );
     lab.sh("iptables -A INPUT -s 10.0.0.10 -p tcp --syn ! --dport 3128 -j REJECT");
     lab.cluster(&format!(
         "distro: debian12
@@ -136,6 +149,7 @@ provider: oci
 nodes: [{{name: s1, role: server, ip: 10.0.0.10}}]
 network: {{node_cidrs: [10.0.0.8/29]}}
 load_balancer: {{addresses: [10.0.0.200-10.0.0.250]}}
+cloud_config: [own.yaml]
 proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
     ));
     // From a file, as the search for secrets also reads the scenario's own command lines.
@@ -146,9 +160,6 @@ proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
         .image(Image::debian12().stock())
         .ip("10.0.0.10")
         .start();
-    // The real operator makes this Deployment; the stand-in does not.
-    lab.wait_until("kubectl create namespace cozy-fluxcd");
-    lab.sh("kubectl -n cozy-fluxcd create deployment flux --image flux");
     server.wait_done();
 
     assert!(
@@ -164,6 +175,20 @@ proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
         lab.sh("kubectl -n cozy-fluxcd set env deployment/flux --list")
             .contains("HTTPS_PROXY from secret proxy")
     );
+    let restarts = "jsonpath={.items[0].status.containerStatuses[0].restartCount}";
+    assert_eq!(
+        lab.sh(&format!("kubectl -n cozy-system get pods -o '{restarts}'")),
+        "1"
+    );
+    lab.sh(
+        "kubectl get package cozystack.cert-manager -o yaml | grep HTTPS_PROXY
+        kubectl -n cozy-cert-manager get secret proxy",
+    );
+    assert_eq!(
+        lab.sh("kubectl get linstorsatellite s1 -o 'jsonpath={.status.conditions[0].message}'"),
+        "satellite online"
+    );
+    server.sh("test -s /jq; test ! -e /usr/local/sbin/apt-get");
     lab.sh("kubectl -n cozy-metallb get l2advertisement cozystack");
 }
 

@@ -16,7 +16,11 @@ containers:
     args: [{{ last . }}]
     volumeMounts:
       - {name: hold, mountPath: /etc/lab/hold, readOnly: true}
-    {{- if eq $variant "generic" }}
+    {{- if eq $variant "talos" }}
+    env:
+      - {name: KUBERNETES_SERVICE_HOST, value: localhost}
+      - {name: KUBERNETES_SERVICE_PORT, value: "7445"}
+    {{- else if eq $variant "generic" }}
     env:
       - name: KUBERNETES_SERVICE_HOST
         value: {{ required "the generic variant needs cozystack.apiServerHost" $values.cozystack.apiServerHost | quote }}

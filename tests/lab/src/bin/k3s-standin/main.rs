@@ -18,6 +18,7 @@ mod front;
 mod kubeconfig;
 mod kubelet;
 mod node;
+mod packaged;
 mod parts;
 mod pki;
 mod registries;
@@ -45,8 +46,8 @@ fn run(args: &[&str]) -> Result<()> {
     match args {
         [name, rest @ ..] if name.ends_with("kubectl") => kubectl(rest),
         [_, "kubectl", rest @ ..] => kubectl(rest),
-        [_, "server"] => server::run(&Config::load(Role::Server)?),
-        [_, "agent"] => agent::run(&Config::load(Role::Agent)?),
+        [_, "server"] => server::run(&set_up(Role::Server)?),
+        [_, "agent"] => agent::run(&set_up(Role::Agent)?),
         [_, "cozystack", rest @ ..] => cozystack::run(rest),
         [_, "--version" | "-v"] => {
             println!("k3s version {} (stand-in)", node::VERSION);
@@ -56,6 +57,15 @@ fn run(args: &[&str]) -> Result<()> {
             bail!("the stand-in knows `server`, `agent`, `kubectl` and `--version`, without flags")
         }
     }
+}
+
+fn set_up(role: Role) -> Result<Config> {
+    let config = Config::load(role)?;
+    packaged::unpack_plugins()?;
+    if role == Role::Server {
+        packaged::unpack_manifests(&config)?;
+    }
+    Ok(config)
 }
 
 fn kubectl(args: &[&str]) -> Result<()> {

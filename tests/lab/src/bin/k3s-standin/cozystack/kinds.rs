@@ -75,7 +75,10 @@ impl Object {
     }
 
     pub fn report(&self, api: &Api, ready: bool, reason: &str, message: &str) -> Result<()> {
-        let conditions = [condition("Ready", ready, reason, message)];
+        self.set_conditions(api, &[condition("Ready", ready, reason, message)])
+    }
+
+    pub fn set_conditions(&self, api: &Api, conditions: &[Value]) -> Result<()> {
         api.merge(
             &format!("{}/status", self.path),
             json!({"status": {"conditions": conditions}}),

@@ -54,6 +54,8 @@ LinstorSatelliteConfiguration:
             zfsPool: {type: object, properties: {zPool: *string}}
             zfsThinPool: {type: object, properties: {zPool: *string}}
             source: {type: object, properties: {hostDevices: *strings}}
+LinstorSatellite:
+  {group: piraeus.io, version: v1, plural: linstorsatellites, scope: Cluster, spec: *free}
 IPAddressPool:
   group: metallb.io
   version: v1beta1

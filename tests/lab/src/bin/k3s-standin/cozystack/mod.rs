@@ -2,16 +2,19 @@
 //! address that it was given.
 //!
 //! The steps that can be [held](crate::system::held) are `hook` (Helm's pre-install Job), `crds`,
-//! `webhook` (MetalLB's), `tenant`, and any release, which then reports a failure.
+//! `webhook` (MetalLB's), `tenant`, `drbd`, and any release, which then reports a failure.
 
 mod cni;
+mod flux;
+mod graph;
 mod kinds;
 mod operator;
+mod satellites;
 
 use std::thread::sleep;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 
 use crate::api::Api;
@@ -22,11 +25,23 @@ pub fn run(args: &[&str]) -> Result<()> {
     system::log("info", format!("using the API at {}", api.url()));
     match args {
         ["hook"] => system::retry("info", "labelling the namespace", || label_namespace(&api)),
-        ["operator"] | ["operator", "--disable-telemetry"] => repeat(1, || operator::advance(&api)),
+        ["operator"] | ["operator", "--disable-telemetry"] => {
+            install_flux(&api)?;
+            repeat(1, || operator::advance(&api))
+        }
         ["cni", node] => repeat(3, || cni::connect(&api, node)),
         _ => bail!("the stand-in for Cozystack knows `hook`, `operator` and `cni NODE`"),
     }
     Ok(())
+}
+
+/// The real operator exits on any error. This one spares a booting node the kubelet's back-off.
+fn install_flux(api: &Api) -> Result<()> {
+    system::retry("error", "installing Flux", || match flux::install(api) {
+        Err(error) if !error.to_string().contains("is invalid") => Err(error),
+        verdict => Ok(verdict),
+    })
+    .context("failed to install Flux")
 }
 
 /// Like the real hook, this never succeeds unless the caller has made the namespace.

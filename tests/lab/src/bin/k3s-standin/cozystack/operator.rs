@@ -1,30 +1,41 @@
 //! The order in which a platform comes up, with the gaps that mislead whoever waits for it.
 
+use std::process;
 use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::cni;
+use super::graph::Graph;
 use super::kinds::{self, Object};
+use super::{cni, flux, satellites};
 use crate::api::{self, Api, holds};
 use crate::system::held;
 
 /// The position in `STEPS` lives in the cluster, so that a new pod can go on from it.
 const PROGRESS: &str = "/api/v1/namespaces/kube-system/configmaps/standin-operator";
 const WEBHOOK: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/metallb-webhook-configuration";
+const TENANT_API: &str = "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.apps.cozystack.io";
+const GATEWAY_CRD: &str =
+    "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gateways.gateway.networking.k8s.io";
 const PLATFORM: &str = "cozystack-platform";
 const VARIANTS: [&str; 4] = ["default", "isp-full", "isp-full-generic", "isp-hosted"];
 
-/// Releases, as namespace and name.
-type Wave = &'static [(&'static str, &'static str)];
-const ROOT: Wave = &[("cozy-system", PLATFORM)];
-const NETWORK: Wave = &[("cozy-cilium", "cilium"), ("cozy-kubeovn", "kubeovn")];
+/// A package, a namespace of its, and its releases there. Other packages appear only if they would
+/// wait for ever.
+type Part = (&'static str, &'static str, &'static [&'static str]);
+type Wave = &'static [Part];
+const ROOT: Wave = &[(PLATFORM, "cozy-system", &[PLATFORM])];
+const NETWORK: Wave = &[
+    ("networking", "cozy-cilium", &["cilium"]),
+    ("networking", "cozy-kubeovn", &["kubeovn"]),
+];
 const SYSTEM: Wave = &[
-    ("cozy-linstor", "linstor"),
-    ("cozy-metallb", "metallb"),
-    ("cozy-system", "cozystack-api"),
+    ("cert-manager", "cozy-cert-manager", &[]),
+    ("linstor", "cozy-linstor", &["linstor"]),
+    ("metallb", "cozy-metallb", &["metallb"]),
+    ("cozystack-engine", "cozy-system", &["cozystack-api"]),
 ];
 
 enum Step {
@@ -38,8 +49,10 @@ enum Step {
     /// Their releases appear, which is all that a Ready Package means.
     Start(Wave),
     Finish(Wave),
-    RefuseMetalLb,
-    AdmitMetalLb,
+    /// MetalLB's webhook and the tenants' aggregated API are registered before they answer. The
+    /// second breaks every client's discovery.
+    BeginOutage,
+    EndOutage,
     RootTenant,
 }
 
@@ -56,9 +69,10 @@ const STEPS: &[Step] = &[
     Step::Pause,
     Step::Pause,
     Step::Start(SYSTEM),
-    Step::RefuseMetalLb,
+    Step::BeginOutage,
     Step::Define(&[
         "LinstorSatelliteConfiguration",
+        "LinstorSatellite",
         "IPAddressPool",
         "L2Advertisement",
         "BGPAdvertisement",
@@ -66,7 +80,7 @@ const STEPS: &[Step] = &[
     ]),
     Step::Finish(SYSTEM),
     Step::Hold("webhook"),
-    Step::AdmitMetalLb,
+    Step::EndOutage,
     Step::Define(&["Tenant"]),
     Step::Hold("tenant"),
     Step::RootTenant,
@@ -77,12 +91,17 @@ pub fn advance(api: &Api) -> Result<()> {
         .get(PROGRESS)?
         .and_then(|progress| progress["data"]["step"].as_str()?.parse().ok())
         .unwrap_or(0);
+    satellites::reconcile(api)?;
     match STEPS.get(position) {
         Some(step) if take(api, step)? => {
             api.apply(
                 PROGRESS,
                 json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"step": (position + 1).to_string()}}),
             )?;
+            // As after a reboot or a lost lease. It would show nothing if Flux were untouched.
+            if matches!(step, Step::AwaitPackage) && flux::was_changed(api)? {
+                process::exit(1);
+            }
         }
         Some(_) => {}
         None => {
@@ -120,7 +139,15 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
             }
         }
         Step::Announce(waves) => {
-            for (_, name) in waves.concat() {
+            let graph = installed(api)?;
+            let mut names = graph.stuck();
+            for (name, namespace, _) in waves.concat() {
+                if graph.has(name) {
+                    names.insert(name);
+                    make_namespace(api, namespace)?;
+                }
+            }
+            for name in names {
                 package(name).apply(api, json!({"variant": "default"}))?;
                 package(name).report(
                     api,
@@ -131,8 +158,10 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
             }
         }
         Step::Start(wave) => {
-            for (namespace, name) in *wave {
-                start(api, namespace, name)?;
+            for (name, namespace, releases) in able_to_start(api, wave)? {
+                for release in releases {
+                    start(api, namespace, release)?;
+                }
                 package(name).report(
                     api,
                     true,
@@ -142,13 +171,15 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
             }
         }
         Step::Finish(wave) => {
-            let finished = wave
-                .iter()
-                .map(|(namespace, name)| finish(api, namespace, name))
-                .collect::<Result<Vec<_>>>()?;
-            return Ok(!finished.contains(&false));
+            let mut is_over = true;
+            for (_, namespace, releases) in able_to_start(api, wave)? {
+                for release in releases {
+                    is_over &= finish(api, namespace, release)?;
+                }
+            }
+            return Ok(is_over);
         }
-        Step::RefuseMetalLb => {
+        Step::BeginOutage => {
             let webhook = json!({
                 "name": "ipaddresspoolvalidationwebhook.metallb.io",
                 "admissionReviewVersions": ["v1"],
@@ -161,8 +192,22 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
                 WEBHOOK,
                 json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "webhooks": [webhook]}),
             )?;
+            let spec = json!({
+                "group": "apps.cozystack.io",
+                "version": "v1alpha1",
+                "service": {"namespace": "cozy-system", "name": "cozystack-api"},
+                "groupPriorityMinimum": 1000,
+                "versionPriority": 15,
+            });
+            api.apply(
+                TENANT_API,
+                json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "spec": spec}),
+            )?;
         }
-        Step::AdmitMetalLb => api.delete(WEBHOOK)?,
+        Step::EndOutage => {
+            api.delete(WEBHOOK)?;
+            api.delete(TENANT_API)?;
+        }
         Step::RootTenant => {
             start(api, "tenant-root", "tenant-root")?;
             let spec =
@@ -196,11 +241,31 @@ fn serve_tenant(api: &Api) -> Result<()> {
     Ok(())
 }
 
-fn start(api: &Api, namespace: &str, name: &str) -> Result<()> {
+fn platform_values(api: &Api) -> Result<Value> {
+    let platform = package(PLATFORM).get(api)?.unwrap_or_default();
+    Ok(platform["spec"]["components"]["platform"]["values"].clone())
+}
+
+fn installed(api: &Api) -> Result<Graph> {
+    Ok(Graph::installed_by(&platform_values(api)?))
+}
+
+fn able_to_start(api: &Api, wave: Wave) -> Result<Vec<Part>> {
+    let graph = installed(api)?;
+    let (mut parts, stuck) = (wave.to_vec(), graph.stuck());
+    parts.retain(|(name, ..)| *name == PLATFORM || graph.has(name) && !stuck.contains(name));
+    Ok(parts)
+}
+
+fn make_namespace(api: &Api, name: &str) -> Result<()> {
     api.apply(
-        &format!("/api/v1/namespaces/{namespace}"),
+        &format!("/api/v1/namespaces/{name}"),
         json!({"apiVersion": "v1", "kind": "Namespace"}),
-    )?;
+    )
+}
+
+fn start(api: &Api, namespace: &str, name: &str) -> Result<()> {
+    make_namespace(api, namespace)?;
     release(namespace, name).apply(api, json!({"interval": "5m"}))
 }
 
@@ -223,6 +288,10 @@ fn finish(api: &Api, namespace: &str, name: &str) -> Result<bool> {
 fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
     Ok(match release {
         _ if held(release) => Some("context deadline exceeded"),
+        PLATFORM if !flux::reaches_the_api(api)? => Some("the proxy does not reach the API server"),
+        "cilium" if api.get(GATEWAY_CRD)?.is_some() => {
+            Some("the Gateway API's CRDs belong to another release")
+        }
         "cilium" => {
             let url = api_for_cni(api)?.unwrap_or_default();
             let Some((host, port)) = url
@@ -236,33 +305,56 @@ fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
             cni::check(api)?;
             None
         }
-        "monitoring" | "etcd" | "seaweedfs" => {
-            let is_default = |class: &Value| {
-                class["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"]
-                    == "true"
-            };
-            let classes = api.list("/apis/storage.k8s.io/v1/storageclasses")?;
-            if classes.iter().any(is_default) {
-                None
-            } else {
-                Some("no default StorageClass")
-            }
-        }
+        "monitoring" | "etcd" | "seaweedfs" => obstacle_to_service(api, release)?,
         _ => None,
     })
 }
 
-/// Where Cilium looks for the API: in the ConfigMap if there is one, else in the Package.
+fn obstacle_to_service(api: &Api, service: &str) -> Result<Option<&'static str>> {
+    let classes = api.list("/apis/storage.k8s.io/v1/storageclasses")?;
+    let Some(default) = classes.iter().find(|class| {
+        class["metadata"]["annotations"]["storageclass.kubernetes.io/is-default-class"] == "true"
+    }) else {
+        return Ok(Some("no default StorageClass"));
+    };
+    let hosts = if default["provisioner"] == "linstor.csi.linbit.com" {
+        let mut satellites = api.list("/apis/piraeus.io/v1/linstorsatellites")?;
+        satellites.retain(|found| {
+            holds(found, "Configured") && found["spec"]["storagePools"][0].is_object()
+        });
+        satellites.len()
+    } else {
+        api.list("/api/v1/nodes")?.len()
+    };
+    let has_replicated = classes.iter().any(|class| api::name(class) == "replicated");
+    let ingress = release("tenant-root", "ingress")
+        .get(api)?
+        .unwrap_or_default();
+    Ok(match service {
+        _ if hosts == 0 => Some("no node has a pool that is up"),
+        "monitoring" if !has_replicated => Some("storageclass \"replicated\" not found"),
+        "seaweedfs" if !holds(&ingress, "Ready") => Some("dependency 'ingress' is not ready"),
+        "seaweedfs" if hosts < 2 => Some("no node matches the pods' anti-affinity rules"),
+        _ => None,
+    })
+}
+
+/// Where Cilium looks for the API: on Talos at its balancer, else in the ConfigMap if there is one,
+/// else in the Package. The other variants have no Cilium.
 fn api_for_cni(api: &Api) -> Result<Option<String>> {
+    let platform = package(PLATFORM).get(api)?.unwrap_or_default();
+    match platform["spec"]["variant"].as_str() {
+        Some("isp-full-generic") => {}
+        Some("isp-full") => return Ok(Some("https://localhost:7445".into())),
+        _ => return Ok(None),
+    }
     let config_map = api
         .get("/api/v1/namespaces/cozy-system/configmaps/cozystack")?
         .unwrap_or_default();
-    let platform = package(PLATFORM).get(api)?.unwrap_or_default();
-    let published =
-        &platform["spec"]["components"]["platform"]["values"]["publishing"]["apiServerEndpoint"];
+    let values = platform_values(api)?;
     Ok(config_map["data"]["api-server-endpoint"]
         .as_str()
-        .or(published.as_str())
+        .or(values["publishing"]["apiServerEndpoint"].as_str())
         .map(String::from))
 }
 
