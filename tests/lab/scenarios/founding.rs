@@ -23,7 +23,7 @@ fn let_it_try(guest: &Guest, stage: &str) {
 }
 
 #[track_caller]
-fn assert_holds_back(guest: &Guest, reason: &str) {
+pub fn assert_holds_back(guest: &Guest, reason: &str) {
     wait_saying(guest, "k3s", "waiting", reason);
     let_it_try(guest, "k3s");
     assert_eq!(guest.sh(K3S_STARTS), "0");
@@ -31,7 +31,7 @@ fn assert_holds_back(guest: &Guest, reason: &str) {
 }
 
 /// Runs the command that a stage's remedy ends with.
-fn follow_remedy(server: &Guest, stage: &Value) {
+pub fn follow_remedy(server: &Guest, stage: &Value) {
     let (_, command) = stage["remedy"].as_str().unwrap().split_once(": ").unwrap();
     server.wait_until(&format!("k3s {command}"));
 }
@@ -136,6 +136,8 @@ nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10
     assert_holds_back(&s1, "a server has restarted");
     say("s3 steady");
     assert_holds_back(&s1, "no answer from s2");
+    say("s2 steady 1a2b3c4d");
+    wait_saying(&s1, "k3s", "waiting", "left pools: s2=1a2b3c4d");
     say("s2 steady");
     s1.wait_until(&format!("test -d {ETCD_DATA}"));
     wait_saying(&s1, "platform", "waiting", "waiting for the servers");
@@ -199,10 +201,9 @@ fn a_half_joined_peer_keeps_the_first_server_from_founding() {
 
     // The peer has data and cannot serve it. Whether its k3s runs or not, it is not fresh.
     let s1 = lab.machine("s1-again").node("s1").ip("10.0.0.10").start();
-    wait_saying(&s1, "k3s", "waiting", "503 Service Unavailable");
+    s1.wait_console("this cluster answers at 10.0.0.11:6443");
     s2.sh("systemctl stop k3s");
-    wait_saying(&s1, "k3s", "waiting", "no answer from s2");
-    let_it_try(&s1, "k3s");
+    assert_holds_back(&s1, "no answer from s2");
     s2.reboot();
     wait_saying(
         &s2,
@@ -213,10 +214,49 @@ fn a_half_joined_peer_keeps_the_first_server_from_founding() {
     let_it_try(&s1, "k3s");
     s1.sh(&format!("test ! -e {ETCD_DATA}"));
 
-    // Once no server has data, there is no cluster to split.
+    // Once no server has data, there is no cluster to split. But this one has seen it run.
     s2.rebuild();
+    wait_saying(&s1, "k3s", "waiting", "this cluster has run before");
+    s1.rebuild();
     [&s1, &s2].into_iter().for_each(Guest::wait_done);
     assert_one_cluster(&[&s1, &s2]);
+}
+
+#[test]
+fn slow_two_servers_whose_first_choice_fails_never_wait_for_each_other() {
+    let lab = Lab::new();
+    lab.cluster(&format!(
+        "distro: debian12\ncozystack: {{create_package: false}}\nnodes:{THREE_SERVERS}"
+    ));
+    let s1 = lab
+        .machine("s1")
+        .ip("10.0.0.10")
+        .file("/etc/lab/hold/member-list", "")
+        .start();
+    let s2 = lab.machine("s2").ip("10.0.0.11").start();
+    // With another agent token, its passwords are not those of the datastore.
+    let s3 = lab
+        .machine("s3")
+        .ip("10.0.0.12")
+        .before("sed -i.right 's/^agent-token:.*/agent-token: other/' /etc/rancher/k3s/config.yaml")
+        .start();
+    wait_saying(&s2, "k3s", "waiting", "Waiting to retrieve etcd");
+    s3.wait_until("journalctl -u k3s | grep 'retrieve etcd'");
+    s1.unplug();
+
+    // The other one shows the CA all the while, and then gives up by itself.
+    s3.sh("systemctl restart --no-block k3s");
+    for server in [&s3, &s2] {
+        wait_saying(server, "k3s", "waiting", "no server of this cluster runs");
+    }
+    s1.sh("rm /etc/lab/hold/member-list");
+    s1.plug();
+
+    let refused = wait_saying(&s3, "k3s", "retrying", "cred/passwd newer than datastore");
+    assert_eq!(refused["remedy"], "remove the files that it names");
+    s3.sh("mv /etc/rancher/k3s/config.yaml{.right,}; rm /var/lib/rancher/k3s/server/cred/passwd");
+    [&s1, &s2, &s3].into_iter().for_each(Guest::wait_done);
+    assert_one_cluster(&[&s1, &s2, &s3]);
 }
 
 #[test]

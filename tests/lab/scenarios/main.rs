@@ -22,4 +22,5 @@ mod serve;
 mod site;
 mod spellings;
 mod terraform;
+mod traces;
 mod wait;

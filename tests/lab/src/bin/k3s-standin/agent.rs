@@ -1,9 +1,10 @@
 //! `k3s agent`: gets its certificates from a server, and runs a kubelet behind a loopback port
-//! balanced over them all. Like k3s, it does not exit when it is refused: it says why, at level
-//! `info` for a password, and tries again.
+//! balanced over the healthy ones. Like k3s, it does not exit when it is refused: it says why, at
+//! level `info` for a password, and tries again.
 
 use std::io::copy;
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -43,10 +44,12 @@ pub fn run(config: &Config) -> Result<()> {
         || remote.call("node", &node),
     );
     system::write(BALANCER, &serde_json::to_string(&(url, &welcome.servers))?)?;
-    let servers = welcome.servers.clone();
+    let servers = Arc::new(Mutex::new(welcome.servers.clone()));
+    let (first_url, followed) = (url.to_string(), servers.clone());
+    thread::spawn(move || system::exit_on_error(follow(&first_url, &token, &followed)));
     thread::spawn(move || {
         for client in listener.incoming().flatten() {
-            let servers = servers.clone();
+            let servers = servers.lock().unwrap().clone();
             thread::spawn(move || balance(&client, &servers));
         }
     });
@@ -61,6 +64,24 @@ pub fn run(config: &Config) -> Result<()> {
     system::log("info", "k3s agent is up and running");
     system::notify_ready()?;
     parts.watch()
+}
+
+/// Takes the cluster's list of servers from the first one that answers, and puts that one first.
+fn follow(url: &str, token: &Token, servers: &Mutex<Vec<SocketAddr>>) -> Result<()> {
+    let ask = |server: SocketAddr| -> Result<Vec<SocketAddr>> {
+        let remote = Remote::connect(&format!("https://{server}"), token, "node")?;
+        let mut listed: Vec<SocketAddr> = remote.call("apiservers", &())?;
+        listed.sort_by_key(|other| *other != server);
+        Ok(listed)
+    };
+    loop {
+        thread::sleep(Duration::from_secs(10));
+        let known = servers.lock().unwrap().clone();
+        if let Some(listed) = known.into_iter().find_map(|server| ask(server).ok()) {
+            system::write(BALANCER, &serde_json::to_string(&(url, &listed))?)?;
+            *servers.lock().unwrap() = listed;
+        }
+    }
 }
 
 /// The servers learnt earlier, which k3s uses only while `server` stays the same.

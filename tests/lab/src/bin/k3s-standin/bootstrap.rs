@@ -19,6 +19,7 @@ use crate::system;
 const SERVER: &str = "/var/lib/rancher/k3s/server";
 const STORED: &str = "/var/lib/rancher/k3s/server/db/bootstrap.json";
 pub const ENCRYPTION: &str = "/var/lib/rancher/k3s/server/cred/encryption-config.json";
+const PASSWD: &str = "/var/lib/rancher/k3s/server/cred/passwd";
 /// A file counts as newer than the datastore's copy from this many seconds on.
 const SKEW: i64 = 3;
 
@@ -33,12 +34,14 @@ pub struct Bootstrap {
 
 impl Bootstrap {
     pub fn found(config: &Config) -> Result<Self> {
-        let mut paths = vec![format!("{TLS}/service.key")];
+        let server_password = password(config, "token")?.unwrap_or_else(|| system::random_hex(16));
+        let agent_password = write_passwd(config, &server_password)?;
+        let mut paths = vec![format!("{TLS}/service.key"), PASSWD.into()];
         system::write(
             &paths[0],
             &KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?.serialize_pem(),
         )?;
-        for name in ["server-ca", "client-ca"] {
+        for name in ["server-ca", "client-ca", "etcd/peer-ca", "etcd/server-ca"] {
             Authority::open(name)?;
             paths.extend([format!("{TLS}/{name}.crt"), format!("{TLS}/{name}.key")]);
         }
@@ -56,9 +59,6 @@ impl Bootstrap {
                 (system::read(&path)?, fs::metadata(path)?.mtime()),
             );
         }
-        let server_password = password(config, "token")?.unwrap_or_else(|| system::random_hex(16));
-        let agent_password =
-            password(config, "agent-token")?.unwrap_or_else(|| server_password.clone());
         Ok(Self {
             files,
             critical: config.critical(),
@@ -95,7 +95,7 @@ impl Bootstrap {
     }
 
     /// Brings the disk in line with the datastore, unless a differing file is the newer one.
-    pub fn reconcile(&self) -> Result<()> {
+    pub fn reconcile(&self, config: &Config) -> Result<()> {
         let differing: Vec<_> = self
             .files
             .iter()
@@ -116,6 +116,7 @@ impl Bootstrap {
         for (path, (text, _)) in differing {
             system::write(path, text)?;
         }
+        write_passwd(config, &self.server_password)?;
         let hash = sha256(&system::read(&format!("{TLS}/server-ca.crt"))?);
         system::write(
             &format!("{SERVER}/token"),
@@ -127,6 +128,17 @@ impl Bootstrap {
         )?;
         system::write(STORED, &serde_json::to_string(self)?)
     }
+}
+
+/// Each server writes the file from its own settings, so one with another agent token starts only
+/// once. Returns the agents' password.
+fn write_passwd(config: &Config, server: &str) -> Result<String> {
+    let agent = password(config, "agent-token")?.unwrap_or(server.into());
+    let text = format!("{agent},node,node,k3s:agent\n{server},server,server,k3s:server\n");
+    if system::read(PASSWD).ok().as_ref() != Some(&text) {
+        system::write(PASSWD, &text)?;
+    }
+    Ok(agent)
 }
 
 fn password(config: &Config, key: &str) -> Result<Option<String>> {

@@ -1,5 +1,5 @@
 //! The real etcd: founding, joining as a learner, and the membership calls, through its JSON
-//! gateway.
+//! gateway. Members call each other in mutual TLS, as in k3s; clients use plain HTTP.
 
 use std::fs;
 use std::thread::sleep;
@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::parts::Parts;
+use crate::pki::{Authority, TLS};
 use crate::system;
 
 pub const DATA: &str = "/var/lib/rancher/k3s/server/db/etcd";
@@ -73,7 +74,14 @@ pub fn start(
 ) -> Result<()> {
     let state = if peers.is_some() { "existing" } else { "new" };
     let url = peer_url(ip);
+    let leaf = Authority::open("etcd/peer-ca")?.etcd_peer(ip)?;
+    let leaf_file = format!("{TLS}/etcd/peer-server-client");
+    system::write(&format!("{leaf_file}.crt"), &leaf.certificate)?;
+    system::write(&format!("{leaf_file}.key"), &leaf.key)?;
     let args = [
+        format!("--peer-cert-file={leaf_file}.crt"),
+        format!("--peer-key-file={leaf_file}.key"),
+        format!("--peer-trusted-ca-file={TLS}/etcd/peer-ca.crt"),
         format!("--name={name}"),
         format!("--data-dir={folder}"),
         format!("--listen-peer-urls={url}"),
@@ -88,7 +96,7 @@ pub fn start(
         format!("--initial-cluster-token={name}"),
     ];
     let fixed = [
-        "--peer-auto-tls",
+        "--peer-client-cert-auth",
         "--pre-vote",
         "--heartbeat-interval=500",
         "--election-timeout=5000",
@@ -128,7 +136,7 @@ impl Etcd {
         }
     }
 
-    fn members(&self) -> Result<Vec<Member>> {
+    pub fn members(&self) -> Result<Vec<Member>> {
         Ok(serde_json::from_value(
             self.call("cluster/member/list", json!({}))?["members"].take(),
         )?)

@@ -62,7 +62,7 @@ async fn serve(
         .nth(1)
         .context("a request line")?
         .to_string();
-    if !Supervisor::handles(&path) {
+    if !supervisor.handles(&path) {
         let certificate = caller
             .get_ref()
             .get_ref()

@@ -1,6 +1,7 @@
-//! The cluster's two authorities and the certificates they sign.
+//! The cluster's authorities and the certificates they sign.
 
 use anyhow::{Context, Result};
+use rcgen::ExtendedKeyUsagePurpose::{ClientAuth, ServerAuth};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
     Issuer, KeyPair, KeyUsagePurpose,
@@ -26,13 +27,17 @@ pub struct Leaf {
 }
 
 impl Authority {
-    /// Loads `server-ca` or `client-ca`, making it first unless both of its files were supplied.
+    /// Loads one such as `server-ca`, making it first unless both of its files were supplied.
     pub fn open(name: &str) -> Result<Self> {
         let (certificate_file, key_file) =
             (format!("{TLS}/{name}.crt"), format!("{TLS}/{name}.key"));
         if !(system::exists(&certificate_file) && system::exists(&key_file)) {
             let now = OffsetDateTime::now_utc();
-            let mut params = named(&format!("k3s-{name}@{}", now.unix_timestamp()), None);
+            let title = match name.strip_prefix("etcd/") {
+                Some(name) => format!("etcd-{name}"),
+                None => format!("k3s-{name}"),
+            };
+            let mut params = named(&format!("{title}@{}", now.unix_timestamp()), None);
             params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
             params.key_usages = vec![
                 KeyUsagePurpose::KeyCertSign,
@@ -60,17 +65,27 @@ impl Authority {
     }
 
     pub fn client(&self, user: &str, group: Option<&str>) -> Result<Leaf> {
-        self.sign(named(user, group), ExtendedKeyUsagePurpose::ClientAuth)
+        self.sign(named(user, group), &[ClientAuth])
     }
 
     pub fn serving(&self, names: Vec<String>) -> Result<Leaf> {
         let mut params = named("k3s", None);
         params.subject_alt_names = CertificateParams::new(names)?.subject_alt_names;
-        self.sign(params, ExtendedKeyUsagePurpose::ServerAuth)
+        self.sign(params, &[ServerAuth])
     }
 
-    fn sign(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> Result<Leaf> {
-        params.extended_key_usages = vec![usage];
+    pub fn etcd_peer(&self, ip: &str) -> Result<Leaf> {
+        let mut params = named("etcd-peer", None);
+        params.subject_alt_names = CertificateParams::new([ip.into()])?.subject_alt_names;
+        self.sign(params, &[ServerAuth, ClientAuth])
+    }
+
+    fn sign(
+        &self,
+        mut params: CertificateParams,
+        usages: &[ExtendedKeyUsagePurpose],
+    ) -> Result<Leaf> {
+        params.extended_key_usages = usages.into();
         params.use_authority_key_identifier_extension = true;
         (params.not_before, params.not_after) = (
             self.not_before,

@@ -55,7 +55,15 @@ pub fn run(config: &Config) -> Result<()> {
     } else {
         "sqlite".into()
     };
-    let join = |sponsor: String| Etcd::at(&sponsor)?.join(&node.name, &member, &node.ip);
+    // Like k3s, it asks the one server that it was given, for ever.
+    let join = |sponsor: Remote| {
+        let address: String = system::retry(
+            "info",
+            "Waiting to retrieve etcd cluster member list",
+            || sponsor.call("etcd", &()),
+        );
+        Etcd::at(&address)?.join(&node.name, &member, &node.ip)
+    };
     let peers = sponsor
         .map(join)
         .transpose()
@@ -108,8 +116,8 @@ fn run_node(
     parts.watch()
 }
 
-/// The shared data, and the address of the server to join through if this one has no data.
-fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)> {
+/// The shared data, and the server to join through if this one has no data.
+fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<Remote>)> {
     let connect = |url| {
         let token = Token::parse(
             &config
@@ -134,11 +142,11 @@ fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)>
         Some(url) => {
             let remote = connect(url)?;
             system::log("info", "Managed etcd cluster not yet initialized");
-            let (bootstrap, sponsor): (Bootstrap, String) = remote.call("server-bootstrap", &())?;
+            let bootstrap: Bootstrap = remote.call("server-bootstrap", &())?;
             bootstrap
                 .compare_settings(config)
                 .context("failed to validate server configuration")?;
-            (bootstrap, Some(sponsor))
+            (bootstrap, Some(remote))
         }
         None => {
             let sqlite = folder == etcd::SQLITE;
@@ -153,7 +161,7 @@ fn prepare(config: &Config, folder: &str) -> Result<(Bootstrap, Option<String>)>
             (Bootstrap::found(config)?, None)
         }
     };
-    bootstrap.reconcile()?;
+    bootstrap.reconcile(config)?;
     Ok((bootstrap, sponsor))
 }
 

@@ -1,18 +1,21 @@
-//! What a server answers by itself on the API port. As in k3s, `/cacerts` answers before the server
-//! has joined.
+//! What a server answers by itself on the API port. As in k3s, it hands out its CA and the shared
+//! data before it has joined. Holding `member-list` keeps those who join through it waiting.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::api::{self, Api};
 use crate::bootstrap::Bootstrap;
+use crate::etcd::Etcd;
 use crate::node::Node;
 use crate::pki::{Authority, Leaf};
+use crate::system;
 
 pub struct Supervisor {
     pub server_ca: Authority,
@@ -37,8 +40,9 @@ pub struct Welcome {
 }
 
 impl Supervisor {
-    pub fn handles(path: &str) -> bool {
-        path == "/cacerts" || path == "/ping" || path.starts_with("/v1-k3s/")
+    pub fn handles(&self, path: &str) -> bool {
+        let is_own = path == "/cacerts" || path == "/ping" || path.starts_with("/v1-k3s/");
+        is_own || !self.ready.load(Ordering::Relaxed)
     }
 
     pub fn answer(&self, path: &str, authorization: Option<&str>, body: &[u8]) -> (u16, String) {
@@ -54,12 +58,18 @@ impl Supervisor {
         match path {
             "/cacerts" => (200, self.server_ca.pem.clone()),
             "/ping" => (200, "pong".into()),
+            "/v1-k3s/server-bootstrap" if server => (200, json!(self.bootstrap).to_string()),
+            "/v1-k3s/etcd" if server => match self.etcd_address() {
+                Ok(address) => (200, json!(address).to_string()),
+                Err(_) => (500, "failed to get etcd MemberList".into()),
+            },
             _ if !self.ready.load(Ordering::Relaxed) => {
                 (503, "503 Service Unavailable: starting".into())
             }
-            "/v1-k3s/server-bootstrap" if server => {
-                (200, json!([self.bootstrap, self.ip]).to_string())
-            }
+            "/v1-k3s/apiservers" if server || agent => match self.servers() {
+                Ok(servers) => (200, json!(servers).to_string()),
+                Err(error) => (500, format!("{error:#}")),
+            },
             "/v1-k3s/node" if server || agent => match self.welcome_caller(body) {
                 Ok(welcome) => (200, json!(welcome).to_string()),
                 Err(error) => (403, format!("{error:#}")),
@@ -72,14 +82,28 @@ impl Supervisor {
         self.welcome(&serde_json::from_slice(body)?)
     }
 
-    pub fn welcome(&self, node: &Node) -> Result<Welcome> {
-        node.check_password(&self.api)?;
-        let servers = self
+    fn etcd_address(&self) -> Result<&str> {
+        ensure!(!system::held("member-list"));
+        Etcd::at(&self.ip)?.members()?;
+        Ok(&self.ip)
+    }
+
+    fn servers(&self) -> Result<Vec<SocketAddr>> {
+        let nodes = self
             .api
             .list("/api/v1/nodes?labelSelector=node-role.kubernetes.io/control-plane")?;
-        let ips = servers
+        let ips = nodes
             .iter()
-            .filter_map(|server| api::address(server)?.parse().ok());
+            .filter_map(|node| api::address(node)?.parse().ok());
+        let ips = BTreeSet::from_iter(ips.chain([self.ip.parse()?]));
+        Ok(ips
+            .into_iter()
+            .map(|ip| SocketAddr::new(ip, self.port))
+            .collect())
+    }
+
+    pub fn welcome(&self, node: &Node) -> Result<Welcome> {
+        node.check_password(&self.api)?;
         Ok(Welcome {
             client: self
                 .client_ca
@@ -90,10 +114,7 @@ impl Supervisor {
             server_ca: self.server_ca.pem.clone(),
             client_ca: self.client_ca.pem.clone(),
             cluster_domain: self.cluster_domain.clone(),
-            servers: ips
-                .chain([self.ip.parse()?])
-                .map(|ip| SocketAddr::new(ip, self.port))
-                .collect(),
+            servers: self.servers()?,
         })
     }
 }
