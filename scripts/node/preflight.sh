@@ -21,10 +21,9 @@ check_machine() {
   if [[ $(od -An -j4 -tu1 /sys/firmware/efi/efivars/SecureBoot-* 2>/dev/null) == *1 ]]; then
     note 'Secure Boot is on: DRBD needs a key enrolled at the console'
   fi
-  # Only x86 has flags. The processors that hypervisors offer by default lack this one.
-  if grep ^flags /proc/cpuinfo | grep -v sse4_2; then
-    note 'Cozystack needs x86-64-v2: choose the CPU model "host"'
-  fi
+  # The models that hypervisors offer by default lack this flag, and so does ARM.
+  grep -q sse4_2 /proc/cpuinfo ||
+    note 'Cozystack needs x86-64-v2: for a virtual machine, choose the CPU model "host"'
 }
 
 kibibytes_of_memory() {

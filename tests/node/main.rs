@@ -4,6 +4,7 @@
 //! The machine's commands are fakes, so these tests show what the program decides. The lab shows
 //! that it works.
 
+mod commands;
 mod downloads;
 mod founding;
 mod host;
@@ -15,6 +16,7 @@ mod pool;
 mod programs;
 mod rendered;
 mod root_volume;
+mod shell_words;
 mod status;
 mod steps;
 mod traces;

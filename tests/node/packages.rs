@@ -36,15 +36,16 @@ fn another_distro_is_refused_unless_the_machine_is_a_member_which_installs_nothi
 }
 
 #[test]
-fn a_processor_below_x86_64_v2_is_warned_of() {
+fn a_processor_that_is_not_x86_64_v2_is_warned_of() {
     installing("distro: flatcar", |node| {
         node.finishes("install");
-        node.write("/proc/cpuinfo", "Features\t: fp asimd\n");
-        node.finishes("install");
         assert!(!node.has("/run/cozybake/notes"));
-        node.write("/proc/cpuinfo", "flags\t\t: sse sse2 pni cx16\n");
-        node.finishes("install");
-        assert_has(&node.read("/run/cozybake/notes"), &["x86-64-v2"]);
+        for processor in ["flags\t\t: sse sse2 pni cx16\n", "Features\t: fp asimd\n"] {
+            node.write("/proc/cpuinfo", processor);
+            node.finishes("install");
+            assert_has(&node.read("/run/cozybake/notes"), &["x86-64-v2"]);
+            node.remove("/run/cozybake/notes");
+        }
     });
 }
 

@@ -23,7 +23,7 @@ bundle: {}
 nodes: [{name: server-1, role: server, data_disks: [/dev/sdb]}]";
 
 /// Distro, settings and node. Between them they call every function.
-const NODES: [(&str, &str, &str); 8] = [
+pub const NODES: [(&str, &str, &str); 8] = [
     ("alma8", "\npayload: {url: 's3://boot/prod'}", "server-1"),
     ("ubuntu2404", SITE, "server-1"),
     ("rocky10", BUNDLE, "server-1"),
@@ -54,16 +54,19 @@ fn functions_of_parts(folder: &Path, found: &mut BTreeSet<String>) {
     }
 }
 
+pub fn all_functions() -> BTreeSet<String> {
+    let mut found = BTreeSet::new();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/node");
+    functions_of_parts(&folder, &mut found);
+    found
+}
+
 /// It leaves the programs in target/tmp/programs, for scripts/check-programs.
 #[test]
 fn every_program_parses_and_no_function_is_dead() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
     fs::create_dir_all(&folder).unwrap();
-    let mut uncalled = BTreeSet::new();
-    functions_of_parts(
-        &Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts/node"),
-        &mut uncalled,
-    );
+    let mut uncalled = all_functions();
     for (distro, settings, name) in NODES {
         let rendered = render(&format!("distro: {distro}{settings}"), name);
         for (spelling, program) in [
