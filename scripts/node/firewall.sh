@@ -1,5 +1,5 @@
 # Admits the cluster through whatever firewall the image has, and guards the metadata service.
-# OUTPUT is never touched: on OCI it protects the iSCSI boot volume.
+# OUTPUT is never touched: on OCI it keeps the machine's own users from the iSCSI boot volume.
 
 # The function for this machine's firewall, unless firewalld runs.
 ADMIT_CLUSTER=admit_by_iptables
@@ -55,6 +55,8 @@ set_up_firewall() {
   for address in "${METADATA_ADDRESSES[@]}"; do
     "${add_guard[@]}" -d "$address" -p tcp --dport 80 -j DROP
   done
+  # OCI serves a machine's volumes there, with no login.
+  "${add_guard[@]}" -d 169.254.0.0/16 -p tcp --dport 3260 -j DROP
   if [[ $TRUSTED_RANGES ]]; then
     "$admit"
   fi

@@ -78,6 +78,13 @@ impl Provider {
         }
     }
 
+    /// Whether the cloud's own network hands out addresses and routes them, and its own images
+    /// read user-data alone.
+    pub fn is_public_cloud(self) -> bool {
+        use Provider::{Aws, Azure, Digitalocean, Gcp, Hetzner, Oci};
+        matches!(self, Aws | Oci | Gcp | Azure | Hetzner | Digitalocean)
+    }
+
     /// Whether its Terraform module can keep the payloads.
     pub fn supports_bucket(self) -> bool {
         matches!(self, Self::Aws | Self::Oci)

@@ -1,6 +1,7 @@
 //! From a cluster to one machine's plan. Each concern has a module with its checks and its
 //! additions.
 
+mod clouds;
 mod draft;
 pub mod host;
 mod inputs;
@@ -20,8 +21,8 @@ use crate::engine::{self, Engine};
 use crate::plan::Plan;
 use draft::Draft;
 use host::{
-    bundle, cloud_config, extras, hardening, ignition_distro, install, joining, node, proxy,
-    registries, static_network, system, tuning, user_ignition,
+    bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install, joining, node,
+    proxy, registries, static_network, system, tuning, user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
@@ -34,6 +35,8 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     platform::rules::check(cluster, report);
     services::check(cluster, report);
     storage::check(cluster, report);
+    cloud_disks::check(cluster, report);
+    clouds::check(cluster, report);
     load_balancer::check(cluster, report);
     hardening::check(cluster, report);
     ignition_distro::check(cluster, report);
@@ -58,6 +61,7 @@ pub fn install_plan(
     draft.plan = Plan::new(machine.profile.format);
     // Without DRBD, as each machine must sign the module with a key of its own.
     install::add(&mut draft, artifacts);
+    cloud_disks::add_packages(&mut draft);
     program::add_program(&mut draft)?;
     Ok(draft.plan)
 }
@@ -68,6 +72,7 @@ pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Pla
     node::add(&mut draft);
     install::add(&mut draft, &artifacts);
     install::add_drbd(&mut draft);
+    cloud_disks::add_packages(&mut draft);
     system::add(&mut draft)?;
     hardening::add(&mut draft);
     tuning::add(&mut draft)?;
@@ -75,6 +80,7 @@ pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Pla
     proxy::add(&mut draft)?;
     registries::add(&mut draft)?;
     storage::add(&mut draft)?;
+    cloud_disks::add(&mut draft);
     satellites::add(&mut draft)?;
     ignition_distro::add(&mut draft)?;
     static_network::add(&mut draft)?;

@@ -15,15 +15,19 @@ manifests: [{url: 'http://files/own.yaml', sha256: a665a45920422f9d417e4867efdc4
 tuning: {hugepages_2mi: 4}
 host: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com], drbd_dkms: true}
 storage: {backend: zfs}
-nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb], start_afresh: pool-00000000}]";
+nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/nvme1n1, /dev/oracleoci/oraclevdb], start_afresh: pool-00000000}]";
 const BUNDLE: &str = "
 k3s: {version: v1.35.1+k3s1}
 helm: {version: 4.0.1}
 bundle: {}
 nodes: [{name: server-1, role: server, data_disks: [/dev/sdb]}]";
+const ON_AWS: &str = "
+provider: aws
+nodes: [{name: server-1, role: server, data_disks: [/dev/sdf]}]";
 
 /// Distro, settings and node. Between them they call every function.
-pub const NODES: [(&str, &str, &str); 8] = [
+pub const NODES: [(&str, &str, &str); 9] = [
+    ("rocky9", ON_AWS, "server-1"),
     ("alma8", "\npayload: {url: 's3://boot/prod'}", "server-1"),
     ("ubuntu2404", SITE, "server-1"),
     ("rocky10", BUNDLE, "server-1"),

@@ -19,6 +19,9 @@ nodes:
   - {name: agent-1, role: agent, ip: 10.0.0.20}
 ";
 
+/// For a cluster file that needs AWS. Any other leaves the provider out.
+pub const ON_AWS: &str = "provider: aws\n";
+
 pub struct Rendered {
     pub files: Vec<Entry>,
     pub readable: String,
@@ -59,7 +62,9 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
         write("cozybake.lock", &pins.into_iter().fold(lock.into(), pin));
     }
     // Only AWS has `s3://`. Elsewhere a first server needs the room that OCI has.
-    let (roomy, tight, room) = if cluster.contains("s3://") {
+    let needs_aws = cluster.contains(ON_AWS);
+    let cluster = cluster.replace(ON_AWS, "");
+    let (roomy, tight, room) = if needs_aws || cluster.contains("s3://") {
         ("aws", "aws", 16_384)
     } else {
         ("metal", "oci", 23_232)
@@ -69,6 +74,11 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
         .unwrap()
         .files;
     let mut readable = program_in(&files);
+    if needs_aws {
+        run(project.path(), &["iso", "--node", name, "-o", "seed.iso"]);
+        let medium = inspect::open(&project.path().join("seed.iso")).unwrap();
+        readable = program_in(&medium.files);
+    }
 
     // A program is shortened only for want of room, so a file of the user's takes up what is left
     // until it is.
@@ -115,10 +125,14 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
 }
 
 fn user_data(project: &Path, name: &str) -> Vec<u8> {
+    run(project, &["render", "--node", name])
+}
+
+fn run(project: &Path, arguments: &[&str]) -> Vec<u8> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cozybake"));
     let output = command
         .current_dir(project)
-        .args(["render", "--node", name])
+        .args(arguments)
         .output()
         .unwrap();
     assert!(

@@ -8,7 +8,7 @@ use crate::catalog::provider::Provider;
 use crate::cli::source::Source;
 use crate::cluster::{Cluster, Machine};
 use crate::config::host::ZfsChoice;
-use crate::deliver::launch;
+use crate::deliver::{launch, terraform};
 use crate::features::ports;
 use crate::pipeline::{self, Project, Route};
 use crate::render::Form;
@@ -39,7 +39,9 @@ pub fn run(_: &Args, source: &Source) -> Result<()> {
             Err(error) => findings.extend(error.downcast()?),
         }
     }
-    findings.into_result()?;
+    findings.extend(launch::warnings(&project));
+    findings.extend(terraform::warnings(&project)?);
+    say!("{}", findings.into_result()?);
 
     let mut sections = vec![nodes(&project, &trials), ports(&project)];
     sections.extend(
@@ -158,6 +160,11 @@ fn launching(cluster: &Cluster, trials: &[Trial]) -> String {
         .url
         .as_ref()
         .map(|url| format!("  # Upload the files in out/payload to {url}/\n"));
+    let caution = if provider == Provider::Oci {
+        "  # The subnet's security lists add to $SECURITY_GROUP, and the default list opens SSH to everyone.\n"
+    } else {
+        ""
+    };
     match provider {
         _ if cluster.config.payload.bucket == Some(true) => {
             "To launch, run `cozybake terraform -o infra`.\n".into()
@@ -173,7 +180,7 @@ fn launching(cluster: &Cluster, trials: &[Trial]) -> String {
             "To launch, run `cozybake serve`, or boot from `cozybake iso --all -o seeds`.\n".into()
         }
         _ => format!(
-            "To launch, set the variables and run\n  cozybake render --all -o out\n{}{commands}",
+            "To launch, set the variables and run\n  cozybake render --all -o out\n{}{caution}{commands}",
             upload.unwrap_or_default()
         ),
     }

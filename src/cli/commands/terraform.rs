@@ -14,8 +14,11 @@ pub struct Args {
     /// The module's folder
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
+    /// Let the next `apply` destroy or replace an instance or volume of this node or group
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    destroy: Vec<String>,
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    terraform::write(&source.project()?, &args.output)
+    terraform::write(&source.project()?, &args.output, &args.destroy)
 }

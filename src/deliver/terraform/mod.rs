@@ -4,10 +4,15 @@
 mod bucket;
 mod data;
 mod edits;
+mod layout;
+mod losses;
+mod subnets;
+mod warnings;
 
 use std::path::Path;
 
 use anyhow::Result;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::folder::Update;
@@ -15,14 +20,24 @@ use super::launch;
 use crate::base::findings::{Findings, bad_input};
 use crate::base::{assets, input};
 use crate::catalog::provider::Provider;
+use crate::cluster::Cluster;
 use crate::pipeline::{Project, Route, seed_files};
+use layout::Layout;
 
 const DATA: &str = "cluster.json";
 
-pub fn write(project: &Project, folder: &Path) -> Result<()> {
+/// `destroy` names the nodes and groups that may lose an instance or a volume.
+pub fn write(project: &Project, folder: &Path, destroy: &[String]) -> Result<()> {
     refuse_unsupported(project)?;
     let mut update = Update::new(project, folder)?;
-    let previous = read_previous(folder, project.config.provider)?;
+    let cloud = project.config.provider;
+    let (previous, old_layout) = read_previous(folder, &update, cloud)?.unzip();
+    let layout = Layout::of(project, old_layout.as_ref())?;
+    let losses = match &old_layout {
+        Some(old_layout) => losses::between(cloud, old_layout, &layout),
+        None => Vec::new(),
+    };
+    losses::require_consent(&losses, destroy)?;
     let uses_bucket = bucket::is_wanted(project, previous.as_ref(), &update);
 
     let route = if uses_bucket {
@@ -31,14 +46,14 @@ pub fn write(project: &Project, folder: &Path) -> Result<()> {
         Route::UserData
     };
     let added = update.add_nodes(project, "nodes/", route)?;
-    let mut data = data::of(project);
+    let mut data = data::of(project, &layout);
     if uses_bucket {
         bucket::describe(project, &added, &previous.unwrap_or_default(), &mut data);
     }
     update.add(DATA, format!("{data:#}\n").as_bytes())?;
 
     let mut replaced_or_removed = Vec::new();
-    for (name, text) in module_files(project.config.provider, uses_bucket)? {
+    for (name, text) in module_files(cloud, uses_bucket)? {
         if update.add_unless_edited(name, text.as_bytes())? {
             let path = folder.join(name);
             say_line!("kept {}, which you have edited", path.display());
@@ -51,12 +66,33 @@ pub fn write(project: &Project, folder: &Path) -> Result<()> {
     }
     edits::check(project, folder, &replaced_or_removed, uses_bucket)?;
     update.apply()?;
-    report(project, folder, &update, uses_bucket)
+    say!("{}", warnings::of(project, &layout));
+    if layout.name != project.name() {
+        say_line!(
+            "note: the cloud's resources keep the name `{}`, as a new one would replace some",
+            layout.name
+        );
+    }
+    report(project, folder, &update, uses_bucket)?;
+    losses::report(&losses);
+    Ok(())
+}
+
+/// What `write` would warn of in a new folder, if the provider has a module.
+pub fn warnings(cluster: &Cluster) -> Result<Findings> {
+    if !has_module(cluster.config.provider) {
+        return Ok(Findings::default());
+    }
+    Ok(warnings::of(cluster, &Layout::of(cluster, None)?))
+}
+
+fn has_module(cloud: Provider) -> bool {
+    matches!(cloud, Provider::Aws | Provider::Oci | Provider::Openstack)
 }
 
 fn refuse_unsupported(project: &Project) -> Result<(), Findings> {
     let cloud = project.config.provider;
-    if !matches!(cloud, Provider::Aws | Provider::Oci | Provider::Openstack) {
+    if !has_module(cloud) {
         let message = format!("there is no module for `{cloud}`");
         let hint = "set `provider` to aws, oci or openstack; \
                     `cozybake check` prints launch commands for the others";
@@ -78,14 +114,15 @@ fn module_files(cloud: Provider, uses_bucket: bool) -> Result<Vec<(&'static str,
     let common = |name: &str| fill(format!("terraform/common/{name}"));
     let of_cloud = |name: &str| fill(format!("terraform/{cloud}/{name}"));
     let of_both = |name: &str| anyhow::Ok(common(name)? + "\n" + &of_cloud(name)?);
-    let groups = match cloud {
-        Provider::Aws => of_cloud("groups.tf")?,
-        _ => common("groups.tf")?,
+    let (groups, guards) = match cloud {
+        Provider::Aws => (of_cloud("groups.tf")?, of_both("guards.tf")?),
+        _ => (common("groups.tf")?, common("guards.tf")?),
     };
     let mut files = vec![
         ("main.tf", of_cloud("main.tf")?),
         ("network.tf", of_cloud("network.tf")?),
         ("groups.tf", groups),
+        ("guards.tf", guards),
         ("cluster.tf", common("cluster.tf")?),
         ("variables.tf", of_both("variables.tf")?),
         (".gitignore", common("gitignore")?),
@@ -98,7 +135,6 @@ fn module_files(cloud: Provider, uses_bucket: bool) -> Result<Vec<(&'static str,
 
 fn report(project: &Project, folder: &Path, update: &Update, uses_bucket: bool) -> Result<()> {
     let (cloud, payload) = (project.config.provider, &project.config.payload);
-    say!("{}", data::warnings(project));
     say_line!("nodes in {}: {}", folder.display(), update.summary());
     say!("{}", launch::upload_note(project, &folder.join("nodes")));
     let has_chosen = payload.url.is_some() || payload.bucket.is_some();
@@ -131,18 +167,31 @@ fn report(project: &Project, folder: &Path, update: &Update, uses_bucket: bool) 
 }
 
 /// What the folder's cluster.json says, if it has one.
-fn read_previous(folder: &Path, cloud: Provider) -> Result<Option<Value>> {
-    if !folder.join(DATA).is_file() {
+fn read_previous(
+    folder: &Path,
+    update: &Update,
+    cloud: Provider,
+) -> Result<Option<(Value, Layout)>> {
+    let path = folder.join(DATA);
+    let unusable = |why: &str| {
+        bad_input(
+            format!(
+                "{} is {why}, so what a change would destroy is not known",
+                path.display()
+            ),
+            "restore it; or copy one from a new folder, and read the plan before you apply",
+        )
+    };
+    if !path.is_file() {
+        let traces = ["terraform.tfstate", ".terraform", ".terraform.lock.hcl"];
+        let is_in_use = traces.iter().any(|name| folder.join(name).exists());
+        if is_in_use && update.is_listed(DATA) {
+            return Err(unusable("missing"));
+        }
         return Ok(None);
     }
-    let text = input::read_text(&folder.join(DATA)).map_err(Findings::from)?;
-    let Ok(previous) = serde_json::from_str::<Value>(&text) else {
-        let message = format!("{} is damaged", folder.join(DATA).display());
-        return Err(bad_input(
-            message,
-            "restore it, or delete it and say with `payload.bucket` whether there is a bucket",
-        ));
-    };
+    let text = input::read_text(&path).map_err(Findings::from)?;
+    let previous: Value = serde_json::from_str(&text).map_err(|_| unusable("damaged"))?;
     // The state and the user's edits belong to that cloud.
     if previous
         .get("provider")
@@ -151,5 +200,6 @@ fn read_previous(folder: &Path, cloud: Provider) -> Result<Option<Value>> {
         let message = format!("{} holds the module for another provider", folder.display());
         return Err(bad_input(message, "give `-o` another folder"));
     }
-    Ok(Some(previous))
+    let layout = Layout::deserialize(&previous).map_err(|_| unusable("damaged"))?;
+    Ok(Some((previous, layout)))
 }

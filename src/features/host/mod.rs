@@ -2,6 +2,7 @@
 
 pub mod bundle;
 pub mod cloud_config;
+pub mod cloud_disks;
 pub mod extras;
 pub mod hardening;
 pub mod ignition_distro;

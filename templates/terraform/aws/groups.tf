@@ -40,7 +40,7 @@ resource "aws_launch_template" "group" {
   dynamic "block_device_mappings" {
     for_each = merge(
       { (data.aws_ami.group[each.key].root_device_name) = var.system_disk_gb },
-      { for index, path in each.value.data_disks : local.device_names[index] => var.data_disk_gb },
+      { for index, path in each.value.data_disks : local.device_names[index] => var.data_disk_gb if path != null },
     )
     content {
       device_name = block_device_mappings.key
@@ -73,4 +73,14 @@ resource "aws_autoscaling_group" "group" {
 
   # The nodes take their fixed addresses first.
   depends_on = [aws_instance.this]
+
+  # In another subnet, AWS would replace the group's machines one by one.
+  lifecycle {
+    ignore_changes = [vpc_zone_identifier]
+
+    postcondition {
+      condition     = contains(self.vpc_zone_identifier, each.value.subnet_id)
+      error_message = "Moving ${each.key} to another subnet would destroy its machines and their volumes. Undo the change, or add -replace='aws_autoscaling_group.group[\"${each.key}\"]'."
+    }
+  }
 }

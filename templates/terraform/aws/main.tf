@@ -49,7 +49,12 @@ resource "aws_instance" "this" {
 
   # These count at first boot only. To rebuild a machine with them: apply -replace='aws_instance.this["NAME"]'
   lifecycle {
-    ignore_changes = [ami, user_data, user_data_base64, associate_public_ip_address]
+    ignore_changes = [ami, user_data, user_data_base64, associate_public_ip_address, subnet_id]
+
+    postcondition {
+      condition     = self.subnet_id == each.value.subnet_id
+      error_message = "Moving ${each.key} to another subnet would destroy its system disk. Undo the change, or add -replace='aws_instance.this[\"${each.key}\"]'."
+    }
   }
 }
 
@@ -87,4 +92,22 @@ resource "aws_volume_attachment" "data" {
   instance_id                    = aws_instance.this[each.value.instance].id
   device_name                    = local.device_names[each.value.index]
   stop_instance_before_detaching = true
+}
+
+resource "terraform_data" "slots" {
+  for_each = local.instances
+  input    = [for path in each.value.data_disks : path != null]
+}
+
+# Starts an instance again that was stopped to detach a volume. One that you have stopped stays so.
+resource "aws_ec2_instance_state" "started" {
+  for_each    = local.instances
+  instance_id = aws_instance.this[each.key].id
+  state       = "running"
+  depends_on  = [aws_volume_attachment.data]
+
+  lifecycle {
+    ignore_changes       = [state]
+    replace_triggered_by = [terraform_data.slots[each.key]]
+  }
 }

@@ -12,6 +12,7 @@ locals {
       try(var.overrides[name].zone, null) if machine.subnet == range
     ])
   }
+  subnet_zones = { for range, zones in local.zones_of : range => try(zones[0], var.zone) }
 }
 
 resource "aws_vpc" "this" {
@@ -30,13 +31,18 @@ resource "aws_subnet" "this" {
   for_each          = local.new_subnets
   vpc_id            = local.vpc_id
   cidr_block        = each.key
-  availability_zone = try(local.zones_of[each.key][0], var.zone)
+  availability_zone = local.subnet_zones[each.key]
   tags              = { Name = "${local.cluster.name} ${each.key}" }
   depends_on        = [aws_vpc_ipv4_cidr_block_association.more]
 
   # Moving a subnet would replace every machine in it.
   lifecycle {
     ignore_changes = [availability_zone]
+
+    postcondition {
+      condition     = self.availability_zone == coalesce(local.subnet_zones[each.key], self.availability_zone)
+      error_message = "The subnet ${each.key} is in ${self.availability_zone}, and its machines and their volumes cannot move. Undo the change of `zone`."
+    }
   }
 }
 

@@ -20,10 +20,11 @@ locals {
   nodes  = { for name, node in local.cluster.nodes : name => local.machines[name] }
   groups = { for name, group in local.cluster.groups : name => local.machines[name] }
 
-  # A volume for each of an instance's `data_disks`.
+  # A volume for each of an instance's `data_disks`. A disk keeps its place in that list, and one that is gone leaves a null.
   volumes = merge([
     for name, instance in local.instances : {
-      for index, path in instance.data_disks : "${name}-data-${index + 1}" => { instance = name, index = index, path = path }
+      for index, path in instance.data_disks :
+      "${name}-data-${index + 1}" => { instance = name, index = index, path = path } if path != null
     }
   ]...)
 

@@ -55,7 +55,20 @@ resource "oci_core_instance" "this" {
 
   # These count at first boot only. To rebuild a machine with them: apply -replace='oci_core_instance.this["NAME"]'
   lifecycle {
-    ignore_changes = [metadata, source_details[0].source_id, create_vnic_details[0].assign_public_ip]
+    ignore_changes = [
+      metadata, source_details[0].source_id, availability_domain,
+      create_vnic_details[0].assign_public_ip, create_vnic_details[0].subnet_id,
+    ]
+
+    postcondition {
+      condition     = lower(self.availability_domain) == lower(each.value.zone)
+      error_message = "Moving ${each.key} to another zone would destroy its system disk. Undo the change, or add -replace='oci_core_instance.this[\"${each.key}\"]'."
+    }
+
+    postcondition {
+      condition     = self.create_vnic_details[0].subnet_id == each.value.subnet_id
+      error_message = "Moving ${each.key} to another subnet would destroy its system disk. Undo the change, or add -replace='oci_core_instance.this[\"${each.key}\"]'."
+    }
   }
 }
 
@@ -91,6 +104,11 @@ resource "oci_core_volume" "data" {
   # Moving a volume would replace it with an empty one.
   lifecycle {
     ignore_changes = [availability_domain]
+
+    postcondition {
+      condition     = lower(self.availability_domain) == lower(local.instances[each.value.instance].zone)
+      error_message = "Moving ${each.key} to another zone would destroy its data. Undo the change, or add -replace='oci_core_volume.data[\"${each.key}\"]'."
+    }
   }
 }
 
@@ -100,4 +118,9 @@ resource "oci_core_volume_attachment" "data" {
   volume_id       = oci_core_volume.data[each.key].id
   instance_id     = oci_core_instance.this[each.value.instance].id
   device          = startswith(each.value.path, "/dev/oracleoci/") ? each.value.path : null
+
+  # Another name would detach the volume from the running machine.
+  lifecycle {
+    ignore_changes = [device]
+  }
 }

@@ -40,6 +40,21 @@ resource "openstack_networking_port_v2" "this" {
   }
 
   depends_on = [openstack_networking_port_v2.vip, openstack_networking_router_interface_v2.this]
+
+  # A node cannot change its address, and a new port makes a new instance.
+  lifecycle {
+    ignore_changes = [network_id, fixed_ip]
+
+    postcondition {
+      condition     = self.fixed_ip[0].subnet_id == each.value.subnet_id
+      error_message = "Moving ${each.key} to another subnet would destroy its system disk. Undo the change, or add -replace='openstack_networking_port_v2.this[\"${each.key}\"]'."
+    }
+
+    postcondition {
+      condition     = each.value.ip == null ? true : self.fixed_ip[0].ip_address == each.value.ip || contains(self.all_fixed_ips, each.value.ip)
+      error_message = "Giving ${each.key} another address would destroy its system disk. Undo the change, or add -replace='openstack_networking_port_v2.this[\"${each.key}\"]'."
+    }
+  }
 }
 
 resource "openstack_compute_instance_v2" "this" {
@@ -66,7 +81,13 @@ resource "openstack_compute_instance_v2" "this" {
 
   # These count at first boot only. To rebuild a machine with them: apply -replace='openstack_compute_instance_v2.this["NAME"]'
   lifecycle {
-    ignore_changes = [user_data, block_device]
+    ignore_changes = [user_data, block_device, availability_zone]
+
+    # A zone may name a host too, as in ZONE:HOST.
+    postcondition {
+      condition     = each.value.zone == null ? true : split(":", self.availability_zone)[0] == split(":", each.value.zone)[0]
+      error_message = "Moving ${each.key} to another zone would destroy its system disk. Undo the change, or add -replace='openstack_compute_instance_v2.this[\"${each.key}\"]'."
+    }
   }
 }
 

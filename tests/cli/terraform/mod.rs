@@ -1,5 +1,9 @@
 //! The module's folder and the launch commands. The lab gives them to the real providers.
 
+mod findings;
+mod launch;
+mod losses;
+
 use std::fs;
 
 use crate::common::{FOUR_NODES, Project, assert_has};
@@ -75,21 +79,12 @@ fn servers_may_hold_the_vip_and_all_nodes_the_balancers_addresses() {
 }
 
 #[test]
-fn what_a_cloud_will_not_do_is_said() {
-    let more = "  - {name: low, role: agent, ip: 10.0.0.3, public_ip: 203.0.113.9}\napi: {vip: 10.0.0.5}\nnetwork: {node_cidrs: [172.16.0.0/12, 10.0.0.0/24]}\n";
-    let project = on("aws", more);
-    assert_has(
-        &project.messages(WRITE),
-        &[
-            "keeps 10.0.0.3",
-            "by ARP",
-            "you must hold it on `aws`",
-            "cannot make the subnet 172.16.0.0/12",
-        ],
-    );
+fn the_first_subnet_holds_the_first_server_and_only_three_clouds_have_a_module() {
+    let project = on("aws", "network: {node_cidrs: [9.0.0.0/24, 10.0.0.0/24]}\n");
+    project.ok(WRITE);
     assert_eq!(
         data(&project)["subnets"],
-        json!(["10.0.0.0/24", "172.16.0.0/12"])
+        json!(["10.0.0.0/24", "9.0.0.0/24"])
     );
     assert_has(
         &on("gcp", "").refused(WRITE),
@@ -117,7 +112,7 @@ fn writing_again_keeps_edits_variables_and_state() {
         project.read("cozybake.yaml").replace("agent-1", "agent-2"),
     );
     assert_has(
-        &project.ok(WRITE),
+        &project.ok(&format!("{WRITE} --destroy agent-1")),
         &[
             "unchanged server-1",
             "new       agent-2",
@@ -127,36 +122,4 @@ fn writing_again_keeps_edits_variables_and_state() {
     assert_has(&project.messages(WRITE), &["kept infra/main.tf"]);
     assert_eq!(theirs.map(|path| project.read(path)), ["# mine"; 3]);
     assert!(data(&project)["nodes"]["agent-2"].is_object());
-}
-
-#[test]
-fn each_launch_command_is_shell_that_names_the_nodes_file() {
-    for provider in [
-        "aws",
-        "oci",
-        "gcp",
-        "azure",
-        "hetzner",
-        "digitalocean",
-        "openstack",
-        "proxmox",
-        "vmware",
-        "kubevirt",
-    ] {
-        let check = on(provider, "").ok("check");
-        let commands = check
-            .split_once("cozybake render --all -o out\n")
-            .unwrap()
-            .1;
-        assert_eq!(commands.lines().count(), 4);
-        assert_has(commands.lines().last().unwrap(), &["out/agent-1/user-data"]);
-        assert!(
-            std::process::Command::new("bash")
-                .args(["-nc", commands])
-                .status()
-                .unwrap()
-                .success(),
-            "{commands}"
-        );
-    }
 }
