@@ -210,6 +210,28 @@ fn an_address_that_the_file_stops_naming_is_no_loss() {
 }
 
 #[test]
+fn a_renamed_cluster_keeps_the_names_of_its_resources() {
+    let project = written("aws");
+    edit(&project, "name: prod", "name: live");
+    assert_has(&project.messages(WRITE), &["keep the name `prod`"]);
+    assert_eq!(data(&project)["name"], "prod");
+}
+
+#[test]
+fn no_consent_hands_a_folder_to_another_cluster() {
+    let project = written("aws");
+    let other = project
+        .read("cozybake.yaml")
+        .replace("name: a1", "name: b1");
+    project.write("other/cozybake.yaml", other);
+    project.ok("secrets new -c other/cozybake.yaml");
+    assert_has(
+        &project.refused(&format!("{WRITE} -c other/cozybake.yaml --destroy a1")),
+        &["another cluster"],
+    );
+}
+
+#[test]
 fn a_folder_in_use_that_has_lost_its_record_is_refused() {
     let project = written("aws");
     project.write("infra/terraform.tfstate", "{}");

@@ -81,8 +81,24 @@ pub fn assert_metadata_is_guarded(lab: &Lab, guest: &Guest) {
         "a pod reaches the guarded address"
     );
     drop(listener);
-    // The real address is only ever read from the rules.
+    // The real addresses are only ever read from the rules.
+    guest.sh("iptables -t raw -S | grep -e '-d 169.254.0.0/16 -p tcp .*--dport 3260 -j DROP'");
     guest.sh("iptables -t raw -S | grep -e '-d 169.254.169.254/32 -p tcp .*--dport 80 -j DROP'");
+}
+
+/// The real range is only ever read from the rules. The same rule is tried on the lab's address.
+#[track_caller]
+fn assert_iscsi_is_guarded(lab: &Lab, guest: &Guest) {
+    let _target = lab.inside(|| TcpListener::bind((LAB_IP, 3260)).unwrap());
+    guest.wait_until(&from_pod(LAB_IP, 3260));
+    let rule = guest.sh("iptables -t raw -S | grep -e '-d 169.254.0.0/16 .*--dport 3260 '");
+    let rule = rule.replace("169.254.0.0/16", LAB_IP);
+    guest.sh(&format!("iptables -t raw {rule}"));
+    guest.wait_until(&connect_inside(LAB_IP, 3260));
+    assert!(
+        !guest.try_sh(&from_pod(LAB_IP, 3260)).ok(),
+        "a pod reaches the iSCSI target"
+    );
 }
 
 #[track_caller]
@@ -163,6 +179,7 @@ fn oci_rules_admit_the_cluster_and_keep_their_output_chain() {
             .join("\n")
     };
     assert_eq!(outgoing(&guest.sh("iptables -S")), outgoing(OCI_RULES));
+    assert_iscsi_is_guarded(&lab, &guest);
 }
 
 #[test]

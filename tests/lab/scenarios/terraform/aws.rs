@@ -5,17 +5,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use cozybake_lab::Lab;
 use serde_json::{Value, json};
 
-fn start_moto(lab: &Lab) {
+pub fn start_moto(lab: &Lab) {
     lab.spawn("moto", "exec moto_server --host 127.0.0.1 --port 5555");
     lab.wait_until("curl --silent --fail http://127.0.0.1:5555/moto-api/");
 }
 
 #[track_caller]
-fn aws(lab: &Lab, call: &str) -> Value {
+pub fn aws(lab: &Lab, call: &str) -> Value {
     serde_json::from_str(&lab.sh(&format!("{AWS}; aws {call}"))).unwrap()
 }
 
-fn instance(lab: &Lab, name: &str) -> Value {
+pub fn instance(lab: &Lab, name: &str) -> Value {
     let filters = format!("Name=tag:Name,Values={name} Name=instance-state-name,Values=running");
     aws(lab, &format!("ec2 describe-instances --filters {filters}"))["Reservations"][0]["Instances"]
         [0]
@@ -75,13 +75,23 @@ fn slow_the_aws_cli_hands_over_the_rendered_bytes() {
         &format!("ec2 create-security-group --vpc-id {vpc} --group-name a --description a"),
     )["GroupId"];
     let image = aws(&lab, "ec2 describe-images --query Images[0].ImageId");
+    aws(&lab, "ec2 create-key-pair --key-name admin --query KeyName");
     lab.sh(&format!(
-        "{AWS} IMAGE={image} TYPE=m6i.2xlarge SUBNET={subnet} SECURITY_GROUP={group} ROOT_DEVICE=/dev/sda1\n{commands}"
+        "{AWS} IMAGE={image} KEY_NAME=admin TYPE=m6i.2xlarge SUBNET={subnet} SECURITY_GROUP={group} ROOT_DEVICE=/dev/sda1\n{commands}"
     ));
     for (name, ip) in [("s1", "10.0.0.10"), ("a1", "10.0.0.20")] {
         assert!(user_data(&lab, name) == rendered(&lab, name), "{name}");
-        assert_eq!(instance(&lab, name)["PrivateIpAddress"], ip);
+        let instance = instance(&lab, name);
+        assert_eq!(instance["PrivateIpAddress"], ip);
+        assert_eq!(instance["KeyName"], "admin");
+        assert_eq!(instance["SecurityGroups"][0]["GroupId"], *group);
     }
+    let attached = format!(
+        "ec2 describe-volumes --filters Name=attachment.instance-id,Values={} \
+         --query 'Volumes[].[Attachments[0].Device, Size, Attachments[0].DeleteOnTermination] | sort_by(@, &[0])[-1]'",
+        instance(&lab, "s1")["InstanceId"]
+    );
+    assert_eq!(aws(&lab, &attached), json!(["/dev/sdf", 256, false]));
 }
 
 /// A valid module with its variables, and moto.
@@ -93,16 +103,20 @@ fn aws_project(cluster: &str) -> Lab {
         &lab,
         "ec2 allocate-address --domain vpc --address 203.0.113.20",
     );
-    let image = aws(&lab, "ec2 describe-images --query Images[0].ImageId");
+    set_variables(&lab);
+    lab
+}
+
+pub fn set_variables(lab: &Lab) {
+    let image = aws(lab, "ec2 describe-images --query Images[0].ImageId");
     lab.write(
         "infra/terraform.tfvars",
         format!("admin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = {image} }}\n"),
     );
-    lab
 }
 
 /// A line for each resource that a plan would change.
-fn changes(lab: &Lab, flags: &str) -> String {
+pub fn changes(lab: &Lab, flags: &str) -> String {
     let filter = r#".resource_changes[] | select(.change.actions != ["no-op"]) | "\(.address) \(.change.actions | join(","))""#;
     tofu(
         lab,
@@ -184,8 +198,15 @@ fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
         lab.sh("cozybake terraform -o infra")
             .contains("changed   s1")
     );
-    let expected = "aws_autoscaling_group.group[\"pool\"] update\naws_instance.this[\"a3\"] create\naws_launch_template.group[\"pool\"] update";
-    assert_eq!(changes(&lab, ""), expected);
+    let expected = [
+        r#"aws_autoscaling_group.group["pool"] update"#,
+        r#"aws_ec2_instance_state.started["a3"] create"#,
+        r#"aws_instance.this["a3"] create"#,
+        r#"aws_launch_template.group["pool"] update"#,
+        r#"terraform_data.architecture["a3"] create"#,
+        r#"terraform_data.slots["a3"] create"#,
+    ];
+    assert_eq!(changes(&lab, ""), expected.join("\n"));
     let rebuild = changes(&lab, "-replace 'aws_instance.this[\"s1\"]'");
     assert!(
         rebuild.contains("aws_instance.this[\"s1\"] delete,create")

@@ -2,8 +2,9 @@
 //! makes up their answers.
 
 mod aws;
+mod changes;
 
-use cozybake_lab::{CACHE, Lab};
+use cozybake_lab::{CACHE, Lab, Ran};
 use serde_json::{Value, json};
 
 const AWS: &str = "export AWS_ACCESS_KEY_ID=dummy AWS_SECRET_ACCESS_KEY=dummy AWS_DEFAULT_REGION=us-east-1 \
@@ -20,31 +21,41 @@ network: {node_cidrs: [10.0.0.0/24, 10.0.1.0/24]}
 api: {vip: 10.0.0.5}
 ";
 
-/// A project with the module in `infra`, and the providers at hand under the names that their
-/// makers publish.
+const OTHER_SUBNET: &str = r#"overrides = { a1 = { subnet_id = "other" } }"#;
+
+/// A project with the module in `infra`.
 fn project(cloud: &str, cluster: &str) -> Lab {
     let lab = Lab::new();
     lab.write("cozybake.yaml", format!("provider: {cloud}\n{cluster}"));
+    lab.sh("cozybake secrets new; cozybake terraform -o infra");
+    init(&lab, cloud);
+    lab
+}
+
+/// Puts the provider at hand under the name that its maker publishes.
+fn init(lab: &Lab, cloud: &str) {
     let maker = match cloud {
         "oci" => "oracle",
         "openstack" => "terraform-provider-openstack",
         _ => "hashicorp",
     };
     lab.sh(&format!(
-        "cozybake secrets new; cozybake terraform -o infra
-        cd {CACHE}/conda/plugins/registry.terraform.io/hashicorp/{cloud}; version=$(ls)
+        "cd {CACHE}/conda/plugins/registry.terraform.io/hashicorp/{cloud}; version=$(ls)
         folder=~/plugins/registry.opentofu.org/{maker}/{cloud}/$version; mkdir -p $folder; ln -s $PWD/$version/* $folder"
     ));
-    tofu(&lab, "init -plugin-dir ~/plugins");
-    lab
+    tofu(lab, "init -plugin-dir ~/plugins");
 }
 
 #[track_caller]
 fn tofu(lab: &Lab, call: &str) -> String {
+    try_tofu(lab, call).success()
+}
+
+fn try_tofu(lab: &Lab, call: &str) -> Ran {
     // S3 Control puts the account's number before its host's name, so moto is reached as a proxy
     // for that.
     let control = "AWS_ENDPOINT_URL_S3_CONTROL=http://moto.test HTTP_PROXY=http://127.0.0.1:5555";
-    lab.sh(&format!("{AWS} {control} TF_CLI_ARGS=-no-color TF_INPUT=0 PATH=$PATH:$PWD/infra; tofu -chdir=infra {call}"))
+    lab.try_sh(&format!("{AWS} {control} TF_CLI_ARGS=-no-color TF_INPUT=0 PATH=$PATH:$PWD/infra; tofu -chdir=infra {call}"))
 }
 
 fn assert_valid(lab: &Lab) {
@@ -54,22 +65,44 @@ fn assert_valid(lab: &Lab) {
 }
 
 /// Applies the module to made-up answers, with a network of its own and with the user's, and checks
-/// each condition.
-fn assert_evaluates(lab: &Lab, provider: &str, variables: &str, conditions: &[&str]) {
+/// each condition. Each of `slips` is a variable, and the resources that must stop the plan for it.
+/// `rebuild` names what to replace so that a1 may move to another subnet.
+fn assert_evaluates(
+    lab: &Lab,
+    provider: &str,
+    variables: &str,
+    conditions: &[&str],
+    slips: &[(&str, &str)],
+    rebuild: &str,
+) {
     let check = |condition: &&str| {
         format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n")
     };
     let checks: String = conditions.iter().map(check).collect();
-    lab.write(
-        "infra/module.tftest.hcl",
-        format!(
-            "{provider}\nvariables {{\nadmin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = \"image\" }}
-            group_sizes = {{ pool = 2 }}\n{variables}\n}}
-            run \"new_network\" {{\n{checks}}}
-            run \"given_subnet\" {{\nvariables {{\nsubnet_id = \"given\"\noverrides = {{ a1 = {{ subnet_id = \"other\" }} }}\n}}\n{checks}}}\n"
-        ),
+    let head = format!(
+        "{provider}\nvariables {{\nadmin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = \"image\" }}
+        group_sizes = {{ pool = 2 }}\n{variables}\n}}\n"
     );
-    assert!(tofu(lab, "test").contains("2 passed, 0 failed"));
+    let mut plans = String::new();
+    for (index, (variable, stopping)) in slips.iter().enumerate() {
+        plans += &format!(
+            "run \"slip_{index}\" {{\ncommand = plan\nvariables {{\n{variable}\n}}\nexpect_failures = [{stopping}]\n}}\n"
+        );
+    }
+    plans += &format!(
+        "run \"on_purpose\" {{\ncommand = plan\nvariables {{\n{OTHER_SUBNET}\n}}\nplan_options {{\nreplace = [{rebuild}]\n}}\n}}\n"
+    );
+    // Each file has a state of its own.
+    lab.write(
+        "infra/new.tftest.hcl",
+        format!("{head}run \"new_network\" {{\n{checks}}}\n{plans}"),
+    );
+    lab.write(
+        "infra/given.tftest.hcl",
+        format!("{head}run \"given_subnet\" {{\nvariables {{\nsubnet_id = \"given\"\n{OTHER_SUBNET}\n}}\n{checks}}}\n"),
+    );
+    let verdict = format!("{} passed, 0 failed", slips.len() + 3);
+    assert!(tofu(lab, "test").contains(&verdict));
 }
 
 #[test]
@@ -87,7 +120,18 @@ fn the_openstack_module_is_valid_and_evaluates() {
         r#"[for rule in openstack_networking_secgroup_rule_v2.this : rule.remote_ip_prefix if rule.port_range_min == 22] == ["198.51.100.0/24"]"#,
         "length(openstack_compute_volume_attach_v2.data) == 3",
     ];
-    assert_evaluates(&lab, provider, "machine_type = \"large\"", &conditions);
+    let slips = [
+        ("zone = \"two\"", "openstack_compute_instance_v2.this"),
+        (OTHER_SUBNET, "openstack_networking_port_v2.this"),
+    ];
+    assert_evaluates(
+        &lab,
+        provider,
+        "machine_type = \"large\"\nzone = \"one\"",
+        &conditions,
+        &slips,
+        r#"openstack_networking_port_v2.this["a1"]"#,
+    );
 }
 
 #[test]
@@ -130,6 +174,14 @@ fn slow_the_oci_module_is_valid_and_evaluates() {
         provider,
         "compartment_id = \"compartment\"\nzone = \"AD-1\"",
         &conditions,
+        &[
+            (
+                "zone = \"AD-2\"",
+                "oci_core_instance.this, oci_core_volume.data",
+            ),
+            (OTHER_SUBNET, "oci_core_instance.this"),
+        ],
+        r#"oci_core_instance.this["a1"]"#,
     );
     assert_eq!(
         lab.sh("cat infra/oci.log"),
