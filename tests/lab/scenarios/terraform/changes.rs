@@ -70,18 +70,8 @@ fn slow_only_what_the_user_names_is_destroyed() {
     let other_zone = zones
         .find(|zone| **zone != s1["Placement"]["AvailabilityZone"])
         .unwrap();
-    let slips = format!(
-        "-var zone={other_zone} -var machine_type=m7g.2xlarge -var 'group_sizes={{pool=2}}'"
-    );
-    assert_stopped(
-        &lab,
-        &slips,
-        &[
-            "change of `zone`",
-            "architecture would destroy",
-            "smaller `group_sizes`",
-        ],
-    );
+    let slips = format!("-var zone={other_zone} -var 'group_sizes={{pool=2}}'");
+    assert_stopped(&lab, &slips, &["change of `zone`", "smaller `group_sizes`"]);
     assert!(
         losses(&lab, &format!("-destroy {slips}")).contains(&"aws_instance.this[s1] delete".into())
     );
@@ -90,6 +80,11 @@ fn slow_only_what_the_user_names_is_destroyed() {
     let elsewhere =
         |name: &str| format!("-var 'overrides={{{name}={{subnet_id={other_subnet}}}}}'");
     assert_stopped(&lab, &elsewhere("pool"), &["Moving pool to another subnet"]);
+    assert_stopped(
+        &lab,
+        "-var machine_type=m7g.2xlarge",
+        &["architecture would destroy"],
+    );
     assert_stopped(
         &lab,
         &format!("-var subnet_id={other_subnet}"),
