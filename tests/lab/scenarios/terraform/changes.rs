@@ -107,8 +107,10 @@ fn slow_only_what_the_user_names_is_destroyed() {
     lab.sh(
         "! cozybake terraform -o infra --destroy s1 && cozybake terraform -o infra --destroy s1,a1",
     );
+    // Moto fails to grow a group whose launch template has changed.
+    lab.write("infra/sizes.auto.tfvars", "group_sizes = { pool = 2 }\n");
     assert_eq!(
-        losses(&lab, ""),
+        losses(&lab, r#"-replace 'terraform_data.seat["pool_3"]'"#),
         [
             "aws_ebs_volume.data[s1-data-1] delete",
             "aws_ec2_instance_state.started[a1] delete,create",
