@@ -29,7 +29,7 @@ const IN_IMAGES: [(&str, &str); 7] = [
         "debian12 ubuntu2404",
         "apt-cache apt-get apt-mark dpkg dpkg-query tar",
     ),
-    ("alma8 rocky10", "curl dnf rpm"),
+    ("alma8 rocky9 rocky10", "curl dnf rpm"),
     ("leap15", "rpm zypper"),
     ("microos", "rpm transactional-update"),
     ("fcos", "curl rpm rpm-ostree tar"),
@@ -38,10 +38,11 @@ const IN_IMAGES: [(&str, &str); 7] = [
 ];
 
 /// Packages, one of which a profile must list, and their commands.
-const IN_PACKAGES: [(&str, &str); 4] = [
+const IN_PACKAGES: [(&str, &str); 5] = [
     ("curl", "curl"),
     ("iptables iptables-nft", "iptables"),
     ("lvm2", LVM),
+    ("nvme-cli", "nvme"),
     ("tar", "tar"),
 ];
 
