@@ -136,10 +136,8 @@ impl Flags {
                 continue;
             }
             let text = input::read_text(Path::new(given))?;
-            let lines = text.lines().map(str::trim).zip(1..);
-            let lines: Vec<_> = lines
-                .filter(|(line, _)| !line.is_empty() && !line.starts_with('#'))
-                .collect();
+            let lines = text.split(['\n', '\r']).map(str::trim).zip(1..);
+            let lines: Vec<_> = lines.filter(|(line, _)| SshKey::is_meant(line)).collect();
             // An empty file is refused like any other text that is no key.
             for (line, number) in if lines.is_empty() {
                 vec![("", 1)]

@@ -14,7 +14,7 @@ use serde_json::Value as Json;
 use super::ignition_syntax::{is_unit_name, read_data_url, to_json};
 use super::{Content, UNIT_FOLDER};
 use crate::base::findings::{Findings, unless_secret};
-use crate::base::values::{SshKey, is_plain_path};
+use crate::base::values::{SshKey, check_user_name, is_plain_path};
 use crate::base::yaml::{Document, Node, Report};
 
 pub struct UserConfig {
@@ -46,7 +46,7 @@ impl UserConfig {
         let document = Document::read(path)?;
         let mut config = typed(&document)?;
         let mut report = Report::new(&document);
-        check_keys(&mut config, &mut report);
+        check_users(&mut config, &mut report);
         let mut claims = storage(&document.root, &mut report);
         claims.extend(units(&document.root, &mut report));
         let mut seen = BTreeSet::new();
@@ -160,12 +160,14 @@ fn list<'a>(
     items(root.get(section), section, key)
 }
 
-/// Mends those that can be mended.
-fn check_keys(config: &mut Json, report: &mut Report) {
+/// It mends the keys that can be mended.
+fn check_users(config: &mut Json, report: &mut Report) {
     let users = config
         .pointer_mut("/passwd/users")
         .and_then(Json::as_array_mut);
     for (number, user) in users.into_iter().flatten().enumerate() {
+        let name = user["name"].as_str().unwrap_or_default();
+        report.accept(format!("passwd.users.{number}.name"), check_user_name(name));
         let keys = user
             .get_mut("sshAuthorizedKeys")
             .and_then(Json::as_array_mut);

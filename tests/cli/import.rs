@@ -317,6 +317,14 @@ fn faults_name_the_host_and_the_line() {
         ),
         ("[server]\n:22\n", ["hosts:2:1", "no host", "port"]),
         ("[server][agent]\na\n", ["hosts:1:1", "title", "[NAME]"]),
+        (
+            "```ini\n[server]\n10.0.0.5\n```\n",
+            ["hosts:1:1", "Markdown", "remove"],
+        ),
+        (
+            "server:\n  hosts:\u{a0}a\n",
+            ["hosts:2:3", "no-break space", "replace"],
+        ),
         ("", ["no hosts", "right", "file"]),
     ] {
         assert_has(&with_inventory(text).refused(IMPORT), &parts);

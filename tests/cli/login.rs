@@ -174,3 +174,27 @@ fn only_a_key_or_a_password_is_a_way_in() {
         "nodes: [{name: a, role: server, ip: 10.0.0.10}, {name: b, role: agent, distro: fcos}]";
     assert!(!has_way_in(with_cloud_config(mixed, "password: x")));
 }
+
+#[test]
+fn a_name_that_useradd_refuses_is_refused() {
+    for name in [" ops ", "", "Jo Doe", "-ops", "ops\nroot"] {
+        let users = json!({"users": [{"name": name}]});
+        for project in [
+            with_cloud_config("", &users.to_string()),
+            with_ignition("", json!({"passwd": users})),
+        ] {
+            assert_has(&project.refused("check"), &["own.", "not a user's name"]);
+        }
+    }
+    with_cloud_config("", "users: [{name: Jo.Doe}, {name: _svc-1$}]").ok("check");
+}
+
+#[test]
+fn a_file_of_keys_may_have_any_line_ends() {
+    let project = Project::empty();
+    let render = |end: &str| {
+        project.write("keys", ["# Ours", ED25519_KEY, "", RSA_KEY].join(end));
+        project.ok("render --distro debian12 --provider metal --ssh-key keys")
+    };
+    assert!(render("\r") == render("\n") && render("\r\n") == render("\n"));
+}

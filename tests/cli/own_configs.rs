@@ -226,3 +226,38 @@ fn a_root_on_lvm_grows_unless_the_user_tells_cloud_init_not_to_grow_the_root() {
         assert_eq!(program.contains("lvextend"), grows, "{own}");
     }
 }
+
+#[test]
+fn indentation_with_no_break_spaces_is_refused() {
+    let project = with_cloud_config("", "ntp:\n\u{a0}\u{a0}enabled: true");
+    assert_has(
+        &project.refused("check"),
+        &["own.yaml:2:", "no-break space"],
+    );
+}
+
+#[test]
+fn an_object_that_kubectl_cannot_apply_is_warned_of() {
+    let said = |object: &str| {
+        let project = Project::new("distro: debian12\nprovider: metal\nmanifests: [own.yaml]");
+        project.write("own.yaml", object).messages("check")
+    };
+    for (object, cause) in [
+        ("{apiVersion: v1, kind: Namespace}", "metadata.name"),
+        (
+            "{apiVersion: v1, kind: Pod, metadata: {generateName: a-}}",
+            "metadata.name",
+        ),
+        (
+            "{apiVersion: v1, kind: namespace, metadata: {name: a}}",
+            "`namespace`",
+        ),
+        (
+            "{apiVersion: v1, kind: Namespace., metadata: {name: a}}",
+            "`Namespace.`",
+        ),
+    ] {
+        assert_has(&said(object), &["own.yaml:1:", cause]);
+    }
+    assert!(!said("{apiVersion: v1, kind: List, items: []}").contains("own.yaml"));
+}

@@ -87,6 +87,20 @@ fn parse_word(text: &str) -> Result<String, Refusal> {
     }
 }
 
+/// By the most lenient rules of useradd. If that fails, Ignition stops the boot, and cloud-init
+/// makes no more users.
+pub fn check_user_name(text: &str) -> Result<(), Refusal> {
+    if is_word(text, 32, "._-$@") && !text.starts_with('-') {
+        Ok(())
+    } else {
+        Err(not_a(
+            "a user's name",
+            text,
+            "use at most 32 letters, digits, `_` and `-`; a full name goes in `gecos`",
+        ))
+    }
+}
+
 /// Absolute, below the root, and the only way to spell it.
 pub fn is_plain_path(text: &str) -> bool {
     text.strip_prefix('/')

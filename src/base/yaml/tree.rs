@@ -44,6 +44,9 @@ pub fn tag_refusal() -> Refusal {
     )
 }
 
+const NO_BREAK_SPACE_HINT: &str =
+    "replace the no-break space here or just above, which comes with text copied from a web page";
+
 impl Clone for Node {
     fn clone(&self) -> Self {
         Self::new((self.line, self.column), self.value.clone())
@@ -73,6 +76,17 @@ impl Node {
 
     pub fn is_null(&self) -> bool {
         matches!(&self.value, Value::Plain(text) if Word::is_null(text))
+    }
+
+    /// YAML takes one for a letter, so it turns indentation into part of a key, and `key: value`
+    /// into one word.
+    pub fn no_break_space(&self) -> Option<Refusal> {
+        match &self.value {
+            Value::Plain(text) if text.starts_with('\u{a0}') || text.contains(":\u{a0}") => Some(
+                Refusal::new("YAML does not read this as it looks", NO_BREAK_SPACE_HINT),
+            ),
+            _ => None,
+        }
     }
 
     pub fn items(&self) -> &[Node] {
@@ -220,7 +234,7 @@ fn syntax_error(text: &str, error: &ScanError) -> (Position, Refusal) {
     let hint = if near(|line| line.starts_with("```")) {
         "remove the Markdown fence, the lines of ```"
     } else if near(|line| line.contains('\u{a0}')) {
-        "replace the no-break space here or just above, which comes with text copied from a web page"
+        NO_BREAK_SPACE_HINT
     } else if near(|line| line.trim_start_matches(' ').starts_with('\t')) {
         "indent with spaces, not tabs"
     } else {

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 
-use crate::base::findings::{Findings, Refusal};
+use crate::base::findings::{Findings, Refusal, unless_secret};
 use crate::base::input;
-use crate::base::yaml::{Document, Report};
+use crate::base::values::is_word;
+use crate::base::yaml::{Document, Node, Report};
 use crate::cluster::Cluster;
 use crate::config::manifests::Manifest;
 use crate::engine::{self, Engine};
@@ -27,9 +28,9 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Vec<File> {
             input::read_text(&path)
         };
         let text = report.accept(at, text)?;
-        report
-            .include(check(&path.display().to_string(), &text))
-            .map(|()| File::private(text))
+        let warnings = report.include(check(&path.display().to_string(), &text))?;
+        report.findings.extend(warnings);
+        Some(File::private(text))
     };
     cluster
         .config
@@ -40,7 +41,8 @@ pub fn read(cluster: &Cluster, report: &mut Report) -> Vec<File> {
         .collect()
 }
 
-fn check(file: &str, text: &str) -> Result<(), Findings> {
+/// Gives the warnings.
+fn check(file: &str, text: &str) -> Result<Findings, Findings> {
     let documents = Document::parse_all(Some(file), text)?;
     if documents.is_empty() {
         return Err(Refusal::new(
@@ -49,19 +51,34 @@ fn check(file: &str, text: &str) -> Result<(), Findings> {
         )
         .into());
     }
-    match documents.iter().find(|document| {
-        document
-            .root
-            .get("apiVersion")
-            .and(document.root.get("kind"))
-            .is_none()
-    }) {
-        Some(document) => Err(document.refuse(
+    let mut findings = Findings::default();
+    for document in &documents {
+        let mut report = Report::new(document);
+        check_object(&document.root, &mut report);
+        findings.extend(report.findings);
+    }
+    findings.into_result()
+}
+
+fn check_object(object: &Node, report: &mut Report) {
+    let text = |path| object.at(path).and_then(Node::text_unless_null);
+    let (Some(_), Some(kind)) = (text("apiVersion"), text("kind")) else {
+        return report.error(
             "",
             "this is not a Kubernetes object",
             "give it `apiVersion` and `kind`",
-        )),
-        None => Ok(()),
+        );
+    };
+    if !is_word(kind, 63, "-") || !kind.starts_with(char::is_uppercase) {
+        let message = format!("{} does not look like a kind", unless_secret(kind));
+        report.warn("kind", message, "write it like `ConfigMap`");
+    }
+    if text("metadata.name").is_none() && !kind.ends_with("List") {
+        report.warn(
+            "metadata",
+            "the first server cannot apply an object that has no name",
+            "give it `metadata.name`",
+        );
     }
 }
 

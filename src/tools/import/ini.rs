@@ -31,6 +31,13 @@ pub fn read(inventory: &mut Inventory, file: &str, text: &str) -> Result<(), Fin
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;
         }
+        if line.starts_with("```") {
+            return Err(refuse(
+                &place,
+                "this is a Markdown fence",
+                "remove the lines of ```",
+            ));
+        }
         if let Some(title) = without_comment(line)
             .strip_prefix('[')
             .and_then(|rest| rest.strip_suffix(']'))

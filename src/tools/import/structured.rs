@@ -118,6 +118,12 @@ pub fn to_json(node: &Node) -> Json {
 }
 
 fn entries<'a>(document: &Document, node: &'a Node) -> Result<&'a [(Node, Node)], Findings> {
+    let keys = node.entries().iter().map(|(key, _)| key);
+    for word in keys.chain([node]) {
+        if let Some(why) = word.no_break_space() {
+            return Err(refuse(&place(document, word), why.message, why.hint));
+        }
+    }
     match node.value {
         Value::Map(_) => Ok(node.entries()),
         _ if node.is_null() => Ok(&[]),

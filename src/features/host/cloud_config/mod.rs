@@ -274,6 +274,9 @@ fn as_cloud_init_reads(node: &Node, at: &str, report: &mut Report) -> Json {
             .iter()
             .map(|(key, value)| {
                 let at = child(key.text().unwrap_or_default());
+                if let Some(refusal) = key.no_break_space() {
+                    report.error(&at, refusal.message, refusal.hint);
+                }
                 (typed::key(key), as_cloud_init_reads(value, &at, report))
             })
             .collect(),

@@ -7,7 +7,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::base::values::SshKey;
+use crate::base::values::{SshKey, check_user_name};
 use crate::base::yaml::{Map, Report, typed};
 use crate::catalog::profile::Profile;
 use crate::catalog::provider::Provider;
@@ -38,6 +38,10 @@ fn check_user(user: &mut Map, at: &str, report: &mut Report) {
         let at = format!("{at}.{key}");
         match key.replace('-', "_").as_str() {
             KEYS => check_keys(value, &at, report),
+            "name" => {
+                let checked = value.as_str().map_or(Ok(()), check_user_name);
+                report.accept(at, checked);
+            }
             "expiredate" if value.is_string() && !typed::is_text(value) => report.warn(
                 at,
                 "cloud-init ignores a date that is not text, so this account would never expire",
