@@ -1,5 +1,8 @@
 //! Where machines run: how much user-data each place takes, counted as it counts.
 
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -83,6 +86,28 @@ impl Provider {
     pub fn is_public_cloud(self) -> bool {
         use Provider::{Aws, Azure, Digitalocean, Gcp, Hetzner, Oci};
         matches!(self, Aws | Oci | Gcp | Azure | Hetzner | Digitalocean)
+    }
+
+    /// Whether the cloud keeps this address of the subnet for itself.
+    pub fn keeps(self, ip: Ipv4Addr, subnet: Ipv4Net) -> bool {
+        let (at_start, at_end) = match self {
+            Self::Aws | Self::Azure => (4, 1),
+            Self::Gcp => (2, 2),
+            Self::Oci | Self::Hetzner | Self::Digitalocean | Self::Openstack => (2, 1),
+            _ => return false,
+        };
+        subnet.prefix_len() <= 30
+            && (ip.to_bits() - subnet.network().to_bits() < at_start
+                || subnet.broadcast().to_bits() - ip.to_bits() < at_end)
+    }
+
+    /// The shortest prefix that a subnet can have, where that is known.
+    pub fn widest_subnet(self) -> Option<u8> {
+        match self {
+            Self::Aws | Self::Oci => Some(16),
+            Self::Azure | Self::Gcp => Some(8),
+            _ => None,
+        }
     }
 
     /// Whether its Terraform module can keep the payloads.

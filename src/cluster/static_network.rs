@@ -10,7 +10,6 @@ use super::{Cluster, Machine};
 use crate::base::values::Mac;
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Format, Profile};
-use crate::catalog::provider::Provider;
 use crate::config::netplan::Source;
 use crate::network::{Interface, Kind, Model, Route};
 
@@ -136,15 +135,12 @@ fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> Opti
 }
 
 fn check_place(cluster: &Cluster, machine: &Machine, model: &Model, report: &mut Report) {
-    use Provider::{Aws, Azure, Digitalocean, Gcp, Hetzner, Oci};
     let (name, at, provider) = (
         &machine.name,
         format!("{}.network", machine.at),
         cluster.config.provider,
     );
-    if machine.profile.format == Format::CloudInit
-        && matches!(provider, Aws | Oci | Gcp | Azure | Hetzner | Digitalocean)
-    {
+    if machine.profile.format == Format::CloudInit && provider.is_public_cloud() {
         let message = format!(
             "provider `{provider}` delivers only user-data, which cannot carry the network of `{name}`"
         );

@@ -11,7 +11,6 @@ use ipnet::Ipv4Net;
 
 use super::table::{Entry, Kind};
 use crate::base::yaml::Report;
-use crate::catalog::provider::Provider;
 use crate::cluster::Cluster;
 
 struct Networks(BTreeSet<Ipv4Net>);
@@ -130,19 +129,6 @@ fn check_ends(entry: &Entry, ip: Ipv4Addr, subnet: Ipv4Net, is_certain: bool, re
     }
 }
 
-/// How many addresses a cloud keeps at the start and at the end of a subnet, and the shortest
-/// prefix that a subnet can have, where the first of them is always kept.
-fn kept_by(provider: Provider) -> Option<(u32, u32, Option<u8>)> {
-    match provider {
-        Provider::Aws => Some((4, 1, Some(16))),
-        Provider::Azure => Some((4, 1, Some(8))),
-        Provider::Gcp => Some((2, 2, Some(8))),
-        Provider::Oci => Some((2, 1, Some(16))),
-        Provider::Hetzner | Provider::Digitalocean | Provider::Openstack => Some((2, 1, None)),
-        _ => None,
-    }
-}
-
 /// Reports it if so.
 fn is_kept(
     cluster: &Cluster,
@@ -152,24 +138,19 @@ fn is_kept(
     report: &mut Report,
 ) -> bool {
     let provider = cluster.config.provider;
-    let Some((first, last, widest)) = kept_by(provider) else {
-        return false;
-    };
-    let is_kept_in = |subnet: Ipv4Net| {
-        ip.to_bits() - subnet.network().to_bits() < first
-            || subnet.broadcast().to_bits() - ip.to_bits() < last
-    };
     // The cloud's own name server and gateway are among those that it keeps.
     let is_taken = matches!(
         entry.kind,
         Kind::Node | Kind::Interface | Kind::Vip | Kind::Pool
     );
-    if !is_taken || subnet.prefix_len() > 30 || !is_kept_in(subnet) {
+    if !is_taken || !provider.keeps(ip, subnet) {
         return false;
     }
     let message = format!("`{provider}` keeps {ip} for itself in the subnet {subnet}");
     // What is kept in the widest subnet is kept in any other that holds it.
-    let is_certain = widest.is_some_and(|length| is_kept_in(Ipv4Net::new_assert(ip, length)));
+    let widest = provider.widest_subnet();
+    let is_certain =
+        widest.is_some_and(|length| provider.keeps(ip, Ipv4Net::new_assert(ip, length)));
     if is_certain && entry.kind != Kind::Pool {
         report.error(&entry.at, message, "choose another address");
     } else {

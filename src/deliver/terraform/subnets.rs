@@ -8,8 +8,8 @@ use ipnet::Ipv4Net;
 use crate::base::values::Cidr;
 use crate::cluster::{Cluster, Machine};
 
-/// The widest subnet on AWS and OCI.
-pub const WIDEST: u8 = 16;
+/// Of a subnet that is cut from a wider range. No cloud refuses it.
+const WIDEST: u8 = 16;
 
 pub fn of(cluster: &Cluster, before: &[Cidr]) -> Vec<Cidr> {
     let mut subnets = Vec::new();

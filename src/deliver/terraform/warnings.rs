@@ -11,11 +11,8 @@ const RANGES: &str = "network.node_cidrs";
 
 pub fn of(cluster: &Cluster, layout: &Layout) -> Findings {
     let (cloud, mut report) = (cluster.config.provider, Report::new(&cluster.document));
-    let lengths = match cloud {
-        Provider::Aws => subnets::WIDEST..=28,
-        Provider::Oci => subnets::WIDEST..=30,
-        _ => 1..=30,
-    };
+    let narrowest = if cloud == Provider::Aws { 28 } else { 30 };
+    let lengths = cloud.widest_subnet().unwrap_or(1)..=narrowest;
     for subnet in &layout.subnets {
         if !lengths.contains(&subnet.prefix_len()) {
             let hint = format!(
@@ -29,6 +26,19 @@ pub fn of(cluster: &Cluster, layout: &Layout) -> Findings {
     }
     for machine in &cluster.machines {
         let subnet = layout.place_of(machine).subnet;
+        // The cluster's rules know only the subnets that are among `node_cidrs`.
+        if let Some(ip) = machine.ip
+            && !cluster.node_cidrs.contains(&subnet)
+            && cloud.keeps(*ip, *subnet)
+        {
+            let message =
+                format!("`{cloud}` keeps {ip} for itself in the module's subnet {subnet}");
+            report.warn(
+                format!("{}.ip", machine.at),
+                message,
+                "choose another address",
+            );
+        }
         if machine.ip.is_none() && !subnets::is_trusted(cluster, &subnet) {
             let message = format!(
                 "`{}` may get any address of its subnet {subnet}, and the nodes admit only some",

@@ -173,6 +173,17 @@ fn a_wider_range_keeps_each_subnet_and_adds_those_that_nodes_need() {
 }
 
 #[test]
+fn a_subnet_that_is_cut_from_a_wider_range_has_reserved_addresses_too() {
+    let project = written("aws");
+    edit(&project, "10.0.0.0/24", "10.0.0.0/16");
+    add_agent(&project, "low", "10.0.1.2");
+    assert_has(
+        &project.messages(WRITE),
+        &["keeps 10.0.1.2 for itself in the module's subnet 10.0.1.0/24"],
+    );
+}
+
+#[test]
 fn a_narrower_range_or_another_first_server_moves_nothing() {
     let project = written("aws");
     edit(&project, "10.0.0.0/24", "10.0.0.0/25, 9.0.0.0/24");
