@@ -90,6 +90,7 @@ fn a_missing_qemu_is_named_with_its_package() {
     assert_has(
         &error("arm64"),
         &[
+            "images for x86_64 only",
             "qemu-system-aarch64 is not installed",
             "package qemu-system-arm ",
         ],

@@ -428,8 +428,10 @@ fn services_and_variants_that_cannot_come_up_are_refused() {
 #[test]
 fn settings_that_may_not_work_are_warned_of() {
     let oidc = "cozystack: {root_host: a.example, ingress: true, oidc: true, issuer: selfsigned}";
+    let shared = "registries: {embedded: true, auth: {private: {username: a, password: b}}}";
     let mapped = "  - {name: a, role: agent, data_disks: [/dev/mapper/mpatha]}";
     let cases = [
+        (cluster(0, shared), "those that need a login included"),
         (cluster(3, oidc), "will not trust Keycloak"),
         (cluster(3, mapped), "filter hides /dev/mapper/mpatha"),
         (

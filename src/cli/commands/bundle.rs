@@ -59,6 +59,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 
     let mut items = Items::new();
     for &architecture in &args.arch {
+        architecture.warn_unless_supported();
         items.extend(bundle::items(&project.config, &lock, architecture)?);
     }
     let files = bundle::download(&project, items, &downloader)?;

@@ -48,6 +48,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             "boot the vendor's image as it is; for a closed network use `cozybake bundle`, with `iso` or `serve`",
         ));
     }
+    args.options.arch.warn_unless_supported();
     let format = args.format.or(Format::of(&args.output)).ok_or_else(|| {
         bad_input(
             "the output's name does not say its format",

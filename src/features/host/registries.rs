@@ -40,6 +40,13 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
             hint,
         );
     }
+    if settings.embedded && !settings.auth.is_empty() {
+        report.warn(
+            "registries.embedded",
+            "any node can take any image from another, those that need a login included",
+            "remove it, unless every node and its pods may have those images",
+        );
+    }
     let serves = |host: &str, is_named_only: bool| {
         let mirrors = settings
             .mirrors

@@ -155,7 +155,7 @@ fn check_reach(cluster: &Cluster, machine: &Machine, report: &mut Report) {
             report.warn(
                 format!("{}.data_disks.{index}", machine.at),
                 format!("cozybake's LVM filter hides {disk}, as it does every mapped device"),
-                "admit it with a `global_filter` in /etc/lvm/lvmlocal.conf",
+                "write /etc/lvm/lvmlocal.conf in `host.files`, with a `global_filter` followed by `# cozybake`",
             );
         }
     }

@@ -195,7 +195,10 @@ fn a_bundle_is_the_same_bytes_every_time_and_needs_no_server_once_cached() {
     assert_eq!(names.collect::<Vec<_>>(), NAMES);
     assert_has(
         &site.project.refused("bundle --arch arm64 -o arm"),
-        &["the lock has no k3s-airgap-images-arm64.tar.zst"],
+        &[
+            "images for x86_64 only",
+            "the lock has no k3s-airgap-images-arm64.tar.zst",
+        ],
     );
     assert_has(
         &site.project.refused("bundle -o cozybake.yaml"),
