@@ -22,10 +22,8 @@ fn as_the_reader_does(schema: &mut Schema) {
     if schema.get("additionalProperties") == Some(&json!(false))
         && schema.get("properties").is_some()
     {
-        schema.insert(
-            "patternProperties".into(),
-            json!({"^x-": {"description": "A place for YAML anchors."}}),
-        );
+        let patterns = schema.ensure_object().entry("patternProperties");
+        patterns.or_insert(json!({}))["^x-"] = json!({"description": "A place for YAML anchors."});
     }
     // Examples, not an enum: spelling is free, and users bring profiles of their own.
     if let Some(distro) = schema.pointer_mut("/properties/distro") {

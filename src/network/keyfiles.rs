@@ -91,7 +91,7 @@ fn keyfile(model: &Model, interface: &Interface) -> String {
             .set("stp", stp)
             .each("priority", *priority)
             .each("forward-delay", *forward_delay),
-        Kind::Named | Kind::ByMac { .. } => &mut file,
+        Kind::Named | Kind::ByMac { .. } | Kind::Other { .. } => &mut file,
     };
     if controller.is_none() {
         family(file.section("ipv4"), interface, true);

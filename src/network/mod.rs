@@ -1,10 +1,12 @@
 //! Static networks: netplan in, one model, and out whatever each system honours.
 
 mod build;
+mod device;
 mod ini;
 mod keyfiles;
 mod model;
 mod netplan;
+mod netplan_rules;
 mod networkd;
 mod rules;
 mod unsupported;
@@ -42,6 +44,20 @@ impl Model {
 
     pub fn check(&self, profile: &Profile, report: &mut Report) {
         rules::check(self, report);
+        if profile.network == NetworkForm::Netplan {
+            return netplan_rules::check(self, profile, report);
+        }
+        for (at, key, _) in self.interfaces.iter().flat_map(Interface::netplans_own) {
+            report.error(
+                at,
+                format!(
+                    "this `{key}` is not supported on {}, which has no netplan",
+                    profile.title
+                ),
+                "remove it, or use Ubuntu or Debian",
+            );
+        }
+        unsupported::warn(self, profile, report);
         for setting in unsupported::in_form(self, profile.network) {
             let message = format!(
                 "{} on {} would drop {}",
@@ -88,6 +104,15 @@ impl Model {
 
     /// OpenStack's network_data.json, which can say less than `network-config`.
     pub fn network_data(&self) -> Result<String> {
+        if let Some((at, key, _)) = self
+            .interfaces
+            .iter()
+            .flat_map(Interface::netplans_own)
+            .next()
+        {
+            let message = format!("a config drive cannot carry `{key}` (at `{at}`)");
+            return Err(bad_input(message, "use the NoCloud layout"));
+        }
         match unsupported::on_config_drive(self).first() {
             Some(setting) => Err(bad_input(
                 format!(

@@ -3,8 +3,10 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use serde_json::Value;
 
 use crate::base::values::Mac;
+use crate::base::yaml::Map;
 use crate::catalog::profile::NetworkForm;
 use crate::config::netplan::bond;
 
@@ -32,6 +34,8 @@ pub struct Interface {
     /// In place of its own.
     pub new_mac: Option<Mac>,
     pub optional: bool,
+    /// What only netplan can honour, in its words.
+    pub more: Map,
 }
 
 #[derive(Default)]
@@ -60,14 +64,21 @@ pub enum Kind {
         priority: Option<u16>,
         forward_delay: Option<u32>,
     },
+    /// A kind that only netplan makes, with the interfaces that it is built on.
+    Other {
+        section: &'static str,
+        below: Vec<String>,
+    },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Route {
     pub to: IpNet,
     pub via: Option<IpAddr>,
     pub metric: Option<u32>,
     pub on_link: bool,
+    /// What only netplan can honour, in its words.
+    pub more: Map,
 }
 
 impl Route {
@@ -77,11 +88,25 @@ impl Route {
             via: Some(gateway),
             metric: None,
             on_link: false,
+            more: Map::new(),
         }
     }
 
     pub fn is_default(&self) -> bool {
         self.to.prefix_len() == 0
+    }
+
+    /// Its routing table, unless that is the main one.
+    pub fn table(&self) -> Option<u64> {
+        const MAIN: u64 = 254;
+        self.more
+            .get("table")?
+            .as_u64()
+            .filter(|table| *table != MAIN)
+    }
+
+    pub fn is_unicast(&self) -> bool {
+        self.more.get("type").is_none_or(|kind| kind == "unicast")
     }
 
     pub fn is_ipv4(&self) -> bool {
@@ -110,7 +135,7 @@ impl Model {
     pub fn has_name_server(&self) -> bool {
         self.interfaces
             .iter()
-            .any(|it| !it.dns.is_empty() || it.dhcp4 || it.dhcp6)
+            .any(|it| !it.dns.is_empty() || it.leases("use-dns") || it.dhcp6)
     }
 
     /// For IPv4.
@@ -150,36 +175,90 @@ impl Interface {
         )
     }
 
+    pub fn is_loopback(&self) -> bool {
+        self.name == "lo"
+    }
+
     /// Whether no other machine is on its link.
     pub fn is_local(&self) -> bool {
-        self.name == "lo"
+        self.is_loopback()
+            || matches!(
+                self.kind,
+                Kind::Other {
+                    section: "dummy-devices" | "virtual-ethernets",
+                    ..
+                }
+            )
             || matches!(&self.kind, Kind::Bridge { members, .. } if members.is_empty())
     }
 
     /// Its name on the machine, if that is known.
     pub fn real_name(&self, form: NetworkForm) -> Option<&str> {
         let renames_all = matches!(form, NetworkForm::V1 | NetworkForm::Wicked);
-        match self.kind {
-            Kind::ByMac {
-                is_renamed: false, ..
-            } if !renames_all => None,
-            Kind::ByPattern(_) => None,
-            _ => Some(&self.name),
+        let by = self.more.get("match");
+        let is_label = match self.kind {
+            Kind::ByMac { is_renamed, .. } => !is_renamed && !renames_all,
+            Kind::ByPattern(_) => true,
+            _ => by.is_some(),
+        };
+        let is_named =
+            self.more.contains_key("set-name") || by.is_some_and(|by| by["name"] == *self.name);
+        if is_label && !is_named {
+            None
+        } else {
+            Some(&self.name)
         }
     }
 
+    /// Whether it takes what this key of `dhcp4-overrides` stands for from DHCP.
+    fn leases(&self, key: &str) -> bool {
+        self.dhcp4
+            && self
+                .more
+                .get("dhcp4-overrides")
+                .is_none_or(|all| all[key] != false)
+    }
+
     /// Of its best IPv4 default route.
-    fn default_metric(&self) -> Option<u32> {
-        const OF_DHCP: u32 = 100;
+    fn default_metric(&self) -> Option<u64> {
+        const OF_DHCP: u64 = 100;
         let defaults = self
             .routes
             .iter()
-            .filter(|route| route.is_default() && route.is_ipv4());
-        let leased = if self.dhcp4 { Some(OF_DHCP) } else { None };
-        defaults
-            .map(|route| route.metric.unwrap_or(0))
-            .chain(leased)
-            .min()
+            .filter(|route| route.is_default() && route.is_ipv4() && route.table().is_none());
+        let mut metrics: Vec<_> = defaults
+            .map(|route| route.metric.unwrap_or(0).into())
+            .collect();
+        if self.leases("use-routes") {
+            let given = self
+                .more
+                .get("dhcp4-overrides")
+                .and_then(|all| all["route-metric"].as_u64());
+            metrics.push(given.unwrap_or(OF_DHCP));
+        }
+        metrics.into_iter().min()
+    }
+
+    /// Each setting that only netplan can honour: its dotted path, its key and its value.
+    pub fn netplans_own(&self) -> Vec<(String, &str, Value)> {
+        if let Kind::Other { section, .. } = self.kind {
+            return vec![(self.at.clone(), section, self.more.clone().into())];
+        }
+        let mut maps = vec![(self.at.clone(), &self.more)];
+        if let Some(Value::Object(parameters)) = self.more.get("parameters") {
+            maps.push((format!("{}.parameters", self.at), parameters));
+        }
+        let routes = self.routes.iter().enumerate();
+        maps.extend(
+            routes.map(|(index, route)| (format!("{}.routes.{index}", self.at), &route.more)),
+        );
+        let mut all = Vec::new();
+        for (at, map) in maps {
+            for (key, value) in map.iter().filter(|(key, _)| *key != "parameters") {
+                all.push((format!("{at}.{key}"), key.as_str(), value.clone()));
+            }
+        }
+        all
     }
 
     pub fn mac(&self) -> Option<&Mac> {
@@ -200,10 +279,10 @@ impl Interface {
 
     /// The interfaces that it is built on.
     pub fn below(&self) -> &[String] {
-        if let Kind::Vlan { link, .. } = &self.kind {
-            std::slice::from_ref(link)
-        } else {
-            self.members()
+        match &self.kind {
+            Kind::Vlan { link, .. } => std::slice::from_ref(link),
+            Kind::Other { below, .. } => below,
+            _ => self.members(),
         }
     }
 

@@ -13,6 +13,12 @@ impl Model {
             let (section, own) = of_kind(interface);
             let mut settings = yaml::map(own);
             settings.extend(shared(interface));
+            for (key, value) in interface.more.clone() {
+                match (settings.get_mut(&key), value) {
+                    (Some(Value::Object(ours)), Value::Object(more)) => ours.extend(more),
+                    (_, value) => drop(settings.insert(key, value)),
+                }
+            }
             document.entry(section).or_insert(json!({}))[&interface.name] = settings.into();
         }
         document
@@ -21,6 +27,7 @@ impl Model {
 
 fn of_kind(interface: &Interface) -> (&'static str, Value) {
     match &interface.kind {
+        Kind::Other { section, .. } => (section, json!({})),
         Kind::Named => ("ethernets", json!({})),
         Kind::ByMac { mac, is_renamed } => {
             let name = if *is_renamed {
@@ -70,6 +77,10 @@ fn shared(interface: &Interface) -> Map {
         "macaddress": interface.new_mac,
         "optional": yaml::only_if_true(interface.optional),
     }));
+    // A VRF does not take the key in every version.
+    if matches!(interface.kind, Kind::Other { .. }) && !interface.dhcp4 {
+        settings.shift_remove("dhcp4");
+    }
     if interface.no_link_local {
         settings.insert("link-local".into(), json!([]));
     }
@@ -78,11 +89,13 @@ fn shared(interface: &Interface) -> Map {
 
 /// Never `to: default`, on which cloud-init fails if the image turns out to have no netplan.
 fn route(route: &Route) -> Map {
-    yaml::map(json!({
+    let mut settings = yaml::map(json!({
         "to": route.to,
         "via": route.via,
-        "scope": if route.via.is_none() { Some("link") } else { None },
+        "scope": if route.via.is_none() && route.is_unicast() { Some("link") } else { None },
         "metric": route.metric,
         "on-link": yaml::only_if_true(route.on_link),
-    }))
+    }));
+    settings.extend(route.more.clone());
+    settings
 }

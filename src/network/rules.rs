@@ -12,7 +12,7 @@ use crate::base::yaml::Report;
 pub(super) fn check(model: &Model, report: &mut Report) {
     let mut owners = HashMap::new();
     for interface in &model.interfaces {
-        for claim in claims(interface) {
+        for claim in claims(model, interface) {
             if let Some(first) = owners.insert(claim.clone(), &interface.name) {
                 let message = format!("{claim} is used twice: `{first}` has it already");
                 report.error(
@@ -28,7 +28,7 @@ pub(super) fn check(model: &Model, report: &mut Report) {
 }
 
 /// What only one interface can have.
-fn claims(interface: &Interface) -> Vec<String> {
+fn claims(model: &Model, interface: &Interface) -> Vec<String> {
     let mut claims: Vec<_> = interface
         .members()
         .iter()
@@ -41,14 +41,19 @@ fn claims(interface: &Interface) -> Vec<String> {
         .map(IpNet::addr)
         .filter(|ip| !is_link_local(*ip));
     claims.extend(addresses.map(|ip| format!("the address {ip}")));
-    let defaults = interface.routes.iter().filter(|route| route.is_default());
-    claims.extend(defaults.map(|route| {
-        format!(
-            "the route to {} with metric {}",
-            route.to,
-            route.metric.unwrap_or(0)
-        )
-    }));
+    let is_its_vrf = |other: &Interface| matches!(&other.kind, Kind::Other { section: "vrfs", below } if below.contains(&interface.name));
+    if !model.interfaces.iter().any(is_its_vrf) {
+        for route in interface.routes.iter().filter(|route| route.is_default()) {
+            let table = route
+                .table()
+                .map_or(String::new(), |table| format!(" in table {table}"));
+            claims.push(format!(
+                "the route to {}{table} with metric {}",
+                route.to,
+                route.metric.unwrap_or(0)
+            ));
+        }
+    }
     if let Kind::Vlan { id, link } = &interface.kind {
         claims.push(format!("VLAN {id} on `{link}`"));
     }
@@ -67,7 +72,9 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
             members,
             parameters,
         } => {
-            if members.is_empty() || !below().all(Interface::is_ethernet) {
+            if members.is_empty()
+                || !below().all(|it| it.is_ethernet() || matches!(it.kind, Kind::Other { .. }))
+            {
                 report.error(
                     format!("{at}.interfaces"),
                     "a bond needs members, all ethernets",
@@ -132,6 +139,15 @@ fn stacking(model: &Model, interface: &Interface, report: &mut Report) {
             }
         }
         _ => {}
+    }
+    if interface.is_loopback()
+        && (interface.dhcp4 || interface.dhcp6 || model.controller_of(interface).is_some())
+    {
+        report.error(
+            at,
+            "the loopback interface leads to no other machine",
+            "give it only addresses",
+        );
     }
     if interface.mtu.is_some_and(|mtu| mtu < 1280) {
         report.error(
@@ -210,6 +226,15 @@ fn addressing(interface: &Interface, report: &mut Report) {
     for (index, route) in interface.routes.iter().enumerate() {
         let at = format!("{at}.routes.{index}");
         match route.via {
+            // A VRF's routes leave through its members.
+            _ if !route.is_unicast()
+                || matches!(
+                    interface.kind,
+                    Kind::Other {
+                        section: "vrfs",
+                        ..
+                    }
+                ) => {}
             _ if !interface.speaks(route.is_ipv4()) => {
                 report.error(
                     at,

@@ -2,7 +2,9 @@
 
 use super::model::{Interface, Kind, Model};
 use super::rules::inherited_mtu;
-use crate::catalog::profile::NetworkForm;
+use crate::base::yaml::Report;
+use crate::catalog::profile::{NetworkForm, Profile};
+use crate::config::netplan::InterfaceName;
 
 pub struct Unsupported {
     /// A dotted path in the user's file.
@@ -38,6 +40,40 @@ pub(super) fn in_form(model: &Model, form: NetworkForm) -> Vec<Unsupported> {
     })
 }
 
+/// What cloud-init's version 1 does otherwise than the file says, with little harm or none.
+pub(super) fn warn(model: &Model, profile: &Profile, report: &mut Report) {
+    let (form, title) = (profile.network, &profile.title);
+    if !matches!(form, NetworkForm::V1 | NetworkForm::Wicked) {
+        return;
+    }
+    for interface in &model.interfaces {
+        let Interface { name, at, .. } = interface;
+        let is_idle =
+            interface.is_ethernet() && !interface.speaks(true) && !interface.speaks(false);
+        if form == NetworkForm::V1 && is_idle && model.controller_of(interface).is_none() {
+            report.warn(
+                at,
+                format!("under NetworkManager on {title}, `{name}` still tries DHCP"),
+                "make sure that no DHCP server answers on its untagged link",
+            );
+        }
+        if form == NetworkForm::Wicked && !interface.routes.is_empty() {
+            report.warn(
+                format!("{at}.routes"),
+                format!("on {title}, routes depend on SUSE's build of cloud-init, as upstream's writes none"),
+                "check `ip route` on the first machine, or use DHCP",
+            );
+        }
+        if interface.optional {
+            report.warn(
+                format!("{at}.optional"),
+                format!("`optional` has no effect on {title}"),
+                "remove it",
+            );
+        }
+    }
+}
+
 pub(super) fn on_config_drive(model: &Model) -> Vec<Unsupported> {
     found(model, |interface| {
         let hint = "use the NoCloud layout";
@@ -64,6 +100,15 @@ pub(super) fn on_config_drive(model: &Model) -> Vec<Unsupported> {
         ];
         [version_1(model, interface), own].concat()
     })
+}
+
+fn loopback(interface: &Interface) -> Rule {
+    (
+        "addresses",
+        interface.is_loopback(),
+        "the settings of the loopback interface",
+        "put its addresses on another interface",
+    )
 }
 
 /// NetworkManager keeps name servers with the addresses of their family.
@@ -101,6 +146,12 @@ fn version_1(model: &Model, interface: &Interface) -> Vec<Rule> {
             matches!(kind, Kind::ByPattern(_)),
             "a name pattern",
             "match by `macaddress`, or use the name",
+        ),
+        (
+            "match",
+            interface.name.parse::<InterfaceName>().is_err(),
+            "an ethernet whose key is too long to become its name",
+            "use at most 15 characters",
         ),
         (
             "routes",
@@ -145,6 +196,7 @@ fn version_1(model: &Model, interface: &Interface) -> Vec<Rule> {
             "remove it",
         ),
         dns_family(interface),
+        loopback(interface),
     ]
 }
 
@@ -196,5 +248,6 @@ fn keyfiles(model: &Model, interface: &Interface) -> Vec<Rule> {
             "remove it",
         ),
         dns_family(interface),
+        loopback(interface),
     ]
 }

@@ -317,7 +317,7 @@ fn a_network_that_could_not_come_up_is_refused_with_its_place() {
             eth0("nameservers: {search: [\"a\\nb=c\"]}", ""),
             "not a domain",
         ),
-        (eth0("", "wifis: {}"), "`wifis`"),
+        (eth0("", "modems: {}"), "not supported"),
         (
             "version: 1\nconfig: [{type: physical}]".into(),
             "not netplan version 2",

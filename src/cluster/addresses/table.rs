@@ -232,7 +232,9 @@ impl Table<'_> {
         }
         for route in &interface.routes {
             self.add_one(Kind::Gateway, at("routes"), route.via.and_then(ipv4));
-            self.add_network(Kind::Route, at("routes"), route.to);
+            if route.table().is_none() {
+                self.add_network(Kind::Route, at("routes"), route.to);
+            }
         }
         for server in &interface.dns {
             self.add_one(NAME_SERVER, at("nameservers"), ipv4(*server));

@@ -4,50 +4,56 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{InterfaceName, Milliseconds};
+use super::more::{ArpTargets, ArpValidate};
+use super::values::Seconds;
+use super::{InterfaceId, Milliseconds};
 use crate::base::values::Address;
 
-#[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-#[schemars(rename = "BondParameters")]
-pub struct Parameters {
-    /// Default: `balance-rr`.
-    pub mode: Option<Mode>,
-    /// For `802.3ad`.
-    pub lacp_rate: Option<LacpRate>,
-    /// For `802.3ad`.
-    pub ad_select: Option<AdSelect>,
-    /// For `802.3ad`: how many members must be up.
-    pub min_links: Option<u16>,
-    /// What spreads the traffic.
-    pub transmit_hash_policy: Option<HashPolicy>,
-    /// In milliseconds.
-    pub mii_monitor_interval: Option<Milliseconds>,
-    /// In milliseconds.
-    pub up_delay: Option<Milliseconds>,
-    /// In milliseconds.
-    pub down_delay: Option<Milliseconds>,
-    /// In milliseconds.
-    pub arp_interval: Option<Milliseconds>,
-    /// Whom `arp-interval` asks.
-    pub arp_ip_targets: Vec<Address>,
-    /// For `active-backup`: the member to prefer.
-    pub primary: Option<InterfaceName>,
-    /// When `primary` takes over again.
-    pub primary_reselect_policy: Option<Reselect>,
-    /// For `active-backup`.
-    pub fail_over_mac_policy: Option<FailOverMac>,
-    /// How many announcements follow a failover.
-    pub gratuitous_arp: Option<u8>,
-}
-
-macro_rules! words {
-    ($($name:ident: $($variant:ident $word:literal),+;)+) => {$(
-        #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
-        pub enum $name {
-            $(#[serde(rename = $word)] $variant),+
-        }
-    )+};
+with_more! {
+    #[derive(Clone, Default, Deserialize, Serialize, JsonSchema)]
+    #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+    #[schemars(rename = "BondParameters")]
+    pub struct Parameters {
+        /// Default: `balance-rr`.
+        pub mode: Option<Mode>,
+        /// For `802.3ad`.
+        pub lacp_rate: Option<LacpRate>,
+        /// For `802.3ad`.
+        pub ad_select: Option<AdSelect>,
+        /// For `802.3ad`: how many members must be up.
+        pub min_links: Option<u16>,
+        /// What spreads the traffic.
+        pub transmit_hash_policy: Option<HashPolicy>,
+        /// In milliseconds.
+        pub mii_monitor_interval: Option<Milliseconds>,
+        /// In milliseconds.
+        pub up_delay: Option<Milliseconds>,
+        /// In milliseconds.
+        pub down_delay: Option<Milliseconds>,
+        /// In milliseconds.
+        pub arp_interval: Option<Milliseconds>,
+        /// Whom `arp-interval` asks.
+        pub arp_ip_targets: Vec<Address>,
+        /// For `active-backup`, `balance-tlb` and `balance-alb`: the member to prefer.
+        pub primary: Option<InterfaceId>,
+        /// When `primary` takes over again.
+        pub primary_reselect_policy: Option<Reselect>,
+        /// For `active-backup`.
+        pub fail_over_mac_policy: Option<FailOverMac>,
+        /// How many announcements follow a failover.
+        #[serde(alias = "gratuitious-arp")]
+        pub gratuitous_arp: Option<u8>,
+    }
+    more {
+        all_members_active: bool,
+        all_slaves_active: bool,
+        arp_all_targets: ArpTargets,
+        arp_validate: ArpValidate,
+        learn_packet_interval: Seconds,
+        packets_per_member: u16,
+        packets_per_slave: u16,
+        resend_igmp: u8,
+    }
 }
 
 words! {
@@ -150,7 +156,8 @@ impl Parameters {
             ),
             (
                 "primary",
-                self.primary.is_some() && self.mode != Some(Mode::ActiveBackup),
+                self.primary.is_some()
+                    && !matches!(self.mode, Some(Mode::ActiveBackup | Mode::Tlb | Mode::Alb)),
                 "`mode: active-backup`",
             ),
             (

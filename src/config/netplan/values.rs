@@ -7,7 +7,17 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{is_dns_name, is_name, is_word, not_a};
+use crate::base::values::{Mac, is_dns_name, is_name, is_word, not_a};
+
+/// Declares enums that are written as words.
+macro_rules! words {
+    ($($name:ident: $($variant:ident $word:literal),+;)+) => {$(
+        #[derive(Clone, Copy, PartialEq, Deserialize, Serialize, JsonSchema)]
+        pub enum $name {
+            $(#[serde(rename = $word)] $variant),+
+        }
+    )+};
+}
 
 checked!(
     /// At most 15 letters, digits, `-`, `_` and `.`.
@@ -27,12 +37,51 @@ fn parse_interface_name(text: &str) -> Result<String, Refusal> {
 }
 
 checked!(
-    /// An interface name, in which `*` and `?` stand for any characters.
+    /// An interface's name, or a label for an ethernet that `match` finds.
+    InterfaceId(String) = parse_interface_id
+);
+
+fn parse_interface_id(text: &str) -> Result<String, Refusal> {
+    if is_name(text, 64, "-_.") {
+        Ok(text.into())
+    } else {
+        parse_interface_name(text)
+    }
+}
+
+checked!(
+    /// A MAC address. Netplan also takes InfiniBand's, of 20 bytes.
+    HardwareAddress(String) = parse_hardware_address
+);
+
+fn parse_hardware_address(text: &str) -> Result<String, Refusal> {
+    let is_byte = |pair: &str| pair.len() == 2 && hex::decode(pair).is_ok();
+    if text.split(':').count() == 20 && text.split(':').all(is_byte) {
+        Ok(text.to_lowercase())
+    } else {
+        Ok(text.parse::<Mac>()?.0)
+    }
+}
+
+checked!(
+    /// A MAC address. Netplan also takes `permanent` and `random`.
+    NewAddress(String) = parse_new_address
+);
+
+fn parse_new_address(text: &str) -> Result<String, Refusal> {
+    match text {
+        "permanent" | "random" => Ok(text.into()),
+        _ => parse_hardware_address(text),
+    }
+}
+
+checked!(
+    /// An interface name, in which `*`, `?` and `[0-9]` work as in the shell.
     NamePattern(String) = parse_name_pattern
 );
 
 fn parse_name_pattern(text: &str) -> Result<String, Refusal> {
-    if is_word(text, 15, "-_.*?") {
+    if is_word(text, 64, "-_.*?[]") {
         Ok(text.into())
     } else {
         Err(not_a(
@@ -97,13 +146,16 @@ fn parse_destination(text: &str) -> Result<String, Refusal> {
 }
 
 checked!(
-    /// A DNS domain.
+    /// A DNS domain. For netplan, one that starts with `~` only chooses the server.
     Domain(String) = parse_domain
 );
 
 fn parse_domain(text: &str) -> Result<String, Refusal> {
+    if text == "~." {
+        return Ok(text.into());
+    }
     let domain = text.trim_end_matches('.').to_lowercase();
-    if is_dns_name(&domain) {
+    if is_dns_name(domain.strip_prefix('~').unwrap_or(&domain)) {
         return Ok(domain);
     }
     Err(not_a(

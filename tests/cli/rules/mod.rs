@@ -3,6 +3,7 @@
 
 mod addresses;
 mod machines;
+mod netplan;
 mod settings;
 
 use crate::common::{ED25519_KEY, FOUR_NODES, Project};

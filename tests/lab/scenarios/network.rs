@@ -1,4 +1,4 @@
-//! Static networks, judged by cloud-init's own converter and by the programs that bring them up.
+//! Static networks, judged by cloud-init's own converter, by netplan, and by the programs that bring them up.
 
 use cozybake_lab::{Guest, Hardware, Image, Lab, lab_file};
 
@@ -118,6 +118,63 @@ fn bond_options_and_routes_survive_cloud_inits_converter() {
             grep -q LACPTransmitRate=fast "$ROOT"/run/systemd/network/*bond0.netdev"#,
             netplan.display()
         ));
+    }
+}
+
+/// Each line of the file `netplan-cases` is more of a network, in flow style. Netplan is the judge
+/// of whether it is valid, and of whether it means the same after cozybake has written it again.
+#[test]
+fn netplan_and_check_agree_on_what_only_netplan_reads() {
+    let lab = Lab::new();
+    lab.sh(&format!(
+        "echo 'distro: debian12' >cozybake.yaml; cozybake secrets new; cp {} .",
+        lab_file("scenarios/netplan-cases").display()
+    ));
+    for (distro, image) in [
+        ("debian12", Image::debian12()),
+        ("debian13", Image::debian13()),
+    ] {
+        lab.write(
+            "cozybake.yaml",
+            format!("distro: {distro}\nprovider: metal\nnodes: [{{name: n, role: server, ip: 10.0.0.10, network: net.yaml}}]"),
+        );
+        lab.sh(&format!(
+            r#"number=0
+            grep '^[a-z]' netplan-cases | while IFS='|' read -r ethernets sections; do
+                case={distro}/$((++number)); mkdir -p "$case"/{{theirs,ours}}/etc/netplan
+                echo "network: {{ethernets: {{lan: {{addresses: [10.0.0.10/24]}}, $ethernets}}, $sections}}" >net.yaml
+                install -m600 net.yaml "$case/theirs/etc/netplan/net.yaml"
+                if cozybake render --all -o out 2>"$case/said"; then
+                    sed -e '1inetwork:' -e 's/^/  /' out/n/network-config | install -m600 /dev/stdin "$case/ours/etc/netplan/net.yaml"
+                fi
+            done"#
+        ));
+        let guest = lab.machine(distro).image(image).no_seed().create();
+        let verdicts = guest.offline_sh(&format!(
+            r#"cp -a {} "$ROOT/cases"; mount -t proc proc "$ROOT/proc"; mount --rbind /dev "$ROOT/dev"; cd "$ROOT/cases"
+            generate() {{ chroot "$ROOT" /usr/libexec/netplan/generate --root-dir "/cases/$1" >>"$1.said" 2>&1; }}
+            lines() {{ sed 's,/32$,,' "$1"/run/systemd/network/* | sort -u; }}
+            for case in *; do
+                if [ ! -e "$case/ours/etc/netplan/net.yaml" ]; then
+                    if generate "$case/theirs"; then verdict='only netplan takes it'; else verdict=refused; fi
+                elif ! generate "$case/theirs" || ! generate "$case/ours"; then
+                    verdict='only cozybake takes it'
+                else
+                    lost=$(comm -23 <(lines "$case/theirs") <(lines "$case/ours"))
+                    verdict=${{lost:-taken}}
+                fi
+                echo "$verdict"
+                [[ $verdict = taken || $verdict = refused ]] || cat "$case/theirs/etc/netplan/net.yaml" "$case"/*said
+            done"#,
+            lab.path(distro).display()
+        ));
+        let count = |verdict| verdicts.lines().filter(|line| *line == verdict).count();
+        assert_eq!(
+            count("taken") + count("refused"),
+            verdicts.lines().count(),
+            "on {distro}:\n{verdicts}"
+        );
+        assert!(count("taken") >= 20 && count("refused") >= 20, "{verdicts}");
     }
 }
 
