@@ -4,11 +4,12 @@ use std::num::NonZeroU16;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::releases::{Digests, K3S, Release, Version};
-use super::{Config, Role};
+use super::{Config, Node, Role};
 use crate::base::values::Url;
-use crate::base::yaml::Map;
+use crate::base::yaml::{self, Map};
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -27,7 +28,66 @@ pub struct K3s {
     pub agent_config: Map,
 }
 
+/// The keys that one machine passes on: the cluster's, then its own.
+pub struct PassedOn<'a>([&'a Map; 2]);
+
+/// One value stands for a list of one.
+pub fn items_of(value: &Value) -> &[Value] {
+    value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice)
+}
+
+fn is_true(value: Option<String>) -> bool {
+    value.is_some_and(|text| text == "1" || yaml::as_bool(&text) == Some(true))
+}
+
+impl PassedOn<'_> {
+    pub fn items(&self, key: &str) -> Vec<String> {
+        let entries = self.0.into_iter().flatten();
+        let values = entries.filter(|(written, _)| written.trim_end_matches('+') == key);
+        let items = values.flat_map(|(_, value)| items_of(value));
+        let text_of = |item: &Value| match item {
+            Value::Null => None,
+            Value::String(text) => Some(text.clone()),
+            other => Some(other.to_string()),
+        };
+        items.filter_map(text_of).collect()
+    }
+
+    pub fn value(&self, key: &str) -> Option<String> {
+        self.items(key).pop()
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        is_true(self.value(key))
+    }
+
+    /// The value of one `name=value` among a key's items. A name alone means true.
+    pub fn argument(&self, key: &str, name: &str) -> Option<String> {
+        self.items(key).iter().rev().find_map(|item| {
+            let item = item.trim_start_matches('-');
+            let (written, value) = item.split_once('=').unwrap_or((item, "true"));
+            if written == name {
+                Some(value.to_owned())
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Whether the kubelet is told to insist on its sysctls.
+    pub fn protects_kernel_defaults(&self) -> bool {
+        let key = "protect-kernel-defaults";
+        self.is_on(key) || is_true(self.argument("kubelet-arg", key))
+    }
+}
+
 impl Config {
+    pub fn passed_on<'a>(&'a self, node: &'a Node, role: Role) -> PassedOn<'a> {
+        PassedOn([&self.k3s, &node.k3s].map(|section| section.config_of(role).1))
+    }
+
     /// The mirror of the engine's downloads, with its dotted path.
     pub fn engine_url(&self) -> (&'static str, Option<&Url>) {
         ("k3s.url", self.k3s.url.as_ref())

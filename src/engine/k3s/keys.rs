@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::base::findings::{Refusal, nearest, unless_secret};
 use crate::base::yaml::{self, Map, Report};
 use crate::cluster::logins;
+use crate::config::k3s::items_of;
 use crate::config::{LabelKey, LabelValue, Role, Taint};
 
 const NOT_OPTIONAL: &str = "remove it: Cozystack needs the value that cozybake sets";
@@ -128,20 +129,13 @@ pub(super) fn check(
             let message = format!("`{key}` has no effect, as Cozystack brings its own network");
             report.warn(&at, message, "remove it");
         }
-        for item in items(value) {
+        for item in items_of(value) {
             report.accept(&at, check_item(key, item));
             if let Some(text) = item.as_str().filter(|_| is_among(CREDENTIALS, key)) {
                 logins::check_expanded(text, &at, "this value", report);
             }
         }
     }
-}
-
-/// One value stands for a list of one.
-pub(super) fn items(value: &Value) -> &[Value] {
-    value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 /// A near miss is a typo. Anything else may be newer than this list.

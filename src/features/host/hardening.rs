@@ -30,8 +30,12 @@ const API_SERVER_ARGS: [&str; 4] = [
     "service-account-extend-token-expiration=false",
 ];
 
-fn needs_kernel_defaults(cluster: &Cluster, _: &Machine) -> bool {
-    cluster.config.hardening != Hardening::None
+fn needs_kernel_defaults(cluster: &Cluster, machine: &Machine) -> bool {
+    let config = &cluster.config;
+    config.hardening != Hardening::None
+        || config
+            .passed_on(machine, machine.role)
+            .protects_kernel_defaults()
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
