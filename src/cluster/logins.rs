@@ -36,6 +36,10 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         }
     }
     for (host, login) in &config.registries.auth {
+        if login.password.as_ref().is_some_and(String::is_empty) {
+            let at = format!("registries.auth.{host}.password");
+            report.warn(at, "this password is empty", "give it, or remove the login");
+        }
         for (key, text) in [
             ("username", Some(&login.username)),
             ("password", login.password.as_ref()),

@@ -1,5 +1,8 @@
 //! The URLs that the cluster file names.
 
+use std::num::NonZeroU16;
+
+use ipnet::IpNet;
 use url::Url;
 
 use super::addresses::Need;
@@ -97,6 +100,7 @@ pub(super) fn all(config: &Config) -> Vec<NamedUrl> {
 }
 
 pub(super) fn check(config: &Config, report: &mut Report) {
+    check_hosts(config, report);
     for NamedUrl { url, at, purpose } in all(config) {
         let gets_a_path = matches!(
             purpose,
@@ -118,6 +122,36 @@ pub(super) fn check(config: &Config, report: &mut Report) {
                 at,
                 "this looks like the URL of a file, and a path is added to it",
                 "give the URL of a folder",
+            );
+        }
+    }
+}
+
+/// Those that stand without a scheme.
+fn check_hosts(config: &Config, report: &mut Report) {
+    let registries = &config.registries;
+    let of_mirrors = registries.mirrors.keys().map(|host| ("mirrors", host));
+    for (key, host) in of_mirrors.chain(registries.auth.keys().map(|host| ("auth", host))) {
+        if host
+            .split_once(':')
+            .is_some_and(|(_, port)| port.parse::<NonZeroU16>().is_err())
+        {
+            let hint = "write it like registry.example.com:5000";
+            report.error(
+                format!("registries.{key}.{host}"),
+                "this host has no valid port",
+                hint,
+            );
+        }
+    }
+    let exceptions = config.proxy.iter().flat_map(|proxy| &proxy.no_proxy);
+    for (index, exception) in exceptions.enumerate() {
+        if exception.contains('/') && exception.parse::<IpNet>().is_err() {
+            let at = format!("proxy.no_proxy.{index}");
+            report.warn(
+                at,
+                "this is no network, so nothing matches it",
+                "write it like 10.0.0.0/8",
             );
         }
     }

@@ -242,6 +242,12 @@ fn addressing(interface: &Interface, report: &mut Report) {
                     "give it one",
                 );
             }
+            None if route.is_default() && !matches!(interface.kind, Kind::Other { .. }) => report
+                .warn(
+                    at,
+                    "this default route has no gateway, so it leads no further than the link",
+                    "add `via`",
+                ),
             Some(via) if own.contains(&via) => report.error(
                 at,
                 format!("the gateway {via} is the machine itself"),

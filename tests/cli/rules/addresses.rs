@@ -191,6 +191,7 @@ fn a_static_network_needs_a_way_out_and_a_name_server() {
         "addresses: [10.0.0.10/24] => warning: no default route
          addresses: [10.0.0.10/24], gateway4: 10.0.0.1 => warning: no name server
          dhcp4: true, nameservers: {addresses: [127.0.0.53]} => warning: each node itself
+         addresses: [10.0.0.10/24], routes: [{to: default}] => warning: has no gateway
          dhcp4: true => ok",
     );
 }
@@ -225,4 +226,26 @@ fn the_floating_address_goes_on_the_interface_of_its_network() {
          vip_interface: a-name-that-is-too-long => error: not an interface name
          vip_interface: lan => ok",
     );
+}
+
+#[test]
+fn a_clash_is_found_among_thousands_of_nodes_and_pools() {
+    let address =
+        |network: u32, number: u32| format!("10.{network}.{}.{}", number / 250, number % 250 + 2);
+    let agent = |number| {
+        format!(
+            "- {{name: a{number}, role: agent, ip: {}}}\n",
+            address(1, number)
+        )
+    };
+    let agents: String = (0..4000).map(agent).collect();
+    let mut pools: Vec<_> = (0..4000).map(|number| address(2, number)).collect();
+    pools.push(address(1, 2500));
+    let project = on_metal(&format!(
+        "network: {{pod_cidr: 10.128.0.0/11, node_cidrs: [10.0.0.0/14]}}\nload_balancer: {{addresses: [{}]}}\n{SERVER}\n{agents}",
+        pools.join(", ")
+    ));
+    let said = project.refused("check");
+    assert_has(&said, &["10.1.10.2 overlaps the node `a2500`"]);
+    assert_eq!(said.matches("hint:").count(), 1, "{said}");
 }

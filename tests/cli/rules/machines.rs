@@ -18,6 +18,8 @@ fn the_api_takes_two_free_ports() {
          api: {port: 7443} => warning: DRBD
          api: {port: 30443} => warning: NodePort
          api: {port: 443}; cozystack: {external_ips: [10.0.0.10]} => warning: ingress
+         registries: {mirrors: {'r.example.com:99999': ['https://m.example.com']}} => error: no valid port
+         proxy: {url: 'http://proxy.example.com', no_proxy: [10.0.0.0/33]} => warning: no network
          api: {port: 443} => ok
          api: {port: 8443} => ok
          proxy: {url: 'http://proxy.example.com:0'} => error: port 0",

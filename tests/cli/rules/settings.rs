@@ -29,6 +29,7 @@ fn a_variable_that_was_never_expanded_is_no_password() {
          registries: {auth: {r.example.com: {username: u, password: '{{ vault_token }}'}}} => error: variable
          k3s: {server_config: {etcd-s3-secret-key: '${S3_KEY}'}} => error: variable
          registries: {auth: {r.example.com: {username: u, password: $CI_TOKEN}}} => warning: variable
+         registries: {auth: {r.example.com: {username: u, password: ''}}} => warning: empty
          registries: {auth: {r.example.com: {username: 'robot$ci', password: '$ecret{1}'}}} => ok",
     );
     let logins = "proxy: {url: 'http://p.example.com', username: u}\nregistries: {auth: {r.example.com: {username: u}}}";
@@ -46,6 +47,23 @@ fn a_variable_that_was_never_expanded_is_no_password() {
 
 #[test]
 fn a_kubelet_that_protects_kernel_defaults_finds_them() {
+    let sysctls = |settings: &str, node: &str| four_nodes(settings).node(node).env("EXTRA_SYSCTLS");
+    let by_key = "k3s: {server_config: {protect-kernel-defaults: true}}";
+    let needed = sysctls("hardening: cis", "server-1");
+    assert_eq!(needed.len(), 4);
+    assert_eq!(sysctls(by_key, "server-1"), needed);
+    assert!(sysctls(by_key, "agent-1").is_empty());
+    let by_argument =
+        "  - {name: a, role: agent, k3s: {agent_config: {kubelet-arg: --protect-kernel-defaults}}}";
+    assert_eq!(sysctls(by_argument, "a"), needed);
+
+    let imported = crate::common::Project::empty();
+    let inventory =
+        "[server]\n10.0.0.7\n[server:vars]\nextra_server_args=--protect-kernel-defaults\n";
+    imported.write("hosts", inventory);
+    imported.ok("import hosts --distro debian13");
+    assert_eq!(imported.node("server-1").env("EXTRA_SYSCTLS"), needed);
+
     judge(
         four_nodes,
         "hardening: cis; host: {sysctls: {vm.overcommit_memory: 2}} => error: the kubelet exits
