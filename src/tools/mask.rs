@@ -21,7 +21,7 @@ const SECRET_WORDS: [&str; 10] = [
     "_key",
 ];
 /// Too short to look for inside a word.
-const SECRET_ENDINGS: [&str; 5] = ["key", "keyid", "pass", "psk", "pwd"];
+const SECRET_ENDINGS: [&str; 6] = ["key", "keyid", "pass", "psk", "pwd", "shared"];
 const HARMLESS: [&str; 4] = [
     "ssh_authorized_keys",
     "secrets-encryption",

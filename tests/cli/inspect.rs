@@ -108,6 +108,7 @@ fn a_secret_is_masked_in_commands_and_urls() {
         "accessKey: hunter2",
         "AWS_ACCESS_KEY_ID=hunter2 aws s3 ls",
         "psk=hunter2",
+        "- keys:\n    shared: hunter2",
         "passphrase: hunter2",
         "db_pass: hunter2",
         "- echo 'root:hunter2' | chpasswd",
