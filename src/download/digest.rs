@@ -85,6 +85,7 @@ fn entry(line: &str) -> Option<(&str, Digest)> {
 /// A file that is named after the download (`is_its_own`) may call it by another name, as happens
 /// behind a `latest` link.
 pub(super) fn listed(text: &str, url: &str, is_its_own: bool) -> Result<Digest> {
+    let url = url.split('?').next().unwrap_or(url);
     let path = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
     let entries: Vec<_> = text
         .trim_start_matches('\u{feff}')
@@ -126,6 +127,12 @@ mod tests {
                 format!("sha256:{right}")
             );
         }
+    }
+
+    #[test]
+    fn a_query_is_no_part_of_the_files_name() {
+        let text = format!("{}  disk.qcow2", "ab".repeat(32));
+        assert!(listed(&text, "http://h/disk.qcow2?signature=a/b", false).is_ok());
     }
 
     #[test]
