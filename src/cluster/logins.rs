@@ -69,33 +69,37 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
+fn between<'a>(text: &'a str, start: &str, end: &str) -> Option<&'a str> {
+    text.trim().strip_prefix(start)?.strip_suffix(end)
+}
+
+/// The shell's `${NAME}` and `${NAME:-default}`, or the double braces of Jinja and of CI systems.
+fn is_variable(text: &str) -> bool {
+    let name = between(text, "${", "}").and_then(|inner| inner.split(':').next());
+    name.is_some_and(|name| is_word(name, 100, "_"))
+        || between(text, "{{", "}}").is_some()
+        || between(text, "${{", "}}").is_some()
+}
+
+/// `$NAME`, or `${NAME}` among other text. A real password can look like these.
+fn may_hold_variable(text: &str) -> bool {
+    let is_in_capitals =
+        |name: &str| is_word(name, 100, "_") && name.len() > 3 && name == name.to_uppercase();
+    let in_braces = text
+        .split("${")
+        .skip(1)
+        .filter_map(|rest| Some(rest.split_once('}')?.0));
+    in_braces.chain(text.strip_prefix('$')).any(is_in_capitals)
+}
+
 /// The finding never quotes `text`, which may be a real password after all.
 pub fn check_expanded(text: &str, at: &str, what: &str, report: &mut Report) {
-    let between = |start, end| text.trim().strip_prefix(start)?.strip_suffix(end);
-    // The shell's `${NAME}` and `${NAME:-default}`, and the double braces of Jinja and of CI systems.
-    let is_variable = between("${", "}")
-        .is_some_and(|inner| is_word(inner.split(':').next().unwrap_or(inner), 100, "_"))
-        || between("{{", "}}").or(between("${{", "}}")).is_some();
-    let is_shouted =
-        |name: &str| is_word(name, 100, "_") && name.len() > 3 && name == name.to_uppercase();
-    let may_be_one = between("$", "").is_some_and(is_shouted)
-        || text.split("${").skip(1).any(|rest| {
-            rest.split_once('}')
-                .is_some_and(|(name, _)| is_shouted(name))
-        });
-    let hint =
-        "write the value itself: cozybake expands nothing. SOPS can encrypt the secrets file";
-    if is_variable {
-        report.error(
-            at,
-            format!("{what} is a variable that was never expanded"),
-            hint,
-        );
-    } else if may_be_one {
-        report.warn(
-            at,
-            format!("{what} looks like a variable that was never expanded"),
-            hint,
-        );
+    let hint = "write the value itself: cozybake expands nothing";
+    if is_variable(text) {
+        let message = format!("{what} is a variable that was never expanded");
+        report.error(at, message, hint);
+    } else if may_hold_variable(text) {
+        let message = format!("{what} looks like a variable that was never expanded");
+        report.warn(at, message, hint);
     }
 }

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde_json::Value;
 
-use crate::base::values::Mac;
+use crate::base::values::{Address, Mac};
 use crate::base::yaml::Map;
 use crate::catalog::profile::NetworkForm;
 use crate::config::netplan::bond;
@@ -190,6 +190,15 @@ impl Interface {
                 }
             )
             || matches!(&self.kind, Kind::Bridge { members, .. } if members.is_empty())
+    }
+
+    /// Whom a bond probes, or where a tunnel leads.
+    pub fn far_ends(&self) -> Vec<Address> {
+        if let Kind::Bond { parameters, .. } = &self.kind {
+            return parameters.arp_ip_targets.clone();
+        }
+        let remote = self.more.get("remote").and_then(Value::as_str);
+        remote.iter().filter_map(|text| text.parse().ok()).collect()
     }
 
     /// Its name on the machine, if that is known.

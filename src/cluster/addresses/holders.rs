@@ -114,7 +114,7 @@ fn check_use(cluster: &Cluster, entry: &Entry, holder: &Entry, report: &mut Repo
         .is_some_and(|(one, other)| one.at == other.at);
     let is_api = holder.kind == Kind::Vip || holder.owner.is_some_and(|it| it.role == Role::Server);
     let hint = match (entry.kind, holder.kind) {
-        (Kind::Network | Kind::Route | Kind::Local, _) => return,
+        (Kind::Network | Kind::Route | Kind::Other, _) => return,
         (Kind::Gateway | Kind::Peer, Kind::Vip | Kind::Pool) => {
             return report.error(
                 &entry.at,

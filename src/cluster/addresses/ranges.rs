@@ -145,7 +145,7 @@ pub fn admit(cluster: &Cluster, entry: &Entry, report: &mut Report) -> bool {
     }
     if matches!(
         entry.kind,
-        Kind::Route | Kind::Network | Kind::Local | Kind::Guarded
+        Kind::Route | Kind::Network | Kind::Other | Kind::Guarded
     ) {
         return true;
     }

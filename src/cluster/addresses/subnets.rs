@@ -12,6 +12,7 @@ use ipnet::Ipv4Net;
 use super::table::{Entry, Kind};
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
+use crate::config::load_balancer::{Bgp, Peer};
 
 struct Networks(BTreeSet<Ipv4Net>);
 
@@ -23,59 +24,68 @@ impl Networks {
     }
 }
 
+struct Subnets {
+    known: Networks,
+    guessed: Networks,
+}
+
+impl Subnets {
+    /// Beside public addresses alone, `node_cidrs` says nothing of the subnet.
+    fn is_far(&self, ip: Ipv4Addr) -> bool {
+        let can_tell = self.guessed.0.iter().any(|range| range.prefix_len() < 32);
+        can_tell && self.known.around(ip).is_none() && self.guessed.around(ip).is_none()
+    }
+}
+
 pub fn check(cluster: &Cluster, entries: &[Entry], report: &mut Report) {
     let written = entries.iter().filter(|entry| entry.kind == Kind::Network);
-    let known = Networks(
-        written
-            .filter_map(|entry| entry.span.as_network())
-            .collect(),
-    );
-    let guessed = Networks(cluster.node_cidrs.iter().map(|range| range.0).collect());
+    let written = written.filter_map(|entry| entry.span.as_network());
+    let subnets = Subnets {
+        known: Networks(written.collect()),
+        guessed: Networks(cluster.node_cidrs.iter().map(|range| range.0).collect()),
+    };
     let balancer = cluster.config.load_balancer.as_ref();
-    let is_by_arp = balancer.is_some_and(|balancer| balancer.bgp.is_none());
-    let is_far = |ip| !guessed.0.is_empty() && known.around(ip).or(guessed.around(ip)).is_none();
-
+    let bgp = balancer.and_then(|balancer| balancer.bgp.as_ref());
     for entry in entries {
         match entry.kind {
-            Kind::Network => check_prefix(entry, &known, report),
-            Kind::Route | Kind::Local | Kind::Public | Kind::Guarded => {}
-            Kind::Pool if !is_by_arp => {}
+            Kind::Network => check_prefix(entry, &subnets.known, report),
+            Kind::Route | Kind::Other | Kind::Public | Kind::Guarded => {}
+            Kind::Pool if bgp.is_some() => {}
+            Kind::Pool if subnets.is_far(entry.ip()) => report.warn(
+                &entry.at,
+                format!("{entry} is in no network of the nodes, and ARP does not cross a router"),
+                "use `bgp`, or list their whole network in `network.node_cidrs`",
+            ),
             Kind::Node | Kind::Vip if !cluster.may_be_a_nodes(entry.ip()) => {
-                report_outside(entry, report)
+                report_outside(entry, report);
             }
-            // Beside a public address, `node_cidrs` says nothing of the subnet.
-            Kind::Pool
-                if is_far(entry.ip()) && guessed.0.iter().any(|range| range.prefix_len() < 32) =>
-            {
-                report.warn(
-                    &entry.at,
-                    format!(
-                        "{entry} is in no network of the nodes, and ARP does not cross a router"
-                    ),
-                    "use `bgp`, or list their whole network in `network.node_cidrs`",
-                )
-            }
-            _ => {
-                for ip in BTreeSet::from([*entry.span.first, *entry.span.last]) {
-                    match (known.around(ip), guessed.around(ip)) {
-                        (Some(subnet), _) => check_ends(entry, ip, subnet, true, report),
-                        (None, Some(subnet)) if !is_kept(cluster, entry, ip, subnet, report) => {
-                            check_ends(entry, ip, subnet, false, report);
-                        }
-                        _ => {}
-                    }
-                }
-            }
+            _ => check_position(cluster, entry, &subnets, report),
         }
     }
-    let Some(bgp) = balancer.and_then(|balancer| balancer.bgp.as_ref()) else {
-        return;
-    };
-    for (index, peer) in bgp.peers.iter().enumerate() {
-        if peer.asn != bgp.asn && is_far(*peer.address) {
+    if let Some(bgp) = bgp {
+        check_routers(bgp, &subnets, report);
+    }
+}
+
+fn check_position(cluster: &Cluster, entry: &Entry, subnets: &Subnets, report: &mut Report) {
+    for ip in BTreeSet::from([*entry.span.first, *entry.span.last]) {
+        if let Some(subnet) = subnets.known.around(ip) {
+            check_ends(entry, ip, subnet, true, report);
+        } else if let Some(subnet) = subnets.guessed.around(ip)
+            && !is_kept(cluster, entry, ip, subnet, report)
+        {
+            check_ends(entry, ip, subnet, false, report);
+        }
+    }
+}
+
+/// BGP to another AS takes one hop.
+fn check_routers(bgp: &Bgp, subnets: &Subnets, report: &mut Report) {
+    for (index, Peer { address, asn }) in bgp.peers.iter().enumerate() {
+        if *asn != bgp.asn && subnets.is_far(**address) {
             report.warn(
                 format!("load_balancer.bgp.peers.{index}"),
-                format!("the router {} is in no network of the nodes, and BGP to another AS takes one hop", peer.address),
+                format!("the router {address} of another AS is in no network of the nodes"),
                 "give its address on their network, or list that in `network.node_cidrs`",
             );
         }

@@ -17,8 +17,8 @@ pub enum Kind {
     Node,
     /// Any other static address of a machine.
     Interface,
-    /// One that no other machine sees, such as on the loopback interface.
-    Local,
+    /// One that only has to stay out of the cluster's ranges, such as on the loopback interface.
+    Other,
     Vip,
     Pool,
     Public,
@@ -217,7 +217,7 @@ impl Table<'_> {
             let ip = ipv4(network.addr());
             if interface.is_local() {
                 self.add_one(
-                    Kind::Local,
+                    Kind::Other,
                     at("addresses"),
                     ip.filter(|_| ip != machine.ip),
                 );
@@ -235,6 +235,9 @@ impl Table<'_> {
             if route.table().is_none() {
                 self.add_network(Kind::Route, at("routes"), route.to);
             }
+        }
+        for ip in interface.far_ends() {
+            self.add_one(Kind::Other, at("parameters"), Some(ip));
         }
         for server in &interface.dns {
             self.add_one(NAME_SERVER, at("nameservers"), ipv4(*server));

@@ -162,7 +162,7 @@ with_more! {
         ra_overrides: RaOverrides,
         routing_policy: Vec<RoutingRule>,
         // Ethernets and wireless interfaces.
-            auth: Auth,
+        auth: Auth,
         emit_lldp: bool,
         wakeonlan: bool,
         generic_receive_offload: bool,

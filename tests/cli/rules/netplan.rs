@@ -83,6 +83,8 @@ fn they_are_checked_like_any_other() {
          a: {dhcp4: yes, dhcp6: yes, dhcp4-overrides: {use-dns: no}} => error: must be the same
          a: {openvswitch: {}} => error: not supported
          a: {} | dummy-devices: {d: {addresses: [10.42.0.1/32]}} => error: inside `pod_cidr`
+         a: {} | tunnels: {t: {mode: gre, remote: 10.42.0.1}} => error: inside `pod_cidr`
+         a: {} | bonds: {b: {interfaces: [a], parameters: {arp-interval: 9, arp-ip-targets: [10.43.0.1]}}} => error: inside `service_cidr`
          a: {} | tunnels: {t: {mode: gre}} => error: needs `remote`
          a: {} | vrfs: {v: {table: 5, interfaces: [b]}} => error: `b` is not declared
          a-label-that-is-no-name: {} => error: not an interface name
