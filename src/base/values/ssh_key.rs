@@ -129,11 +129,12 @@ fn are_options(text: &str) -> bool {
     let is_option = |option: &str| match option.strip_suffix("=\"") {
         Some(name) => WITH_VALUE.contains(&name),
         None => {
-            FLAGS.contains(&option)
+            option.is_empty()
+                || FLAGS.contains(&option)
                 || SWITCHES.contains(&option.strip_prefix("no-").unwrap_or(option))
         }
     };
-    text.is_empty() || outside_quotes.join("\"").split(',').all(is_option)
+    outside_quotes.join("\"").split(',').all(is_option)
 }
 
 fn is_key(word: &str) -> bool {

@@ -21,7 +21,8 @@ pub fn scalar(node: &Node) -> Option<Json> {
         Word::Null => Json::Null,
         Word::Bool(value) => value.into(),
         Word::Integer(Some(value)) => value.into(),
-        Word::Float(value) if value.is_finite() => value.into(),
+        // In base 60, the last digit depends on the order of the sums.
+        Word::Float(value) if value.is_finite() && !text.contains(':') => value.into(),
         Word::Text => (**text).into(),
         _ => format!("{MARK}{text}").into(),
     })
