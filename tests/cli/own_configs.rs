@@ -191,7 +191,10 @@ fn merge_how_is_followed_or_reported() {
 fn keys_and_tagged_values_keep_their_types() {
     let own = "snap: {commands: {2: a, 10: b, '30': c}}
 x: {on: 1, int: !!int '7', float: !!float 7, text: !!str 7, day: 2031-05-06, no-day: 2031-02-30}";
-    let text = with_cloud_config("", own).ok("render");
+    let project = with_cloud_config("", own);
+    project.ok("render -o user-data");
+    assert_has(&project.ok("inspect user-data"), &["2031-05-06"]);
+    let text = project.read("user-data");
     assert_has(
         &text,
         &[

@@ -44,7 +44,9 @@ fn render_everything(lab: &Lab) -> Vec<BTreeMap<String, String>> {
             "(cd cluster; [ -e cozybake.secrets.yaml ] || cozybake secrets new; cozybake render --all -o ../rendered/{distro})
             cd rendered/{distro}; rm -r third; mkdir alone packed
             cozybake render --distro {distro} --provider metal >alone/user-data
-            cozybake render --distro {distro} >packed/user-data"
+            cozybake render --distro {distro} >packed/user-data
+            # `cloud-init schema` reads no MIME.
+            if grep -q ^Content-Type packed/user-data; then grep ^H4sI packed/user-data | base64 -d | gunzip >inner; mv inner packed/user-data; fi"
         ));
         for role in ["first", "second", "agent", "group", "alone"] {
             let text = fs::read_to_string(lab.path(&format!("rendered/{distro}/{role}/user-data")))
@@ -295,7 +297,7 @@ fn pyyaml_gives_the_words_of_a_cloud_config_the_same_types_once_it_is_rendered()
     );
     lab.sh(
         "/usr/bin/python3 words.py >own.yaml; cozybake secrets new; cozybake render >user-data
-        /usr/bin/python3 same.py; cozybake inspect user-data >/dev/null",
+        /usr/bin/python3 same.py",
     );
 }
 
@@ -342,24 +344,20 @@ fn slow_the_stages_start_after_the_users_reboot_or_at_once_if_it_is_called_off()
     let lab = Lab::new();
     let start = |name: &str, ip: &str, verdict: &str| {
         let condition = format!("systemctl is-active cozybake.target >/root/state; {verdict}");
-        lab.write(
-            "own.yaml",
-            json!({"power_state": {"mode": "reboot", "condition": condition}}).to_string(),
-        );
+        let state = json!({"mode": "reboot", "condition": condition});
+        let own = json!({"bootcmd": ["echo >>/root/boots"], "power_state": state});
+        lab.write("own.yaml", own.to_string());
         lab.cluster(&format!(
             "distro: debian12\ncloud_config: [own.yaml]\nnodes: [{{name: {name}, role: server}}]"
         ));
         lab.machine(name).ip(ip).start()
     };
     let rebooting = start("rebooting", "10.0.0.10", "true");
-    // A container that reboots stays off.
-    rebooting.wait_off();
-    rebooting.power_on();
     let staying = start("staying", "10.0.0.11", "false");
-    for guest in [rebooting, staying] {
-        guest.wait_until("systemctl is-active cozybake.target");
+    for (guest, boots) in [(rebooting, "2"), (staying, "1")] {
+        guest.wait_until("systemctl is-active cozybake@install");
         assert_eq!(guest.sh("cat /root/state"), "inactive");
-        guest.wait_stage("install", "done");
+        assert_eq!(guest.sh("wc -l </root/boots"), boots);
         guest.power_cut();
     }
 }
