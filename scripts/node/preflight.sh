@@ -41,7 +41,7 @@ has_enough_disk() {
 
 in_gigabytes() {
   local kibibytes=$1
-  echo $(((kibibytes + 500000) / 1000000))
+  echo $(((kibibytes / 1024 + 512) / 1024))
 }
 
 check_size() {

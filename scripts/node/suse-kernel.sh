@@ -7,7 +7,7 @@ replace_minimal_kernel() {
     pkg_install "$flavour" "!$flavour-base"
     sync
     # The same release brings the rest of the running kernel's modules.
-    [[ -d /lib/modules/$KERNEL/kernel ]] ||
+    [[ -e /lib/modules/$KERNEL/kernel ]] ||
       reboot_once "$flavour has replaced $flavour-base" "boot $flavour"
   fi
 }
