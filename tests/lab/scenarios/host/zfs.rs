@@ -4,6 +4,8 @@ use super::{AGENT_IP, SERVER_IP, agent, notes, wait_prepared};
 use cozybake_lab::{Background, Guest, Hardware, Image, LAB_IP, Lab, Recipe};
 
 const TARGET: &str = "iqn.2026-01.test.lab:data";
+/// What a node tells the first server of a pool that an earlier installation left.
+const FINGERPRINT: &str = "cat /var/lib/cozybake/pool-made";
 
 fn image_with_zfs() -> Image {
     let debian = Image::debian12();
@@ -52,7 +54,7 @@ fn slow_a_zfs_pool_with_an_iscsi_disk_outlasts_a_reboot_and_a_rebuild() {
     let _target = start_target(&lab);
     lab.cluster(&format!(
         "distro: debian12
-storage: {{backend: zfs}}
+storage: {{backend: zfs, replicas: 1}}
 nodes:
 - {{name: server, role: server, ip: {SERVER_IP}}}
 - name: agent
@@ -77,7 +79,9 @@ nodes:
     guest.wait_console("host done");
     let pool = open_pool(&guest);
     assert_eq!(guest.sh(daemons), guest.sh("cat /before"));
-    let volume = format!("{}/tenant", pool.split('\t').next().unwrap());
+    assert_eq!(guest.sh(FINGERPRINT), "", "a new pool is no trace");
+    let name = pool.split('\t').next().unwrap();
+    let volume = format!("{name}/tenant");
     guest.sh(&format!("zfs create -V 8M -o lab:mark=kept {volume}"));
 
     guest.reboot();
@@ -86,4 +90,9 @@ nodes:
     guest.rebuild();
     assert_eq!(open_pool(&guest), pool);
     assert_eq!(guest.sh(&format!("zfs list -Ho lab:mark {volume}")), "kept");
+    let describe = format!("zfs list -Ho guid,cozybake:tag {name} | sha256sum | head -c8");
+    let fingerprint = guest.sh(FINGERPRINT);
+    assert_eq!(guest.sh(&describe), fingerprint);
+    guest.sh(&format!("zfs set cozybake:tag=x {name}"));
+    assert_ne!(guest.sh(&describe), fingerprint);
 }
