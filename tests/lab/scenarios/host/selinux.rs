@@ -1,12 +1,13 @@
 //! A virtual machine laid out as Rocky's image for OCI: XFS on LVM, with SELinux enforcing. The
-//! policy is Debian's, and the engine's own is a stand-in.
+//! policy is Debian's, in which the recipe `lvm-disk` makes three domains permissive. The engine's
+//! own policy is a stand-in.
 
 use super::{agent_with_profile, lab_with, notes, wait_prepared};
 use cozybake_lab::{BootDisk, Guest, Hardware, Image, Recipe, apt_repository};
 
 const PACKAGES: &str = "selinux-policy-default xfsprogs cloud-guest-utils";
 const PROFILE: &str = "extends: debian12\nselinux: {packages: [k3s-selinux]}";
-const LABEL: &str = "system_u:object_r:dockerd_exec_t:s0";
+const LABEL: &str = "system_u:object_r:initrc_exec_t:s0";
 const HOLD_AFTER_GROWPART: &str = r#"install <(printf '#!/bin/sh\n/usr/bin/growpart "$@"; touch /run/held; sleep infinity\n') /usr/local/sbin/growpart"#;
 
 /// The free extents, and those of the volume `other`.
