@@ -8,7 +8,8 @@ ask_peers() {
   for peer in "${PEERS[@]}"; do
     # The answer is a bare line, which curl calls HTTP/0.9. A curl that is too old for the option
     # needs none, and refuses it only on the command line.
-    answer=$(ask_server -K- "http://${peer#*=}:$PEER_PORT" <<<http0.9 | head -c200 | tr -d '\0') || :
+    answer=$(ask_server -K- "http://${peer#*=}:$PEER_PORT" <<<http0.9 |
+      head -c200 | tr -d '\0') || :
     [[ $answer == "$CA_HASH ${peer%=*} "?* ]] || silent+=" $peer"
     echo "$answer"
   done

@@ -456,3 +456,25 @@ fn a_clock_that_never_synchronises_is_a_warning() {
     );
     assert_eq!(server.sh("k3s kubectl get packages -o name"), "");
 }
+
+#[test]
+fn slow_a_server_is_not_done_while_its_kubelet_refuses_a_setting() {
+    let lab = Lab::new();
+    lab.cluster("distro: debian12\ncozystack: {create_package: false}");
+    let setting = "/etc/rancher/k3s/config.yaml.d/90-own.yaml";
+    let server = lab
+        .machine("server-1")
+        .ip("10.0.0.10")
+        .file(
+            setting,
+            "node-label+: [node-role.kubernetes.io/worker=true]",
+        )
+        .start();
+    wait_saying(&server, "k3s", "retrying", "unknown 'kubernetes.io'");
+    // This one is checked only after the kubelet has opened its port.
+    server.write(setting, "kubelet-arg+: [system-reserved=memory=9Ti]");
+    wait_saying(&server, "k3s", "retrying", "Node Allocatable");
+    assert!(!server.console().contains("k3s done"));
+    server.sh(&format!("rm {setting}"));
+    server.wait_done();
+}

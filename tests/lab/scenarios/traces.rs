@@ -1,5 +1,5 @@
-//! A first server never founds over a trace of its cluster's earlier life. k3s is a stand-in, around
-//! the real etcd.
+//! A first server never founds over a trace of its cluster's earlier life. k3s is a stand-in,
+//! around the real etcd.
 
 use crate::cluster::{THREE_SERVERS, assert_one_cluster, cluster_id, wait_saying};
 use crate::founding::{assert_holds_back, follow_remedy};
