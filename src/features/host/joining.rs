@@ -22,7 +22,7 @@ pub fn add(draft: &mut Draft) {
     if let Some(secrets) = &draft.cluster.secrets {
         draft.env.add("CA_HASH", secrets.ca_hash());
         add_peers(draft);
-        add_traces(draft);
+        add_founding_checks(draft);
     }
 }
 
@@ -69,7 +69,7 @@ fn add_peers(
     env.add("API_PORT", cluster.config.api.port());
 }
 
-fn add_traces(
+fn add_founding_checks(
     Draft {
         cluster,
         machine,
@@ -79,7 +79,15 @@ fn add_traces(
     }: &mut Draft,
 ) {
     if machine.is_founder {
+        // Their checks run in this order. A peer may have a pool that this file does not know of.
+        let has_peers = cluster.servers().len() > 1;
+        if has_peers {
+            scripts.push("peers");
+        }
         scripts.push("traces");
+        if has_peers || machine.pool.is_some() {
+            scripts.push("old-pools");
+        }
         env.extend("ENDPOINTS", shared_addresses(&cluster.config.api));
         env.extend("START_AFRESH", &machine.start_afresh);
     }
