@@ -37,7 +37,10 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
         objects::add_file(draft, "15-flux.proxy", &secret("cozy-fluxcd"))?;
     }
 
-    let from_secret = |name: &String| json!({"name": name, "valueFrom": {"secretKeyRef": {"name": "proxy", "key": name}}});
+    let from_secret = |name: &String| {
+        let source = json!({"secretKeyRef": {"name": "proxy", "key": name}});
+        json!({"name": name, "valueFrom": source})
+    };
     let references: Vec<Value> = variables.keys().map(from_secret).collect();
     let patch = objects::from_template("cert-manager-proxy", json!({"variables": references}));
     objects::add_patch(draft, "22-proxy", &patch)?;
