@@ -1,5 +1,5 @@
-# /dev/oracleoci exists only with Oracle's udev rules, which an imported image lacks. Its names
-# stand for SCSI units, which OCI_UNITS has in the order of DATA_DISKS, with 0 for any other name.
+# An imported image lacks the udev rules that make /dev/oracleoci. Its names stand for SCSI units,
+# which OCI_UNITS has in the order of DATA_DISKS, with 0 for any other name.
 
 find_oci_volumes() {
   local index disk unit volumes

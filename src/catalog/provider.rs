@@ -81,8 +81,8 @@ impl Provider {
         }
     }
 
-    /// Whether the cloud's own network hands out addresses and routes them, and its own images
-    /// read user-data alone.
+    /// Whether the cloud's own network hands out addresses and routes them, and a machine gets only
+    /// user-data.
     pub fn is_public_cloud(self) -> bool {
         use Provider::{Aws, Azure, Digitalocean, Gcp, Hetzner, Oci};
         matches!(self, Aws | Oci | Gcp | Azure | Hetzner | Digitalocean)

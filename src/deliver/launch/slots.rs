@@ -1,5 +1,7 @@
 //! Which of a machine's volumes is behind each of its `data_disks`.
 
+use std::collections::BTreeSet;
+
 use crate::base::findings::Refusal;
 use crate::catalog::provider::Provider;
 use crate::cluster::Machine;
@@ -20,16 +22,17 @@ pub fn volume_name(machine: &str, slot: usize) -> String {
 
 /// Each disk of `before` keeps its slot.
 pub fn assign(cloud: Provider, machine: &Machine, before: &Slots) -> Result<Assigned, Refusal> {
-    let disks: Vec<_> = machine.data_disks.iter().map(|disk| &disk.0).collect();
+    let disks = machine.data_disks.iter().map(|disk| disk.as_str());
+    let wanted: BTreeSet<_> = disks.clone().collect();
     let taken_before: Vec<_> = taken(before).collect();
+    let known: BTreeSet<_> = taken_before.iter().map(|(_, disk)| *disk).collect();
     let mut slots: Slots = before
         .iter()
-        .map(|disk| disk.clone().filter(|disk| disks.contains(&disk)))
+        .map(|disk| disk.clone().filter(|disk| wanted.contains(disk.as_str())))
         .collect();
-    let is_new = |disk: &String| taken_before.iter().all(|(_, old)| old != disk);
 
     let mut unplaced = Vec::new();
-    for (place, &disk) in disks.iter().enumerate().filter(|(_, disk)| is_new(disk)) {
+    for (place, disk) in disks.enumerate().filter(|(_, disk)| !known.contains(disk)) {
         match aws_slot(disk).filter(|_| cloud == Provider::Aws) {
             Some(slot) => {
                 if let Some(Some(other)) = slots.get(slot) {
@@ -43,14 +46,19 @@ pub fn assign(cloud: Provider, machine: &Machine, before: &Slots) -> Result<Assi
             None => unplaced.push((place, disk)),
         }
     }
+    let mut next = 0;
     for (place, disk) in unplaced {
         // A new name where an old one stood in the list is the same disk.
-        let renamed = taken_before.get(place).map(|(slot, _)| *slot);
-        let slot = match renamed {
-            Some(slot) if slots[slot].is_none() => slot,
-            _ => first_free(&slots, before),
-        };
-        put(&mut slots, slot, disk);
+        if let Some(&(slot, _)) = taken_before.get(place)
+            && is_free(&slots, slot)
+        {
+            put(&mut slots, slot, disk);
+            continue;
+        }
+        while !is_free(&slots, next) || !is_free(before, next) {
+            next += 1;
+        }
+        put(&mut slots, next, disk);
     }
 
     let dropped = taken_before
@@ -69,11 +77,8 @@ pub fn taken(slots: &Slots) -> impl Iterator<Item = (usize, &str)> {
     numbered.filter_map(|(slot, disk)| Some((slot, disk.as_deref()?)))
 }
 
-fn first_free(slots: &Slots, before: &Slots) -> usize {
-    let is_free = |slots: &Slots, slot: usize| slots.get(slot).is_none_or(Option::is_none);
-    (0..slots.len())
-        .find(|&slot| is_free(slots, slot) && is_free(before, slot))
-        .unwrap_or(slots.len())
+fn is_free(slots: &Slots, slot: usize) -> bool {
+    slots.get(slot).is_none_or(Option::is_none)
 }
 
 fn put(slots: &mut Slots, slot: usize, disk: &str) {

@@ -44,6 +44,7 @@ fn each_command_attaches_the_disks_the_firewall_and_a_key() {
             "/dev/sdg",
             &[
                 " DeviceName=/dev/sdg,Ebs={VolumeSize=256,",
+                "DeleteOnTermination=false",
                 "--security-group-ids SECURITY_GROUP",
                 "--key-name KEY_NAME",
             ],

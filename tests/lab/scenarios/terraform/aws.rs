@@ -88,10 +88,10 @@ fn slow_the_aws_cli_hands_over_the_rendered_bytes() {
     }
     let attached = format!(
         "ec2 describe-volumes --filters Name=attachment.instance-id,Values={} \
-         --query 'Volumes[].[Attachments[0].Device, Size, Attachments[0].DeleteOnTermination] | sort_by(@, &[0])[-1]'",
+         --query 'Volumes[].[Attachments[0].Device, Size] | sort_by(@, &[0])[-1]'",
         instance(&lab, "s1")["InstanceId"]
     );
-    assert_eq!(aws(&lab, &attached), json!(["/dev/sdf", 256, false]));
+    assert_eq!(aws(&lab, &attached), json!(["/dev/sdf", 256]));
 }
 
 /// A valid module with its variables, and moto.
