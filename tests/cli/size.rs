@@ -98,14 +98,14 @@ fn each_form_is_used_only_when_the_one_before_does_not_fit() {
     let [plain, packed, wrapped, gzip] = [
         render("gcp", 0),
         render("oci", 0),
-        render("aws", 0),
+        render("oci", 4096),
         render("aws", 4096),
     ];
     assert!(plain.starts_with(b"#cloud-config") && !is_packed(&plain));
     assert!(packed.starts_with(b"#cloud-config") && is_packed(&packed));
     assert!(wrapped.starts_with(b"Content-Type: multipart/mixed") && wrapped.is_ascii());
     assert!(gzip.starts_with(GZIP));
-    for other in [packed, wrapped] {
+    for (other, plain) in [(packed, plain), (wrapped, render("gcp", 4096))] {
         assert_eq!(
             Machine::from(&other).all_but_the_program(),
             Machine::from(&plain).all_but_the_program()
@@ -115,8 +115,8 @@ fn each_form_is_used_only_when_the_one_before_does_not_fit() {
 
 #[test]
 fn the_program_is_shortened_only_as_far_as_its_form_needs() {
-    let program = |provider, name| {
-        padded(provider, 0)
+    let program = |provider, digits, name| {
+        padded(provider, digits)
             .node(name)
             .file("/usr/local/bin/cozybake-node")
             .to_owned()
@@ -128,19 +128,19 @@ fn the_program_is_shortened_only_as_far_as_its_form_needs() {
         )
     };
     assert_eq!(
-        is_commented_and_named(program("gcp", "server-1")),
+        is_commented_and_named(program("gcp", 0, "server-1")),
         (true, true)
     );
     assert_eq!(
-        is_commented_and_named(program("hetzner", "server-1")),
+        is_commented_and_named(program("hetzner", 0, "server-1")),
         (true, true)
     );
     assert_eq!(
-        is_commented_and_named(program("aws", "agent-1")),
+        is_commented_and_named(program("aws", 0, "agent-1")),
         (false, true)
     );
     assert_eq!(
-        is_commented_and_named(program("aws", "server-1")),
+        is_commented_and_named(program("aws", 4096, "server-1")),
         (false, false)
     );
 }
