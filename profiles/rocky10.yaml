@@ -6,4 +6,4 @@ archives:
   - "https://dl.rockylinux.org/vault/rocky/{release}/AppStream/$basearch/os"
 tested:
   level: stand-ins
-  detail: The install and host stages ran on Debian, with dnf and empty packages; Rocky was not booted. Its SELinux steps were read against the policy's source and never run under SELinux; the key of rpm.rancher.io was not tried with EL10's rpm
+  detail: The install and host stages ran on Debian, with dnf and empty packages; Rocky was not booted. Its SELinux steps were read against the policy's source, and ran only under Debian's policy; the key of rpm.rancher.io was not tried with EL10's rpm
