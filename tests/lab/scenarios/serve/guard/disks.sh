@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What may be on a disk. Each function fills $disk. The Ignition distros' layouts are stand-ins.
 
 # Takes a line for sfdisk for each partition.

@@ -1,6 +1,5 @@
-//! The guard on one virtual machine, in three boots: as a node, which ends in a power cut; in
-//! Debian's installer, from the network; and from its disk again. The installer is real up to its
-//! preseed. After that, `guest/installer` stands in for it, and for each further boot.
+//! The guard on virtual machines that boot Debian's installer from the network. The installer is
+//! real up to its preseed. After that, `guest/installer` stands in for it, and for further boots.
 
 use std::cell::Cell;
 use std::fs;
@@ -118,7 +117,16 @@ struct Installer<'a> {
     jobs: Cell<u32>,
 }
 
-impl Installer<'_> {
+impl<'a> Installer<'a> {
+    /// `serve` must be running.
+    fn boot(lab: &'a Lab, guest: &'a Guest) -> Self {
+        dhcp(lab, "");
+        proxy_dhcp(lab);
+        guest.power_on();
+        let jobs = Cell::new(0);
+        Self { lab, guest, jobs }
+    }
+
     fn start(&self, script: &str) -> String {
         self.jobs.set(self.jobs.get() + 1);
         let name = format!("# job {}", self.jobs.get());
@@ -163,7 +171,7 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
         .online()
         .arg("bookworm")
         .arg(Image::debian12().vm_root())
-        .args(["xfsprogs", "btrfs-progs", "cryptsetup-bin", "efibootmgr"]);
+        .args(["xfsprogs", "btrfs-progs", "cryptsetup-bin"]);
     let tools = Recipe::new("unpack").arg(debs.build()).build();
     lab.sh(&format!(
         "tar -cf tools --exclude=share -C {} .",
@@ -171,8 +179,7 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
     ));
     lab.publish("tools", &lab.path("tools"));
     guest.sh(&format!(
-        r"curl -f {}/tools | tar -x --keep-directory-symlink --no-overwrite-dir -C /
-          efibootmgr --create --disk /dev/vda --label node --loader '\EFI\BOOT\BOOTX64.EFI'",
+        "curl -f {}/tools | tar -x --keep-directory-symlink --no-overwrite-dir -C /",
         lab.mirror().url()
     ));
     guest.write("/tmp/disks.sh", include_str!("disks.sh"));
@@ -205,16 +212,14 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
     let part = |range: &str| lab.sh(&format!("sed -n '{range}p' {kickstart} | sed '1d;$d'"));
     guest.write("/tmp/finish", part("/^%post/,/^%end/"));
     guest.write("/tmp/guard", part("/<<.END-OF-GUARD/,/^END-OF-GUARD/"));
-    guest.sh(
-        "systemctl disable cloud-init-local cloud-final
+    guest.sh("systemctl disable cloud-init-local cloud-final
          bash --posix /tmp/finish
-         for unit in cloud-init-local cloud-final; do systemctl is-enabled $unit; done",
-    );
+         for unit in cloud-init-local cloud-final; do systemctl is-enabled $unit; done");
     let verdicts = guest.sh(&ask_about_every_disk("bash --posix"));
     assert_verdicts(&verdicts);
     assert!(ids.iter().all(|id| verdicts.contains(id)), "{ids:?}");
 
-    guest.sh("fsfreeze --freeze /; fsfreeze --unfreeze /; date >/root/kept; sync");
+    guest.sh("fsfreeze --freeze /; fsfreeze --unfreeze /; date >/root/log; sync");
     let dirty = DISKS.iter().filter(|(disk, _)| disk.starts_with("dirty_"));
     guest.sh(&dirty
         .map(|(disk, _)| on_disk(disk, "keep_busy"))
@@ -222,10 +227,7 @@ fn as_a_node(lab: &Lab, guest: &Guest) -> String {
     verdicts
 }
 
-fn through_serve(lab: &Lab, installer: &Installer) {
-    cluster(lab, "debian12", &by_id("blank"));
-    lab.sh("rm cozybake.installed.json");
-    let server = serve(lab, "");
+fn through_serve(lab: &Lab, installer: &Installer, server: Background) {
     assert_wrote(&installer.boot_from_serve(MAC, "--cut-off"));
     assert_wrote(&installer.boot_from_serve(MAC, ""));
     let first = lab.sh("jq -r .nodes.metal.holds.node cozybake.installed.json");
@@ -271,7 +273,7 @@ fn through_serve(lab: &Lab, installer: &Installer) {
 }
 
 fn through_an_export_and_a_medium(lab: &Lab, installer: &Installer) {
-    cluster(lab, "debian12", &by_id("by_the_release"));
+    cluster(lab, "debian12", "virtio-disk2");
     let first = kept(&installer.boot_from(&export(lab, "")));
     let ordered = export(lab, &format!("--reinstall metal={first}"));
     assert_wrote(&installer.boot_from(&ordered));
@@ -285,8 +287,63 @@ fn through_an_export_and_a_medium(lab: &Lab, installer: &Installer) {
     assert_ne!(kept(&installer.boot_from("medium")), second);
 }
 
+/// The network comes first and offers the installer, so only the note to the firmware gets it out.
+fn to_its_disk(lab: &Lab, installer: &Installer) {
+    // The entry `node` names the first partition of the lab's image, by its place and the disk's id.
+    installer.sh(
+        r"mount -t ext4 /dev/vda2 /target; mkdir /target/etc/cozybake; umount /target
+          zeros() { head -c $1 /dev/zero; }
+          {
+              printf '\7\0\0\0\1\0\0\0\56\0n\0o\0d\0e\0\0\0\4\1\52\0\1\0\0\0'
+              printf '\0\10'; zeros 6; printf '\0\0\1'; zeros 5
+              head -c 444 /dev/vda | tail -c 4; zeros 12; printf '\1\1\177\377\4\0'
+          } >/tmp/entry
+          dd if=/tmp/entry of=/sys/firmware/efi/efivars/Boot0A00-8be4df61-93ca-11d2-aa0d-00e098032b8c",
+    );
+    cluster(lab, "debian12", "virtio-boot");
+    lab.sh("rm cozybake.installed.json");
+    serve(lab, "");
+    let answers = installer.publish(&export(lab, ""));
+    installer.start(&format!(
+        "wget --quiet --output-document=/tmp/setup {answers}/setup; sh /tmp/setup
+         preseed_command partman/early_command"
+    ));
+    installer.guest.wait_console("starting Boot0A00 \"node\"");
+    lab.sh("! grep 'took its' serve.log");
+}
+
 #[test]
 fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
+    let lab = Lab::new();
+    lab.sh(
+        "truncate -s 40M empty released; printf 'label: gpt\\n,30M\\n' | sfdisk released
+         install -D /dev/null files/etc/cloud/cloud.cfg.d/99-cozybake.cfg
+         mkfs.ext4 -d files -E offset=$((1 << 20)) released 30M",
+    );
+    let mut hardware = Hardware {
+        boot_disk: BootDisk::Image,
+        disks: vec![lab.path("empty"), lab.path("released")],
+        ..blank(Firmware::Uefi)
+    };
+    // Or this firmware could not store its variables.
+    let writable_flash = ["-global", "driver=cfi.pflash01,property=secure,value=off"];
+    hardware.qemu_args.extend(writable_flash.map(String::from));
+    cluster(&lab, "debian12", "virtio-disk1");
+    let machine = lab.machine("metal").nic().mac(MAC).no_seed();
+    let guest = machine.vm(hardware).create();
+    let server = serve(&lab, "");
+    let installer = Installer::boot(&lab, &guest);
+
+    through_serve(&lab, &installer, server);
+    through_an_export_and_a_medium(&lab, &installer);
+    // The disk script has locked it.
+    installer.sh("blockdev --setrw /dev/vda; blockdev --setrw /dev/vda2");
+    to_its_disk(&lab, &installer);
+    guest.power_cut();
+}
+
+#[test]
+fn slow_the_guard_knows_each_disk_and_changes_no_byte() {
     let lab = Lab::new();
     cluster(&lab, "debian12", "virtio-boot");
     let names = DISKS.map(|(disk, _)| disk).join(" ");
@@ -296,7 +353,7 @@ fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
             boot_disk,
             network_boot,
             disks: DISKS.map(|(disk, _)| lab.path(disk)).into(),
-            ..blank(Firmware::Uefi)
+            ..Hardware::default()
         };
         lab.machine("metal").ip("10.0.0.20").mac(MAC).vm(hardware)
     };
@@ -317,45 +374,20 @@ fn slow_a_node_is_erased_only_on_an_order_that_names_it() {
     cluster(&lab, "debian12", "virtio-boot");
     let guest = machine(BootDisk::File(node.boot_disk()), true).create();
     let unwritten = fs::read(guest.boot_disk()).unwrap();
-    let variables = |guest: &Guest| guest.boot_disk().with_file_name("variables.fd");
-    fs::copy(variables(&node), variables(&guest)).unwrap();
-    let server = serve(&lab, "");
-    dhcp(&lab, "");
-    proxy_dhcp(&lab);
-    guest.power_on();
-    let installer = Installer {
-        lab: &lab,
-        guest: &guest,
-        jobs: Cell::new(0),
-    };
+    serve(&lab, "");
+    let installer = Installer::boot(&lab, &guest);
     assert_eq!(kept(&installer.sh("install-system")), id);
     lab.sh(&format!("grep 'kept.*--reinstall metal={id}' serve.log"));
     assert_eq!(offered(&lab, MAC), None);
-    server.stop();
     installer.sh(
-        "sed -n '/<<.END-OF-GUARD/,/^END-OF-GUARD/p' /etc/cozybake-install/disk | sed '1d;$d' >/tmp/guard
-         rm /sys/firmware/efi/efivars/BootNext-*",
+        "sed -n '/<<.END-OF-GUARD/,/^END-OF-GUARD/p' /etc/cozybake-install/disk | sed '1d;$d' >/tmp/guard",
     );
     assert_eq!(installer.sh(&ask_about_every_disk("sh")), verdicts);
+    installer.sh("sync");
+    guest.power_cut();
     lab.sh(&format!(
-        "for disk in {names}; do qemu-img compare -U -f raw -F raw $disk before/$disk; done"
+        "for disk in {names}; do qemu-img compare -f raw -F raw $disk before/$disk; done"
     ));
-
-    through_serve(&lab, &installer);
-    through_an_export_and_a_medium(&lab, &installer);
-    // Whatever is written to the node's disk goes to this file.
+    // Whatever is written to the node's own disk goes to this file.
     assert!(fs::read(guest.boot_disk()).unwrap() == unwritten);
-
-    // The network comes first and offers the installer, so only the firmware's note gets it out.
-    cluster(&lab, "debian12", "virtio-boot");
-    lab.sh("rm cozybake.installed.json");
-    serve(&lab, "");
-    let answers = installer.publish(&export(&lab, ""));
-    installer.start(&format!(
-        "wget --quiet --output-document=/tmp/setup {answers}/setup; sh /tmp/setup
-         preseed_command partman/early_command"
-    ));
-    guest.wait_console(&format!("export again with --reinstall metal={id}"));
-    guest.sh("test -s /root/kept");
-    lab.sh("test $(grep -c 'took its' serve.log) = 0");
 }
