@@ -33,10 +33,10 @@ take_file() {
   fetch "$DATA/artifacts/$name" "$digest" "$source/$name"
 }
 
-# This and `take_images` get the cells NAME VERSION URL SHA256 of a row of ARTIFACTS.
+# This and `take_images` get the cells of a row of ARTIFACTS, from NAME on.
 take_program() {
-  local url=$3 digest=$4
-  take_file "${url##*/}" "$digest"
+  local url=$3 digest=$4 name=$7
+  take_file "${name:-${url##*/}}" "$digest"
 }
 
 take_images() {

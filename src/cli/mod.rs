@@ -12,7 +12,7 @@ use crate::base::findings::Findings;
 use commands::Command;
 use source::Source;
 
-/// Bakes the first-boot files that turn stock Linux machines into a k3s cluster running Cozystack
+/// Bakes the first-boot files that turn stock Linux machines into a Kubernetes cluster running Cozystack
 #[derive(Parser)]
 #[command(
     version,

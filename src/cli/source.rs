@@ -12,8 +12,8 @@ use crate::base::yaml::{self, Map};
 use crate::catalog::profile::{self, Profiles};
 use crate::catalog::provider::Provider;
 use crate::cluster::Cluster;
-use crate::config;
-use crate::engine::{self, Engine};
+use crate::config::{self, engine::EngineName};
+use crate::engine;
 use crate::pipeline::Project;
 
 #[derive(clap::Args)]
@@ -32,6 +32,9 @@ pub struct Flags {
     /// What the machines run, such as rocky10 or ubuntu2404
     #[arg(long)]
     distro: Option<String>,
+    /// What runs Kubernetes [default: k3s]
+    #[arg(long, ignore_case = true)]
+    engine: Option<EngineName>,
     /// Where they run [default: generic]
     #[arg(long, ignore_case = true)]
     provider: Option<Provider>,
@@ -122,6 +125,7 @@ impl Flags {
         })?;
         Ok(yaml::map(json!({
             "distro": Profiles::new(&source.profiles)?.get(&distro).map_err(Findings::from)?.name,
+            "engine": self.engine,
             "provider": self.provider,
             "ssh_authorized_keys": self.keys()?,
             "cozystack": {"root_host": self.root_host},
@@ -174,6 +178,11 @@ impl Flags {
                         .iter()
                         .any(|used| used.name != distro.name)
                 }),
+            ),
+            (
+                "--engine",
+                "engine",
+                self.engine.is_some_and(|engine| engine != config.engine),
             ),
             (
                 "--provider",

@@ -52,17 +52,18 @@ pub fn check(cluster: &Cluster, node_prefix_len: u8, report: &mut Report) {
     }
 }
 
-/// The number of pods that all nodes hold together, if that is too few.
-pub fn too_few_pods(cluster: &Cluster) -> Option<usize> {
-    let total = cluster
+pub(super) fn check_pods(cluster: &Cluster, report: &mut Report) {
+    let total: usize = cluster
         .machines
         .iter()
         .map(|machine| usize::from(machine.max_pods()))
         .sum();
     let can_grow = cluster.machines.iter().any(|machine| machine.is_group);
-    if total < PLATFORM_PODS && !can_grow {
-        Some(total)
-    } else {
-        None
+    if total < PLATFORM_PODS && !can_grow && cluster.config.join.is_none() {
+        report.warn(
+            format!("{}.max_pods", cluster.config.engine),
+            format!("the nodes hold {total} pods in all, which may be too few for Cozystack"),
+            "leave it out to get 220 on each",
+        );
     }
 }

@@ -68,7 +68,7 @@ pub(super) fn all(
     profiles: &mut Profiles,
     report: &mut Report,
 ) -> (Vec<Machine>, Option<Arc<Profile>>) {
-    if config.nodes.is_empty() {
+    if config.nodes.is_empty() && config.join.is_none() {
         let lone =
             Document::parse(None, "{name: server-1, role: server}").and_then(|lone| lone.decode());
         config.nodes.push(lone.expect("this is a valid node"));

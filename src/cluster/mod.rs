@@ -3,6 +3,7 @@
 mod addresses;
 pub mod capacity;
 mod disks;
+mod join;
 pub mod logins;
 mod machine;
 mod ports;
@@ -24,7 +25,7 @@ use crate::catalog::profile::{Profile, Profiles};
 use crate::catalog::provider::Limit;
 use crate::config::companions::Companion;
 use crate::config::secrets::Secrets;
-use crate::config::{Config, DEFAULT_NAME, Role, lock};
+use crate::config::{Config, Role, lock};
 use sources::Sources;
 
 pub use machine::Machine;
@@ -125,7 +126,7 @@ impl Cluster {
         if let (Some(file), Some(secrets)) = (file, &cluster.secrets)
             && !report.findings.has_errors()
         {
-            report.accept("name", secrets.check_name(file, cluster.name()));
+            secrets.check_cluster(file, &cluster.config, &mut report);
         }
         if cluster.node_cidrs.is_empty() {
             cluster.node_cidrs = cluster.server_networks();
@@ -141,7 +142,14 @@ impl Cluster {
     fn server_networks(&self) -> Vec<Cidr> {
         let mut networks: Vec<_> = self
             .servers()
-            .filter_map(|server| Some(server.ip?.network()))
+            .filter_map(|server| server.ip)
+            .chain(
+                self.config
+                    .join
+                    .iter()
+                    .filter_map(|join| join.server.host().parse().ok()),
+            )
+            .map(|ip| ip.network())
             .collect();
         networks.sort();
         networks.dedup();
@@ -154,7 +162,7 @@ impl Cluster {
     }
 
     pub fn name(&self) -> &str {
-        self.config.name.as_ref().map_or(DEFAULT_NAME, |name| name)
+        self.config.name()
     }
 
     pub fn servers(&self) -> impl ExactSizeIterator<Item = &Machine> + Clone {
@@ -165,6 +173,11 @@ impl Cluster {
         self.servers()
             .next()
             .expect("a checked cluster has a server")
+    }
+
+    /// The one with the most in its file.
+    pub fn first_machine(&self) -> &Machine {
+        self.servers().next().unwrap_or(&self.machines[0])
     }
 
     /// The named machine, or the only one.
@@ -178,7 +191,10 @@ impl Cluster {
         match (name, &self.machines[..]) {
             (None, [only]) => Ok(only),
             (None, _) => {
-                let hint = format!("add `--node {}`, or `--all -o DIR`", self.founder().name);
+                let hint = format!(
+                    "add `--node {}`, or `--all -o DIR`",
+                    self.first_machine().name
+                );
                 Err(Refusal::new(
                     format!("the cluster has {} nodes and groups", self.machines.len()),
                     hint,
@@ -238,6 +254,19 @@ impl Cluster {
             .as_ref()
             .map(|endpoint| endpoint.url(api.port()))
             .or(api.vip.map(|vip| format!("https://{vip}:{}", api.port())))
+    }
+
+    /// `HOST:PORT` for a node that cannot choose among servers: that of `join`, else the shared one,
+    /// else the first server's.
+    pub fn one_address(&self, port: u16) -> Option<String> {
+        let url = match &self.config.join {
+            Some(join) => Some(join.server.url(port)),
+            None => self.shared_api_url(),
+        };
+        match url {
+            Some(url) => Some(url.replace("https://", "")),
+            None => Some(format!("{}:{port}", self.servers().next()?.ip?)),
+        }
     }
 
     /// The distros in use, each once.

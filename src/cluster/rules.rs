@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Display;
 use std::hash::Hash;
 
-use super::{Cluster, Machine, addresses, disks, logins, ports, reservations, urls, vip};
+use super::{
+    Cluster, Machine, addresses, capacity, disks, join, logins, ports, reservations, urls, vip,
+};
 use crate::base::values::{Address, Cidr};
 use crate::base::yaml::Report;
 use crate::config::Role;
@@ -22,6 +24,9 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     unique(cluster, report, "public_ip", |machine| machine.public_ip);
     unique(cluster, report, "mac", |machine| machine.mac.as_ref());
     roles(cluster, report);
+    join::check(cluster, report);
+    join::check_engine_sections(cluster, report);
+    capacity::check_pods(cluster, report);
     ports::check(&cluster.config, report);
     urls::check(&cluster.config, report);
     logins::check(cluster, report);
@@ -124,6 +129,9 @@ fn roles(cluster: &Cluster, report: &mut Report) {
             format!("`{}` has no `role`", machine.name),
             "add `role: server` or `role: agent`",
         );
+    }
+    if cluster.config.join.is_some() {
+        return;
     }
     let servers = cluster.servers().len();
     if are_all_known && servers == 0 {

@@ -8,6 +8,7 @@ use url::Url;
 use super::addresses::Need;
 use crate::base::yaml::Report;
 use crate::config::Config;
+use crate::config::engine::Part;
 use crate::config::manifests::Manifest;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +43,13 @@ impl NamedUrl {
     }
 }
 
+/// One for each section that has a `url`.
+fn programs(config: &Config) -> Vec<Part> {
+    let mut parts = config.engine.parts().to_vec();
+    parts.dedup_by_key(|part| part.section());
+    parts
+}
+
 pub(super) fn all(config: &Config) -> Vec<NamedUrl> {
     let mut all = Vec::new();
     let mut add = |purpose, at: &str, text: Option<&String>| {
@@ -50,9 +58,10 @@ pub(super) fn all(config: &Config) -> Vec<NamedUrl> {
             all.push(NamedUrl { url, at, purpose });
         }
     };
-    let (at, url) = config.engine_url();
-    add(Purpose::Release, at, url.map(|url| &url.0));
-    add(Purpose::Release, "helm.url", config.helm.url.as_deref());
+    for part in programs(config) {
+        let at = format!("{}.url", part.section());
+        add(Purpose::Release, &at, config.mirror(part).map(|url| &url.0));
+    }
     add(
         Purpose::Chart,
         "cozystack.chart",
@@ -101,6 +110,17 @@ pub(super) fn all(config: &Config) -> Vec<NamedUrl> {
 
 pub(super) fn check(config: &Config, report: &mut Report) {
     check_hosts(config, report);
+    for part in programs(config) {
+        let release = config.release(part);
+        let is_pinned = !release.digests.is_empty() || config.bundle.is_some();
+        if release.url.starts_with("http://") && !is_pinned {
+            report.warn(
+                format!("{}.url", part.section()),
+                "over plain HTTP, nothing vouches for the checksum file beside this download",
+                "add `sha256`, or use https://",
+            );
+        }
+    }
     for NamedUrl { url, at, purpose } in all(config) {
         let gets_a_path = matches!(
             purpose,

@@ -4,11 +4,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::Config;
 use super::companions::{self, Companion};
 use super::secrets::Secrets;
 use crate::base::findings::{Findings, Refusal};
 use crate::base::output;
 use crate::base::values::Name;
+use crate::base::yaml::Report;
+
+pub const JOIN_REMEDY: &str = "start with `cozybake init --join URL --token-file FILE`";
 
 impl Secrets {
     pub fn bind(&mut self, cluster_file: &Path, name: Option<Name>) {
@@ -48,7 +52,37 @@ impl Secrets {
         Ok(free_path(cluster_file))
     }
 
-    pub fn check_name(&self, cluster_file: &Path, name: &str) -> Result<(), Refusal> {
+    pub fn check_cluster(&self, cluster_file: &Path, config: &Config, report: &mut Report) {
+        let path = Companion::Secrets.path(cluster_file);
+        let (path, new) = (path.display(), command_for_new(cluster_file));
+        report.accept("name", self.check_name(cluster_file, config.name()));
+        if self.engine != config.engine {
+            report.error(
+                "engine",
+                format!("{path} holds the secrets of a {} cluster, and no cluster can change its engine", self.engine),
+                format!(
+                    "for another cluster, move those away and run `{new}`; \
+                     if no machine has booted with them, write `engine: {}` there",
+                    config.engine
+                ),
+            );
+        }
+        match (&self.join, &config.join) {
+            (Some(_), None) => report.error(
+                "",
+                format!("{path} holds only the token of a cluster that was founded elsewhere"),
+                format!("add `join`; for a new cluster, move those away and run `{new}`"),
+            ),
+            (None, Some(_)) => report.error(
+                "join",
+                format!("{path} holds no token to join with"),
+                JOIN_REMEDY,
+            ),
+            _ => {}
+        }
+    }
+
+    fn check_name(&self, cluster_file: &Path, name: &str) -> Result<(), Refusal> {
         let Some(bound) = &self.cluster_name else {
             return Ok(());
         };

@@ -1,4 +1,4 @@
-//! The section `k3s`.
+//! The sections `k3s` and `rke2`, which have the same keys.
 
 use std::num::NonZeroU16;
 
@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::releases::{Digests, K3S, Release, Version};
+use super::engine::EngineName;
+use super::releases::{Digests, Version};
 use super::{Config, Node, Role};
 use crate::base::values::Url;
 use crate::base::yaml::{self, Map};
@@ -14,11 +15,11 @@ use crate::base::yaml::{self, Map};
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct K3s {
-    /// Such as `v1.36.2+k3s1`. Default: the one that `cozybake init` writes.
+    /// Such as `v1.36.2+k3s1` or `v1.36.2+rke2r1`. Default: the one that `cozybake init` writes.
     pub version: Option<Version>,
-    /// In place of https://github.com/k3s-io/k3s/releases/download.
+    /// In place of https://github.com/k3s-io/k3s/releases/download, or the same under rancher/rke2.
     pub url: Option<Url>,
-    /// Of the binary. Default: built in, or else from the vendor's checksum file.
+    /// Of k3s's program, or RKE2's archive. Default: built in, or else from the vendor's checksum file.
     pub sha256: Option<Digests>,
     /// Pods on one node. Default: 220.
     pub max_pods: Option<NonZeroU16>,
@@ -85,20 +86,30 @@ impl PassedOn<'_> {
 
 impl Config {
     pub fn passed_on<'a>(&'a self, node: &'a Node, role: Role) -> PassedOn<'a> {
-        PassedOn([&self.k3s, &node.k3s].map(|section| section.config_of(role).1))
+        let sections = [self.k3s_or_rke2(), node.k3s_or_rke2(self)];
+        PassedOn(sections.map(|section| section.config_of(role).1))
     }
 
-    /// The mirror of the engine's downloads, with its dotted path.
-    pub fn engine_url(&self) -> (&'static str, Option<&Url>) {
-        ("k3s.url", self.k3s.url.as_ref())
+    pub fn k3s_or_rke2(&self) -> &K3s {
+        if self.engine == EngineName::Rke2 {
+            &self.rke2
+        } else {
+            &self.k3s
+        }
+    }
+}
+
+impl Node {
+    pub fn k3s_or_rke2(&self, config: &Config) -> &K3s {
+        if config.engine == EngineName::Rke2 {
+            &self.rke2
+        } else {
+            &self.k3s
+        }
     }
 }
 
 impl K3s {
-    pub fn release(&self) -> Release {
-        K3S.release(&self.version, &self.url, &self.sha256)
-    }
-
     /// The pass-through for a role, and its key.
     pub fn config_of(&self, role: Role) -> (&'static str, &Map) {
         match role {

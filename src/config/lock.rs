@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::Config;
 use super::companions::Companion;
 use super::cozystack::Chart;
-use super::releases::{Digests, Release, Version};
+use super::engine::Part;
+use super::releases::Version;
 use crate::base::architecture::Architecture;
 use crate::base::findings::Findings;
 use crate::base::values::Sha256;
@@ -21,27 +22,13 @@ const REMEDY: &str = "run `cozybake pin`";
 
 pub type PerArchitecture = BTreeMap<Architecture, Sha256>;
 
-#[derive(Clone, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Serialize)]
 pub struct Lock {
     pub format: u32,
-    #[serde(rename = "k3s")]
-    pub engine: Pinned,
-    #[serde(rename = "k3s_images")]
-    pub engine_images: Pinned,
-    pub helm: Pinned,
+    /// Each under a key of its own name.
+    #[serde(flatten)]
+    pub parts: BTreeMap<Part, Pinned>,
     pub chart: PinnedChart,
-}
-
-/// What a lock pins by the digest of a file.
-#[derive(Clone, Copy, PartialEq, strum::Display)]
-pub enum Part {
-    #[strum(to_string = "k3s")]
-    Engine,
-    /// The container images that the engine itself runs.
-    #[strum(to_string = "k3s images")]
-    EngineImages,
-    Helm,
 }
 
 /// Without its URL, so that the lock still holds when the files move to a mirror.
@@ -64,6 +51,49 @@ pub struct PinnedChart {
     pub sha256: Sha256,
 }
 
+/// The file as it is read. Flattening would lose the place of each fault.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Keys {
+    format: u32,
+    k3s: Option<Pinned>,
+    k3s_images: Option<Pinned>,
+    rke2: Option<Pinned>,
+    rke2_images: Option<Pinned>,
+    kubeadm: Option<Pinned>,
+    kubelet: Option<Pinned>,
+    kubectl: Option<Pinned>,
+    containerd: Option<Pinned>,
+    runc: Option<Pinned>,
+    helm: Pinned,
+    chart: PinnedChart,
+}
+
+impl From<Keys> for Lock {
+    fn from(keys: Keys) -> Self {
+        let parts = [
+            (Part::K3s, keys.k3s),
+            (Part::K3sImages, keys.k3s_images),
+            (Part::Rke2, keys.rke2),
+            (Part::Rke2Images, keys.rke2_images),
+            (Part::Kubeadm, keys.kubeadm),
+            (Part::Kubelet, keys.kubelet),
+            (Part::Kubectl, keys.kubectl),
+            (Part::Containerd, keys.containerd),
+            (Part::Runc, keys.runc),
+            (Part::Helm, Some(keys.helm)),
+        ];
+        Self {
+            format: keys.format,
+            parts: parts
+                .into_iter()
+                .filter_map(|(part, pinned)| Some((part, pinned?)))
+                .collect(),
+            chart: keys.chart,
+        }
+    }
+}
+
 impl Lock {
     pub fn read_beside(cluster_file: &Path) -> Result<Option<Self>, Findings> {
         let path = Companion::Lock.path(cluster_file);
@@ -76,7 +106,7 @@ impl Lock {
             .get("format")
             .and_then(|node| node.text()?.parse::<u32>().ok())
         {
-            Some(FORMAT) => document.decode().map(Some),
+            Some(FORMAT) => document.decode::<Keys>().map(|keys| Some(keys.into())),
             Some(other) => Err(document.refuse(
                 "format",
                 format!("this lock has format {other}, and this cozybake reads format {FORMAT}"),
@@ -90,19 +120,14 @@ impl Lock {
         }
     }
 
-    pub fn pinned(&self, part: Part) -> &Pinned {
-        match part {
-            Part::Engine => &self.engine,
-            Part::EngineImages => &self.engine_images,
-            Part::Helm => &self.helm,
-        }
+    pub fn digest(&self, part: Part, architecture: Architecture) -> Option<&Sha256> {
+        self.parts.get(&part)?.sha256.get(&architecture)
     }
 
     /// Each digest, with the name and version of what it is for.
     pub fn entries(&self) -> Vec<(String, &Version, &Sha256)> {
         let mut entries = Vec::new();
-        for part in [Part::Engine, Part::EngineImages, Part::Helm] {
-            let pinned = self.pinned(part);
+        for (part, pinned) in &self.parts {
             for (architecture, digest) in &pinned.sha256 {
                 entries.push((
                     format!("{part} for {architecture}"),
@@ -128,40 +153,37 @@ impl Lock {
 }
 
 impl Pinned {
-    /// The digests for the cluster file's `sha256`, if the lock is for this release.
-    fn digests_for(&self, release: &Release, key: &str, report: &mut Report) -> Option<Digests> {
+    /// Whether the lock is for the release that the cluster file asks for.
+    fn agrees_with(&self, config: &Config, part: Part, report: &mut Report) -> bool {
+        let (release, key) = (config.release(part), part.section());
         if self.version != release.version {
             let message = format!(
                 "the lock is for {key} {}, not {}",
                 self.version, release.version
             );
             report.error(format!("{key}.version"), message, REMEDY);
-            return None;
+            return false;
         }
-        let [amd64, arm64] = Architecture::ALL.map(|architecture| {
-            let (declared, pinned) = (
-                release.digests.get(&architecture),
-                self.sha256.get(&architecture),
-            );
-            if declared
-                .zip(pinned)
-                .is_some_and(|(declared, pinned)| declared != pinned)
+        for (architecture, declared) in &release.digests {
+            if self
+                .sha256
+                .get(architecture)
+                .is_some_and(|pinned| pinned != declared)
             {
-                report.error(
-                    format!("{key}.sha256"),
-                    format!("the lock has another digest for {key}"),
-                    REMEDY,
-                );
+                let message = format!("the lock has another digest for {key}");
+                report.error(format!("{key}.sha256"), message, REMEDY);
             }
-            declared.or(pinned).cloned()
-        });
-        Some(Digests::PerArchitecture { amd64, arm64 })
+        }
+        true
     }
 }
 
 impl PinnedChart {
     fn reference_for(&self, config: &Config, report: &mut Report) -> Chart {
-        let (version, helm) = (config.cozystack.version(), config.helm.release().version);
+        let (version, helm) = (
+            config.cozystack.version(),
+            config.release(Part::Helm).version,
+        );
         if self.version != version {
             report.error(
                 "cozystack.version",
@@ -211,22 +233,23 @@ pub fn apply(cluster_file: &Path, config: &mut Config, report: &mut Report) {
         }
         return;
     };
-    config.k3s.sha256 = lock
-        .engine
-        .digests_for(&config.k3s.release(), "k3s", report);
-    config.helm.sha256 = lock
-        .helm
-        .digests_for(&config.helm.release(), "helm", report);
+    for &part in config.engine.parts() {
+        let Some(pinned) = lock.parts.get(&part) else {
+            return report.error("engine", format!("the lock has nothing for {part}"), REMEDY);
+        };
+        if pinned.agrees_with(config, part, report) {
+            config.pinned.insert(part, pinned.sha256.clone());
+        }
+        if part.is_images() && pinned.sha256.is_empty() && config.bundle.is_some() {
+            let engine = config.engine;
+            let message =
+                format!("a bundle needs {engine}'s air-gap images, and the lock has none");
+            let hint = format!("point `{engine}.url` at a whole release, and {REMEDY}");
+            report.error("bundle", message, hint);
+        }
+    }
     config.cozystack.chart = Some(lock.chart.reference_for(config, report));
     if let Some(bundle) = &mut config.bundle {
-        if lock.engine_images.sha256.is_empty() {
-            let hint = format!("point `k3s.url` at a whole release, and {REMEDY}");
-            report.error(
-                "bundle",
-                "a bundle needs k3s's air-gap images, and the lock has none",
-                hint,
-            );
-        }
         bundle.lock = Some(lock);
     }
 }

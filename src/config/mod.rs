@@ -2,15 +2,18 @@
 //! docs/cluster-file.md.
 
 mod api;
-mod binding;
+pub mod binding;
 pub mod bundle;
 pub mod companions;
 pub mod cozystack;
 pub mod disk;
+pub mod engine;
 pub mod hardening;
 pub mod host;
 pub mod installers;
+mod join;
 pub mod k3s;
+pub mod kubeadm;
 mod labels;
 pub mod load_balancer;
 pub mod lock;
@@ -39,16 +42,19 @@ use crate::base::values::{Name, SshKey};
 use crate::catalog::provider::Provider;
 use bundle::Bundle;
 use cozystack::Cozystack;
+use engine::{EngineName, Part};
 use hardening::Hardening;
 use host::{Host, ZfsChoice};
 use installers::InstallerSettings;
+use join::Join;
 use k3s::K3s;
+use kubeadm::Kubeadm;
 use load_balancer::LoadBalancer;
-use lock::Part;
+use lock::PerArchitecture;
 use manifests::Manifest;
 use proxy::Proxy;
 use registries::Registries;
-use releases::{Digests, Helm};
+use releases::Helm;
 use storage::{Backend, Storage};
 use tuning::Tuning;
 
@@ -60,7 +66,7 @@ pub use node::{Node, Role};
 pub const FILE_NAME: &str = "cozybake.yaml";
 pub const DEFAULT_NAME: &str = "cozystack";
 
-/// One k3s cluster that runs Cozystack.
+/// One Kubernetes cluster that runs Cozystack.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
@@ -68,6 +74,10 @@ pub struct Config {
     pub name: Option<Name>,
     /// What the machines run, such as `rocky10`. Case and punctuation are free. Required.
     pub distro: Option<String>,
+    /// What runs Kubernetes. It cannot change once the cluster exists. Default: `k3s`.
+    pub engine: EngineName,
+    /// For agents of a cluster that something else made. `cozybake init --join` writes it.
+    pub join: Option<Join>,
     /// Where the machines run, which sets the size limit of their files. Default: `generic`.
     pub provider: Provider,
     /// Keeps each machine's files and secrets out of its user-data, which then has no size limit to
@@ -88,6 +98,10 @@ pub struct Config {
     pub host: Host,
     /// The k3s release and its configuration.
     pub k3s: K3s,
+    /// The same, for `engine: rke2`.
+    pub rke2: K3s,
+    /// The releases and their configuration, for `engine: kubeadm`.
+    pub kubeadm: Kubeadm,
     /// The Helm release that the first server uses.
     pub helm: Helm,
     /// The platform.
@@ -102,7 +116,7 @@ pub struct Config {
     pub proxy: Option<Proxy>,
     /// Container registry mirrors and logins.
     pub registries: Registries,
-    /// `cis` applies the k3s hardening guide, as far as Cozystack allows. Default: `none`.
+    /// `cis` applies the CIS benchmark, as far as Cozystack allows. Default: `none`.
     pub hardening: Hardening,
     /// CPUs, memory and devices, for every node.
     pub tuning: Tuning,
@@ -114,16 +128,14 @@ pub struct Config {
     pub ignition: Vec<PathBuf>,
     /// By distro: where its installer comes from, for `serve` and `iso --installer`.
     pub installers: BTreeMap<String, InstallerSettings>,
+    /// What the lock has.
+    #[serde(skip)]
+    pinned: BTreeMap<Part, PerArchitecture>,
 }
 
 impl Config {
-    /// The `sha256` that is set for a part.
-    pub fn given_digests(&self, part: Part) -> Option<&Digests> {
-        match part {
-            Part::Engine => self.k3s.sha256.as_ref(),
-            Part::Helm => self.helm.sha256.as_ref(),
-            Part::EngineImages => None,
-        }
+    pub fn name(&self) -> &str {
+        self.name.as_ref().map_or(DEFAULT_NAME, |name| name)
     }
 
     pub fn storage_backend(&self) -> Backend {

@@ -3,16 +3,19 @@
 
 use serde_json::{Value, json};
 
-use super::releases::{COZYSTACK_DEFAULT_VERSION, HELM, K3S};
+use super::engine::{EngineName, Part};
+use super::releases::COZYSTACK_DEFAULT_VERSION;
 use super::schema;
 use crate::base::yaml::{self, FlowMap, Map};
 
 const HEADER: &str =
     "# Run `cozybake check` after each change. Every key is described by `cozybake schema`.\n";
 
-const FIRST_KEYS: [&str; 7] = [
+const FIRST_KEYS: [&str; 9] = [
     "name",
     "distro",
+    "engine",
+    "join",
     "provider",
     "ssh_authorized_keys",
     "nodes",
@@ -20,7 +23,7 @@ const FIRST_KEYS: [&str; 7] = [
     "network",
 ];
 
-const COMMENTS: [(&str, &str); 4] = [
+const COMMENTS: [(&str, &str); 3] = [
     (
         "nodes",
         "The first server founds the cluster and installs Cozystack.",
@@ -30,19 +33,14 @@ const COMMENTS: [(&str, &str); 4] = [
         "network",
         "Firewalls trust `node_cidrs`; every node must be inside them.",
     ),
-    (
-        "k3s",
-        "Versions count at first boot only. To upgrade a running cluster, use k3s's and Cozystack's own ways.",
-    ),
 ];
 
+const OF_ENGINE: &str = "Versions count at first boot only. They upgrade no running cluster.";
+
 pub fn text(mut settings: Map) -> String {
-    for (key, version) in [
-        ("k3s", K3S.default_version),
-        ("helm", HELM.default_version),
-        ("cozystack", COZYSTACK_DEFAULT_VERSION),
-    ] {
-        let mut section = yaml::map(json!({"version": version}));
+    let engine = EngineName::named_in(&settings);
+    for (key, defaults) in default_versions(engine, settings.contains_key("join")) {
+        let mut section = yaml::map(defaults);
         section.extend(yaml::map(settings.shift_remove(key).unwrap_or_default()));
         settings.insert(key.into(), section.into());
     }
@@ -60,6 +58,8 @@ pub fn text(mut settings: Map) -> String {
     for (key, value) in settings {
         if let Some((_, comment)) = COMMENTS.iter().find(|(commented, _)| *commented == key) {
             text += &format!("\n# {comment}\n");
+        } else if key == engine.to_string() {
+            text += &format!("\n# {OF_ENGINE}\n");
         }
         text += &match value {
             Value::Array(nodes) if key == "nodes" => {
@@ -73,4 +73,21 @@ pub fn text(mut settings: Map) -> String {
         };
     }
     text
+}
+
+/// By section.
+fn default_versions(engine: EngineName, has_only_agents: bool) -> Vec<(&'static str, Value)> {
+    let of = |part: Part| json!({"version": part.program().default_version});
+    let first = engine.parts()[0];
+    let mut section = of(first);
+    if engine == EngineName::Kubeadm {
+        section["containerd"] = of(Part::Containerd);
+        section["runc"] = of(Part::Runc);
+    }
+    let mut sections = vec![(first.section(), section)];
+    if !has_only_agents {
+        sections.push(("helm", of(Part::Helm)));
+        sections.push(("cozystack", json!({"version": COZYSTACK_DEFAULT_VERSION})));
+    }
+    sections
 }

@@ -7,8 +7,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::disk::Disk;
+use super::engine::EngineName;
 use super::host::Host;
 use super::k3s::K3s;
+use super::kubeadm::KubeadmNode;
 use super::labels::{LabelKey, LabelValue, Taint};
 use super::tuning::Tuning;
 use super::{Config, netplan};
@@ -43,6 +45,14 @@ pub struct Node {
     /// Overrides the cluster's `k3s`, except what must be the same everywhere.
     #[serde(default)]
     pub k3s: K3s,
+    /// The same for `rke2`.
+    #[serde(default)]
+    pub rke2: K3s,
+    /// Overrides the cluster's `kubeadm`.
+    #[serde(default)]
+    pub kubeadm: KubeadmNode,
+    #[serde(skip)]
+    max_pods: Option<NonZeroU16>,
     /// Overrides the cluster's `tuning`.
     #[serde(default)]
     pub tuning: Tuning,
@@ -63,20 +73,23 @@ impl Node {
 
     /// With the cluster's settings wherever the node has none of its own.
     pub fn over(self, config: &Config) -> Self {
+        let max_pods = match config.engine {
+            EngineName::Kubeadm => self.kubeadm.max_pods.or(config.kubeadm.max_pods),
+            _ => self
+                .k3s_or_rke2(config)
+                .max_pods
+                .or(config.k3s_or_rke2().max_pods),
+        };
         Self {
             host: self.host.over(&config.host),
             tuning: self.tuning.over(&config.tuning),
-            k3s: K3s {
-                max_pods: self.k3s.max_pods.or(config.k3s.max_pods),
-                ..self.k3s
-            },
+            max_pods,
             ..self
         }
     }
 
     pub fn max_pods(&self) -> u16 {
-        self.k3s
-            .max_pods
+        self.max_pods
             .map_or(Self::DEFAULT_MAX_PODS, NonZeroU16::get)
     }
 }

@@ -2,10 +2,11 @@
 //! cluster.
 
 use anyhow::{Context, Result};
-use pkcs8::PrivateKeyInfoRef;
+use p256::ecdsa::signature::Signer;
+use pkcs8::{ObjectIdentifier, PrivateKeyInfoRef};
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    Issuer, KeyIdMethod, KeyPair, KeyUsagePurpose,
+    Issuer, KeyIdMethod, KeyPair, KeyUsagePurpose, PublicKeyData,
 };
 use sec1::EcPrivateKey;
 use sec1::der::{Decode, Encode};
@@ -13,7 +14,9 @@ use serde::{Deserialize, Serialize};
 use time::{Duration, OffsetDateTime};
 
 use crate::base::findings::Refusal;
+use crate::base::values::Sha256;
 
+const P256: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7");
 const YEAR: Duration = Duration::days(365);
 
 checked!(
@@ -37,6 +40,22 @@ fn parse_pem(text: &str) -> Result<String, Refusal> {
     }
 }
 
+impl Pem {
+    /// Of the first certificate's public key, which is how kubeadm pins a CA.
+    pub fn public_key_sha256(&self) -> Result<Sha256, Refusal> {
+        let damaged = || {
+            Refusal::new(
+                "this is not a certificate",
+                "give the CA's certificate, and not its key",
+            )
+        };
+        let block = pem::parse(&self.0).map_err(|_| damaged())?;
+        let (_, certificate) =
+            x509_parser::parse_x509_certificate(block.contents()).map_err(|_| damaged())?;
+        Ok(Sha256::of(certificate.public_key().raw))
+    }
+}
+
 #[derive(Deserialize, Serialize)]
 pub struct Authority {
     pub cert: Pem,
@@ -56,36 +75,41 @@ fn params(common_name: &str, years: u32) -> CertificateParams {
     params
 }
 
+fn authority_params(common_name: &str, public_key: &[u8]) -> CertificateParams {
+    let mut params = params(common_name, 10);
+    // A short serial and key id keep 50 random bytes out of the first server's user-data.
+    params.serial_number = Some(1.into());
+    params.key_identifier_method = KeyIdMethod::PreSpecified(public_key[1..9].to_vec());
+    params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    params.key_usages.push(KeyUsagePurpose::KeyCertSign);
+    params
+}
+
 /// SEC1, the form that k3s writes, without the optional public half: 90 bytes less of user-data for
 /// each key.
-fn shortest_pem(key: &KeyPair) -> Result<String> {
-    let pkcs8 = PrivateKeyInfoRef::from_der(key.serialized_der())?;
-    let curve = pkcs8.algorithm.parameters_oid()?;
-    let whole = EcPrivateKey::from_der(pkcs8.private_key.as_bytes())?;
-    let short = EcPrivateKey {
-        parameters: Some(curve.into()),
+fn sec1_pem(private_key: &[u8]) -> Result<String> {
+    let key = EcPrivateKey {
+        private_key,
+        parameters: Some(P256.into()),
         public_key: None,
-        ..whole
     };
-    Ok(pem::encode(&pem::Pem::new(
-        "EC PRIVATE KEY",
-        short.to_der()?,
-    )))
+    Ok(unix_pem("EC PRIVATE KEY", key.to_der()?))
+}
+
+fn unix_pem(tag: &str, der: Vec<u8>) -> String {
+    let lines = pem::EncodeConfig::new().set_line_ending(pem::LineEnding::LF);
+    pem::encode_config(&pem::Pem::new(tag, der), lines)
 }
 
 impl Authority {
     pub fn new(common_name: &str) -> Result<Self> {
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-        let mut params = params(common_name, 10);
-        // A short serial and key id keep 50 random bytes out of the first server's user-data.
-        params.serial_number = Some(1.into());
-        params.key_identifier_method =
-            KeyIdMethod::PreSpecified(key.public_key_raw()[1..9].to_vec());
-        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        params.key_usages.push(KeyUsagePurpose::KeyCertSign);
+        let pkcs8 = PrivateKeyInfoRef::from_der(key.serialized_der())?;
+        let secret = EcPrivateKey::from_der(pkcs8.private_key.as_bytes())?.private_key;
+        let params = authority_params(common_name, key.public_key_raw());
         Ok(Self {
             cert: params.self_signed(&key)?.pem().parse()?,
-            key: shortest_pem(&key)?.parse()?,
+            key: sec1_pem(secret)?.parse()?,
         })
     }
 
@@ -116,6 +140,57 @@ impl Authority {
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         params.use_authority_key_identifier_extension = true;
         Ok((params.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))
+    }
+}
+
+/// A key that is the same at every run, and so is what it signs (RFC 6979).
+pub struct DerivedKey {
+    key: p256::ecdsa::SigningKey,
+    public: Box<[u8]>,
+}
+
+impl DerivedKey {
+    pub fn new(secret: &[u8; 32]) -> Result<Self> {
+        let key = p256::ecdsa::SigningKey::from_slice(secret)
+            .ok()
+            .context("deriving a key")?;
+        let public = key.verifying_key().to_sec1_point(false).as_bytes().into();
+        Ok(Self { key, public })
+    }
+
+    pub fn private_pem(&self) -> Result<String> {
+        sec1_pem(&self.key.to_bytes())
+    }
+
+    pub fn public_pem(&self) -> String {
+        unix_pem("PUBLIC KEY", self.subject_public_key_info())
+    }
+
+    /// Its dates are fixed too, and span those of any cluster's own CA.
+    pub fn authority_certificate(&self, common_name: &str) -> Result<String> {
+        let mut params = authority_params(common_name, &self.public);
+        (params.not_before, params.not_after) = (
+            rcgen::date_time_ymd(2020, 1, 1),
+            rcgen::date_time_ymd(2120, 1, 1),
+        );
+        Ok(params.self_signed(self)?.pem())
+    }
+}
+
+impl PublicKeyData for DerivedKey {
+    fn der_bytes(&self) -> &[u8] {
+        &self.public
+    }
+
+    fn algorithm(&self) -> &'static rcgen::SignatureAlgorithm {
+        &rcgen::PKCS_ECDSA_P256_SHA256
+    }
+}
+
+impl rcgen::SigningKey for DerivedKey {
+    fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
+        let signature: p256::ecdsa::DerSignature = self.key.sign(message);
+        Ok(signature.as_bytes().into())
     }
 }
 

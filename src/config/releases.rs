@@ -29,6 +29,72 @@ pub const K3S: Program = Program {
     )],
 };
 
+pub const RKE2: Program = Program {
+    default_version: "v1.36.2+rke2r1",
+    default_url: "https://github.com/rancher/rke2/releases/download",
+    known: &[],
+};
+
+pub const KUBEADM: Program = Program {
+    default_version: "v1.36.4",
+    default_url: "https://dl.k8s.io/release",
+    known: &[(
+        "1.36.4",
+        [
+            "10d054585907f2c8bb823c84f6a66b3bd2a474c3d795475f04e9a44f78650fe6",
+            "6a849c07d3e1c708f5c40f1ac8be03a56124204dfc7e1931e4113634019c0dad",
+        ],
+    )],
+};
+
+pub const KUBELET: Program = Program {
+    default_version: "v1.36.4",
+    default_url: "https://dl.k8s.io/release",
+    known: &[(
+        "1.36.4",
+        [
+            "cf2562db46c48ab84cc3791540778ee7fb1a0a008529adbb434723dd02ed8b4b",
+            "fd53ea3fcbd077844f50a3c67e9b52f62972a563674956bab0c0f4fb7ea37d50",
+        ],
+    )],
+};
+
+pub const KUBECTL: Program = Program {
+    default_version: "v1.36.4",
+    default_url: "https://dl.k8s.io/release",
+    known: &[(
+        "1.36.4",
+        [
+            "8b8f088da2dab964f853b38464033b1be15ede2839eca751482357c45abdd05a",
+            "0ecf44450ee6063bf19dd166a103ee6df4a9034455c2abce626e6eea657d73fb",
+        ],
+    )],
+};
+
+pub const CONTAINERD: Program = Program {
+    default_version: "2.3.4",
+    default_url: "https://github.com/containerd/containerd/releases/download",
+    known: &[(
+        "2.3.4",
+        [
+            "1d0eccd52471ab75e8d4645b538f73dc635f905cd2be776366eb1036a0089595",
+            "ad21f456a69bca9c183a8bde892a7576d5d09ae88b3e376a47bde4a886037ab3",
+        ],
+    )],
+};
+
+pub const RUNC: Program = Program {
+    default_version: "1.4.3",
+    default_url: "https://github.com/opencontainers/runc/releases/download",
+    known: &[(
+        "1.4.3",
+        [
+            "f6ae8efc0fa40079e1475e97cbe9d1bd3f106a28d6af78a11d9f1bd565515e60",
+            "633301e2e32f8a5ad54031aab4901eb00308bec677dd15faa2751e8f9dab5ca4",
+        ],
+    )],
+};
+
 pub const HELM: Program = Program {
     default_version: "4.2.3",
     default_url: "https://get.helm.sh",
@@ -75,12 +141,6 @@ pub struct Helm {
     pub url: Option<Url>,
     /// Of the archive. Default: built in, or else from the vendor's checksum file.
     pub sha256: Option<Digests>,
-}
-
-impl Helm {
-    pub fn release(&self) -> Release {
-        HELM.release(&self.version, &self.url, &self.sha256)
-    }
 }
 
 checked!(

@@ -10,6 +10,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use serde::{Deserialize, Serialize};
 
 use super::Role;
+use super::engine::EngineName;
 use super::pki::Authority;
 use super::registries::{Registry, by_host};
 use crate::base::findings::{Findings, Refusal};
@@ -17,6 +18,7 @@ use crate::base::values::{Name, Sha256, is_word};
 use crate::base::yaml::{self, Document};
 use crate::base::{gitignore, output};
 
+const RESTORE: &str = "restore the file from a backup";
 const FORMAT: u32 = 1;
 const HEADER: &str =
     "# Whoever has this file controls the cluster. Back it up, and commit it only encrypted.\n";
@@ -29,12 +31,22 @@ pub struct Secrets {
     pub(super) cluster_name: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) cluster_file: Option<String>,
-    server_token: Password,
-    agent_token: Password,
+    /// A cluster cannot change it.
+    #[serde(default)]
+    pub engine: EngineName,
     /// Per-node values are derived from it.
     seed: Password,
-    pub server_ca: Authority,
-    pub client_ca: Authority,
+    /// All four are there, or else `join` is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server_token: Option<Password>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    agent_token: Option<Password>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    server_ca: Option<Authority>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    client_ca: Option<Authority>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub join: Option<JoinSecrets>,
     /// For `proxy.username`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxy_password: Option<String>,
@@ -45,6 +57,21 @@ pub struct Secrets {
         skip_serializing_if = "BTreeMap::is_empty"
     )]
     pub registry_passwords: BTreeMap<Registry, String>,
+}
+
+/// Those of a cluster that cozybake founds.
+pub struct Keys<'a> {
+    server_token: &'a Password,
+    agent_token: &'a Password,
+    pub server_ca: &'a Authority,
+    pub client_ca: &'a Authority,
+}
+
+/// Those of a cluster that something else made, each in its engine's own form.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct JoinSecrets {
+    pub token: String,
+    pub ca_sha256: Sha256,
 }
 
 checked!(Password(String) = parse_password);
@@ -124,14 +151,33 @@ fn keep_private(path: &Path) -> Result<(), Refusal> {
 impl Secrets {
     pub fn new() -> Result<Self> {
         Ok(Self {
+            server_token: Some(random_password()?),
+            agent_token: Some(random_password()?),
+            server_ca: Some(Authority::new("k3s-server-ca")?),
+            client_ca: Some(Authority::new("k3s-client-ca")?),
+            ..Self::only_a_seed()?
+        })
+    }
+
+    pub fn for_joining(join: JoinSecrets) -> Result<Self> {
+        Ok(Self {
+            join: Some(join),
+            ..Self::only_a_seed()?
+        })
+    }
+
+    fn only_a_seed() -> Result<Self> {
+        Ok(Self {
             version: FORMAT,
             cluster_name: None,
             cluster_file: None,
-            server_token: random_password()?,
-            agent_token: random_password()?,
+            engine: EngineName::default(),
             seed: random_password()?,
-            server_ca: Authority::new("k3s-server-ca")?,
-            client_ca: Authority::new("k3s-client-ca")?,
+            server_token: None,
+            agent_token: None,
+            server_ca: None,
+            client_ca: None,
+            join: None,
             proxy_password: None,
             registry_passwords: BTreeMap::new(),
         })
@@ -170,49 +216,85 @@ impl Secrets {
             ));
         }
         let secrets: Self = document.decode()?;
-        for (key, authority) in [
-            ("server_ca", &secrets.server_ca),
-            ("client_ca", &secrets.client_ca),
-        ] {
+        match secrets.keys() {
+            Ok(keys) => keys.check(&document)?,
+            Err(_) if secrets.join.is_some() => {}
+            Err(_) => {
+                let message =
+                    "one of `server_token`, `agent_token`, `server_ca` and `client_ca` is missing";
+                return Err(document.refuse("", message, RESTORE));
+            }
+        }
+        Ok(secrets)
+    }
+
+    pub fn keys(&self) -> Result<Keys<'_>, Refusal> {
+        match (
+            &self.server_token,
+            &self.agent_token,
+            &self.server_ca,
+            &self.client_ca,
+        ) {
+            (Some(server_token), Some(agent_token), Some(server_ca), Some(client_ca)) => Ok(Keys {
+                server_token,
+                agent_token,
+                server_ca,
+                client_ca,
+            }),
+            _ => Err(Refusal::new(
+                "this needs the keys of the cluster's CA, which a file with `join` does not have",
+                "use the kubeconfig of whatever made the cluster",
+            )),
+        }
+    }
+
+    /// Tells this cluster from any other. For one of our own it is what k3s computes: the hash of
+    /// the exact bytes of `server-ca.crt`.
+    pub fn ca_hash(&self) -> Sha256 {
+        match (&self.join, &self.server_ca) {
+            (Some(join), _) => join.ca_sha256.clone(),
+            (None, own) => Sha256::of(&*own.as_ref().expect("secrets have one or the other").cert),
+        }
+    }
+
+    /// A secret of 32 hex digits that is always the same for one purpose and one node.
+    pub fn derive(&self, purpose: &str, node: &str) -> String {
+        hex::encode(&self.derive_bytes(&format!("{purpose}\0{node}"))[..16])
+    }
+
+    pub fn derive_bytes(&self, purpose: &str) -> [u8; 32] {
+        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.seed.as_bytes())
+            .expect("HMAC takes a key of any length");
+        mac.chain_update(purpose).finalize().into_bytes().into()
+    }
+}
+
+impl<'a> Keys<'a> {
+    fn check(&self, document: &Document) -> Result<(), Findings> {
+        for (key, authority) in [("server_ca", self.server_ca), ("client_ca", self.client_ca)] {
             if !authority.is_whole() {
                 return Err(document.refuse(
                     key,
                     "this certificate and key are damaged, or are not a pair",
-                    "restore the file from a backup",
+                    RESTORE,
                 ));
             }
         }
-        if secrets.server_token == secrets.agent_token {
+        if self.server_token == self.agent_token {
             return Err(document.refuse(
                 "agent_token",
                 "agents would hold the server's token",
                 "give them one of their own",
             ));
         }
-        Ok(secrets)
-    }
-
-    /// As k3s computes it: over the exact bytes of `server-ca.crt`.
-    pub fn ca_hash(&self) -> Sha256 {
-        Sha256::of(&*self.server_ca.cert)
+        Ok(())
     }
 
     /// What a node of this role joins with.
-    pub fn password(&self, role: Role) -> &str {
+    pub fn password(&self, role: Role) -> &'a str {
         match role {
-            Role::Server => &self.server_token,
-            Role::Agent => &self.agent_token,
+            Role::Server => self.server_token,
+            Role::Agent => self.agent_token,
         }
-    }
-
-    /// A secret of 32 hex digits that is always the same for one purpose and one node.
-    pub fn derive(&self, purpose: &str, node: &str) -> String {
-        let mac = Hmac::<sha2::Sha256>::new_from_slice(self.seed.as_bytes())
-            .expect("HMAC takes a key of any length");
-        hex::encode(
-            &mac.chain_update(format!("{purpose}\0{node}"))
-                .finalize()
-                .into_bytes()[..16],
-        )
     }
 }

@@ -1,11 +1,10 @@
 //! The one table of what nodes download. The install stage, `pin`, `bundle` and `image` all read
 //! it.
 
-use super::Engine;
 use crate::base::architecture::Architecture;
 use crate::base::values::{Sha256, file_name};
 use crate::config::Config;
-use crate::config::lock::Part;
+use crate::config::engine::Part;
 use crate::config::releases::Version;
 
 /// One file, for one architecture.
@@ -23,17 +22,21 @@ pub struct Artifact {
     pub checksums_url: String,
     /// From the cluster file, the lock or the built-in list.
     pub digest: Option<Sha256>,
-    /// The program's path, where the file is an archive.
+    /// The programs' paths with commas between, where the file is an archive.
     pub member: Option<String>,
+    /// In a bundle, where the URL's last part is the same for every architecture.
+    pub own_file_name: Option<String>,
 }
 
 impl Artifact {
     pub fn file_name(&self) -> &str {
-        file_name(&self.url)
+        self.own_file_name
+            .as_deref()
+            .unwrap_or(file_name(&self.url))
     }
 
     pub fn is_program(&self) -> bool {
-        self.part != Part::EngineImages
+        !self.part.is_images()
     }
 }
 
@@ -49,7 +52,7 @@ pub fn table(config: &Config) -> Vec<Artifact> {
 }
 
 fn helm(config: &Config, architecture: Architecture) -> Artifact {
-    let mut release = config.helm.release();
+    let mut release = config.release(Part::Helm);
     let stem = format!("helm-v{}-linux", release.version);
     let url = format!("{}/{stem}-{architecture}.tar.gz", release.url);
     Artifact {
@@ -62,5 +65,6 @@ fn helm(config: &Config, architecture: Architecture) -> Artifact {
         url,
         digest: release.digests.remove(&architecture),
         member: Some(format!("linux-{architecture}/helm")),
+        own_file_name: None,
     }
 }

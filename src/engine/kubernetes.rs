@@ -30,6 +30,8 @@ pub struct Kubernetes {
     pub devices_belong_to_pod_user: bool,
     /// CNI's `bridge` plugin is in /opt/cni/bin.
     pub has_bridge_plugin: bool,
+    /// Pods that must run before the API does, by name. Only for an engine with no local API port.
+    pub static_pods: Vec<(&'static str, Value)>,
     pub images: ImageSources,
     /// For the engine and its container runtime.
     pub environment: Vec<(String, String)>,

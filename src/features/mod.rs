@@ -16,8 +16,8 @@ use anyhow::Result;
 
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
+use crate::engine;
 use crate::engine::artifacts::{self, Artifact};
-use crate::engine::{self, Engine};
 use crate::plan::Plan;
 use draft::Draft;
 use host::{
@@ -32,8 +32,10 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     system::check(cluster, report);
     joining::check(cluster, report);
     engine::of(&cluster.config).check(cluster, report);
-    platform::rules::check(cluster, report);
-    services::check(cluster, report);
+    if cluster.config.join.is_none() {
+        platform::rules::check(cluster, report);
+        services::check(cluster, report);
+    }
     storage::check(cluster, report);
     cloud_disks::check(cluster, report);
     clouds::check(cluster, report);

@@ -1,7 +1,7 @@
 //! The ports that a network in front of the nodes must let through.
 
 use crate::cluster::Cluster;
-use crate::engine::{self, Engine};
+use crate::engine;
 
 #[derive(Clone, Copy, PartialEq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -62,9 +62,14 @@ pub fn table(cluster: &Cluster) -> Vec<Port> {
         ("tcp", 10660, 10665, Nodes, Nodes, "Kube-OVN metrics"),
         ("tcp", 19443, 19443, Servers, Nodes, "MetalLB webhook"),
     ];
-    if let Some(port) = engine::of(&cluster.config).facts().image_sharing_port {
+    let facts = engine::of(&cluster.config).facts();
+    let joining = facts.join_port;
+    if joining != api {
+        rows.push(("tcp", joining, joining, Nodes, Servers, "joining"));
+    }
+    if let Some(port) = facts.image_sharing_port {
         rows.push(("tcp", port, port, Nodes, Nodes, "embedded registry peers"));
-        rows.push(("tcp", api, api, Nodes, Nodes, "embedded registry"));
+        rows.push(("tcp", joining, joining, Nodes, Nodes, "embedded registry"));
     }
     if cluster
         .config

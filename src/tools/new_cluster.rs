@@ -26,8 +26,9 @@ pub fn create(
     let secrets_file = Secrets::path_for_new(file)?;
     let mut project = Project::parse(&text, own_profiles)?;
     secrets.bind(file, Some(project.name().parse()?));
+    secrets.engine = project.config.engine;
     project.cluster.secrets = Some(secrets);
-    pipeline::node_files(&project, project.founder(), Route::Medium)?;
+    pipeline::node_files(&project, project.first_machine(), Route::Medium)?;
     say!("{}", project.warnings);
     output::create_folder(output::folder_of(file))?;
     output::write(
@@ -50,7 +51,8 @@ pub fn create(
     );
     say!("{}", left_to_set_up(&project));
     // The first server's file is the largest.
-    if let Err(too_large) = pipeline::node_files(&project, project.founder(), Route::UserData) {
+    if let Err(too_large) = pipeline::node_files(&project, project.first_machine(), Route::UserData)
+    {
         say!("As it stands, `cozybake render` will say:\n{too_large}");
     }
     Ok(())
@@ -62,7 +64,8 @@ pub fn left_to_set_up(
         cluster, inputs, ..
     }: &Project,
 ) -> String {
-    let (config, platform) = (&cluster.config, cluster.config.cozystack.creates_package());
+    let config = &cluster.config;
+    let platform = config.cozystack.creates_package() && config.join.is_none();
     let has_storage = config.storage.nfs.is_some()
         || cluster
             .machines

@@ -242,12 +242,11 @@ fn every_cluster_file_passes_check() {
     texts.retain(|(_, text)| has_distro(text));
     assert!(!texts.is_empty());
     for (name, text) in texts {
-        project.write(&name, text).write(
-            Path::new(&name)
-                .with_file_name("cozybake.secrets.yaml")
-                .to_str()
-                .unwrap(),
-            SECRETS,
+        let engine = text.lines().find(|line| line.starts_with("engine:"));
+        let secrets = format!("{SECRETS}{}\n", engine.unwrap_or_default());
+        project.write(&name, &text).write(
+            &format!("{}.secrets.yaml", name.trim_end_matches(".yaml")),
+            secrets,
         );
         let said = String::from_utf8(project.run(&format!("check -c {name}")).stderr).unwrap();
         // Making a lock takes the network.

@@ -7,6 +7,7 @@ mod common;
 mod credentials;
 mod docs;
 mod editors;
+mod engines;
 mod founding;
 mod git;
 mod growing;

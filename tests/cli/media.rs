@@ -8,7 +8,7 @@ use cozybake::for_tests::{Filesystem, Volume, inspect};
 
 fn cluster(distro: &str) -> Project {
     Project::new(&format!(
-        "name: prod\ndistro: {distro}\nprovider: aws\n{FOUR_NODES}agent_groups: [{{name: workers}}]"
+        "name: prod\ndistro: {distro}\nprovider: oci\n{FOUR_NODES}agent_groups: [{{name: workers}}]"
     ))
 }
 

@@ -131,7 +131,7 @@ fn a_path_of_the_wrong_kind_is_refused() {
 
 #[test]
 fn stdout_by_name_appends_where_the_shell_does() {
-    let project = Project::new("distro: debian12");
+    let project = Project::new("distro: debian12\nprovider: metal");
     let log = File::options()
         .append(true)
         .open(project.write("log", "first\n").path("log"))

@@ -87,8 +87,8 @@ fn a_cluster_file_needs_its_secrets_and_rendering_makes_none() {
     );
     project.ok("secrets new -c site/prod.yaml");
     assert_eq!(
-        project.ok("render -c site/prod.yaml"),
-        project.ok("render -c site/prod.yaml")
+        project.bytes("render -c site/prod.yaml"),
+        project.bytes("render -c site/prod.yaml")
     );
 }
 
@@ -112,7 +112,7 @@ fn a_flag_may_repeat_the_cluster_file_but_not_contradict_it() {
 
 #[test]
 fn output_replaces_neither_the_inputs_nor_a_device_nor_a_link() {
-    let project = Project::new("distro: rocky10");
+    let project = Project::new("distro: rocky10\nprovider: metal");
     assert_has(
         &project.refused("render -o ./cozybake.secrets.yaml"),
         &["would replace"],
@@ -202,7 +202,13 @@ fn k3s_gets_what_cozystack_requires_and_never_cluster_init() {
     );
     assert_eq!(
         server["disable"],
-        json!(["traefik", "servicelb", "local-storage", "metrics-server", "gateway-api-crd"])
+        json!([
+            "traefik",
+            "servicelb",
+            "local-storage",
+            "metrics-server",
+            "gateway-api-crd"
+        ])
     );
     assert_eq!(
         server["tls-san"],

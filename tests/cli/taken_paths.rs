@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::common::{Project, assert_has};
+use crate::common::{Project, SECRETS, assert_has};
 use crate::own_configs::{with_cloud_config, with_ignition};
 
 /// What the node program names, but only reads, or changes without losing what is there.
@@ -15,9 +15,12 @@ const NOT_REPLACED: &[&str] = &[
     "/etc/chrony/chrony.conf",
     "/etc/cozybake/ca",
     "/etc/cozybake/ca/*",
+    "/etc/cozybake/ca/ca.crt",
     "/etc/cozybake/helm-login.json",
     "/etc/cozybake/payload.env",
     "/etc/cozybake/platform/*",
+    "/etc/cozybake/pods",
+    "/etc/cozybake/pods/*",
     "/etc/crypttab",
     "/etc/growroot-disabled",
     "/etc/lvm/devices/system.devices",
@@ -38,6 +41,8 @@ const NOT_REPLACED: &[&str] = &[
     "/usr/sbin/update-initramfs",
     "/var/lib/dpkg/info/linux-image-$KERNEL.list",
     "/var/lib/dpkg/updates",
+    "/var/lib/etcd/member/wal",
+    "/var/log/pods",
     "/var/lib/rancher/k3s/agent/client-kubelet.crt",
     "/var/lib/rancher/k3s/agent/images",
     "/var/lib/rancher/k3s/server/db/etcd/member/wal",
@@ -46,8 +51,15 @@ const NOT_REPLACED: &[&str] = &[
     "/var/lib/shim-signed/mok/MOK.der",
 ];
 
+const ON_KUBEADM: &str = "\nengine: kubeadm";
+
 /// For each path with a variable in it, a distro and what the path is there.
-const EXAMPLES: [(&str, &str, &str); 5] = [
+const EXAMPLES: [(&str, &str, &str); 6] = [
+    (
+        "/usr/local/bin/${member##*/}",
+        "debian12\nengine: kubeadm",
+        "/usr/local/bin/containerd",
+    ),
     ("/usr/local/bin/$name", "debian12", "/usr/local/bin/helm"),
     (
         "/etc/apt/sources.list.d/$name.list",
@@ -110,7 +122,11 @@ fn is_refused(distro: &str, path: &str) -> bool {
     let nodes = format!(
         "nodes: [{{name: a, role: server, host: {{files: [{{path: '{path}', content: x}}]}}}}]"
     );
-    let output = Project::new(&format!("provider: metal\n{nodes}\ndistro: {distro}")).run("render");
+    let project = Project::new(&format!("provider: metal\n{nodes}\ndistro: {distro}"));
+    if distro.ends_with(ON_KUBEADM) {
+        project.write("cozybake.secrets.yaml", format!("{SECRETS}{ON_KUBEADM}"));
+    }
+    let output = project.run("render");
     let said = String::from_utf8(output.stderr).unwrap();
     assert!(
         output.status.success() || said.contains("cozybake.yaml:2:"),
@@ -126,14 +142,16 @@ fn every_path_that_the_node_program_writes_is_kept_from_the_user() {
     let mut unknown = Vec::new();
     for path in &paths {
         let has_example = EXAMPLES.iter().any(|(pattern, ..)| pattern == path);
-        if !has_example && !NOT_REPLACED.contains(&path.as_str()) && !is_refused("debian12", path) {
+        let is_taken =
+            || is_refused("debian12", path) || is_refused(&format!("debian12{ON_KUBEADM}"), path);
+        if !has_example && !NOT_REPLACED.contains(&path.as_str()) && !is_taken() {
             unknown.push(path);
         }
     }
     assert!(
         unknown.is_empty(),
         "scripts/node names {unknown:#?}\nAdd each that it writes to WRITTEN in \
-         src/features/host/taken_paths.rs (the engine's: src/engine/k3s/footprint.rs), \
+         src/features/host/taken_paths.rs (the engine's: its `footprint`), \
          and each of the others to NOT_REPLACED in this file."
     );
     for (_, distro, path) in EXAMPLES {

@@ -10,14 +10,14 @@ use crate::shell_words::command_words;
 /// Part of every distro's base system. Python, Perl, nc, jq, cmp, which and hostname are not.
 const EVERYWHERE: [&str; 5] = [
     // coreutils
-    "base64 cat chmod cut date dd df head install ln ls mkdir mv od readlink realpath rm sha256sum \
+    "base64 cat chmod cp cut date dd df head id install ln ls mkdir mv od readlink realpath rm sha256sum \
      shuf sleep sort stat sync tail tee timeout touch tr uname wc",
     // util-linux
     "blkid findmnt lsblk mount mountpoint swapoff swapon umount wipefs",
     // systemd
-    "hostnamectl journalctl systemctl systemd-run systemd-socket-activate timedatectl udevadm",
+    "hostnamectl journalctl systemctl systemd-notify systemd-run systemd-socket-activate timedatectl udevadm",
     // Each in a package of its own.
-    "awk grep sed xargs",
+    "awk grep sed useradd xargs",
     "ip modprobe ss sysctl",
 ];
 
@@ -47,7 +47,7 @@ const IN_PACKAGES: [(&str, &str); 5] = [
 ];
 
 /// What the install stage brings beside the packages.
-const INSTALLED: &str = "helm k3s zfs zpool";
+const INSTALLED: &str = "helm k3s kubeadm kubectl zfs zpool";
 
 /// Called only where something shows that it is there, or where its absence is the answer.
 const GUARDED: [&str; 5] = [

@@ -7,6 +7,7 @@
 mod clouds;
 mod commands;
 mod downloads;
+mod engines;
 mod founding;
 mod host;
 mod loader;

@@ -24,9 +24,20 @@ nodes: [{name: server-1, role: server, data_disks: [/dev/sdb]}]";
 const ON_AWS: &str = "
 provider: aws
 nodes: [{name: server-1, role: server, data_disks: [/dev/sdf]}]";
+pub const KUBEADM: &str = "
+engine: kubeadm
+api: {endpoint: api.example.com}
+nodes: [{name: server-1, role: server, ip: 10.0.0.10}, {name: server-2, role: server, ip: 10.0.0.11}]
+agent_groups: [{name: workers}]";
+pub const RKE2: &str = "
+engine: rke2
+nodes: [{name: server-1, role: server, ip: 10.0.0.10}]";
 
 /// Distro, settings and node. Between them they call every function.
-pub const NODES: [(&str, &str, &str); 9] = [
+pub const NODES: [(&str, &str, &str); 12] = [
+    ("debian12", KUBEADM, "server-1"),
+    ("debian12", KUBEADM, "workers"),
+    ("rocky9", RKE2, "server-1"),
     ("rocky9", ON_AWS, "server-1"),
     ("alma8", "\npayload: {url: 's3://boot/prod'}", "server-1"),
     ("ubuntu2404", SITE, "server-1"),
@@ -71,13 +82,13 @@ fn every_program_parses_and_no_function_is_dead() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("programs");
     fs::create_dir_all(&folder).unwrap();
     let mut uncalled = all_functions();
-    for (distro, settings, name) in NODES {
+    for (number, (distro, settings, name)) in NODES.into_iter().enumerate() {
         let rendered = render(&format!("distro: {distro}{settings}"), name);
         for (spelling, program) in [
             ("readable", &rendered.readable),
             ("shortened", &rendered.shortened),
         ] {
-            let path = folder.join(format!("{distro}.{spelling}"));
+            let path = folder.join(format!("{number}-{distro}.{spelling}"));
             fs::write(&path, program).unwrap();
             assert!(!program.contains("/dev/tcp"), "Flatcar's bash has none");
             assert!(

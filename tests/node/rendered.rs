@@ -48,10 +48,10 @@ pub fn render(cluster: &str, name: &str) -> &'static Rendered {
 fn render_anew(cluster: &str, name: &str) -> Rendered {
     let project = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(project.path().join(name), text).unwrap();
-    write(
-        "cozybake.secrets.yaml",
-        include_str!("../fixtures/secrets-v1.yaml"),
-    );
+    let engine = cluster.lines().find(|line| line.starts_with("engine:"));
+    let secrets =
+        include_str!("../fixtures/secrets-v1.yaml").to_owned() + engine.unwrap_or_default();
+    write("cozybake.secrets.yaml", &secrets);
     write("site-ca.pem", include_str!("../fixtures/site-ca.pem"));
     if cluster.contains("bundle:") {
         let lock = include_str!("../fixtures/format-1.lock");

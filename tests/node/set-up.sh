@@ -10,7 +10,7 @@ faked=(apt-cache apt-get blkid curl df dnf dpkg dpkg-query firewall-cmd helm hos
   restorecon rpm rpm-ostree selinuxenabled sleep swapoff swapon sync sysctl systemctl systemd-run
   timedatectl timeout transactional-update ufw umount uname update-ca-certificates vgchange
   vgcreate vgextend vgs wipefs zpool zypper apt-mark findmnt fsadm growpart lvm networkctl ss zfs
-  systemd-socket-activate)
+  systemd-socket-activate kubeadm)
 
 mkdir -p path fakes units dev proc/sys/net/ipv6 proc/sys/kernel/random var/lib/dpkg/updates
 install -m755 fake.sh fake

@@ -134,7 +134,7 @@ pub enum DrbdLoader {
     Resolute,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Addon {
     pub packages: Vec<Word>,
     #[serde(default)]
@@ -154,7 +154,7 @@ pub struct Zfs {
     pub repositories: Vec<Repository>,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Repository {
     pub name: Word,
     pub url: String,

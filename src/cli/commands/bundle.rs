@@ -10,7 +10,7 @@ use crate::config::lock::Lock;
 use crate::deliver::bundle::{self, Items, pin};
 use crate::download::Downloader;
 
-/// Gather k3s, its images, Helm and the installer chart, for a closed network
+/// Gather the engine, its images, Helm and the installer chart, for a closed network
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  cozybake bundle -o bundle\n  cozybake bundle --arch amd64,arm64 -o bundle.tar"

@@ -99,7 +99,7 @@ fn project_and_machine(distro: Option<&str>, source: &Source) -> Result<(Project
     };
     let index = project.machines.iter().position(|machine| match &distro {
         Some(distro) => machine.profile.name == distro.name,
-        None => machine.is_founder,
+        None => machine.name == project.first_machine().name,
     });
     let hint = "drop the flag, or name a distro that one of the nodes runs";
     let index = index.ok_or_else(|| {

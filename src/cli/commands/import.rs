@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::base::values::Name;
+use crate::base::values::{Endpoint, Name};
 use crate::base::yaml;
 use crate::cli::source::{Flags, Source};
 use crate::tools::import::Import;
@@ -20,6 +20,9 @@ pub struct Args {
     /// The cluster's name [default: the inventory's cluster_context, else cozystack]
     #[arg(long)]
     name: Option<Name>,
+    /// A name or load balancer in front of the servers; kubeadm needs one, or a VIP
+    #[arg(long, value_name = "HOST[:PORT]")]
+    api_endpoint: Option<Endpoint>,
     /// The servers' group [default: one with a name such as server, masters or kube_control_plane]
     #[arg(long, value_name = "GROUP,...", value_delimiter = ',')]
     server_group: Vec<String>,
@@ -29,7 +32,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let mut settings = yaml::map(json!({"name": args.name}));
+    let mut settings =
+        yaml::map(json!({"name": args.name, "api": {"endpoint": args.api_endpoint}}));
     settings.extend(args.flags.settings(source)?);
     let groups = [&args.server_group[..], &args.agent_group];
     Import {

@@ -1,17 +1,26 @@
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
+use clap::ArgGroup;
 use serde_json::json;
 
+use crate::base::findings::{Findings, Refusal};
 use crate::base::values::{Address, Cidr, Endpoint, Name};
-use crate::base::yaml;
+use crate::base::{input, yaml};
 use crate::cli::source::{Flags, Source};
-use crate::config::Role;
-use crate::config::secrets::Secrets;
+use crate::config::engine::EngineName;
+use crate::config::pki::Pem;
+use crate::config::secrets::{JoinSecrets, Secrets};
+use crate::config::{Config, Role};
+use crate::engine;
 use crate::tools::new_cluster;
 
 /// Write a cluster file and its secrets
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  cozybake init --distro rocky10 --servers 10.0.0.10,10.0.0.11,10.0.0.12"
+    group = ArgGroup::new("cluster").args(["servers", "join"]),
+    after_help = "Examples:\n  cozybake init --distro rocky10 --servers 10.0.0.10,10.0.0.11,10.0.0.12\n  \
+                  cozybake init --distro rocky10 --join https://10.0.0.10:6443 --token-file token"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -27,7 +36,7 @@ pub struct Args {
         long,
         value_name = "IP,...",
         value_delimiter = ',',
-        requires = "servers"
+        requires = "cluster"
     )]
     agents: Vec<Address>,
     /// The networks that hold nodes [default: the /24 of each private server address]
@@ -36,6 +45,15 @@ pub struct Args {
     /// A name or load balancer in front of the servers
     #[arg(long, value_name = "HOST[:PORT]")]
     api_endpoint: Option<Endpoint>,
+    /// Make only agents, for the cluster that runs at this address
+    #[arg(long, value_name = "URL", requires = "token_file", conflicts_with_all = ["api_endpoint", "root_host"])]
+    join: Option<Endpoint>,
+    /// That cluster's token, or kubeadm's whole join command
+    #[arg(long, value_name = "FILE", requires = "join")]
+    token_file: Option<PathBuf>,
+    /// That cluster's CA, if the token has no hash of it
+    #[arg(long, value_name = "FILE", requires = "join")]
+    ca_file: Option<PathBuf>,
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
@@ -52,5 +70,40 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "api": {"endpoint": args.api_endpoint},
         "network": {"node_cidrs": args.node_cidrs},
     })));
-    new_cluster::create(source.file(), settings, Secrets::new()?, &source.profiles)
+    let secrets = match (&args.join, &args.token_file) {
+        (Some(server), Some(token_file)) => {
+            settings.insert(
+                "join".into(),
+                json!({"server": format!("https://{server}")}),
+            );
+            if args.agents.is_empty() {
+                settings.insert("agent_groups".into(), json!([{"name": "agents"}]));
+            }
+            let join = read_join(
+                EngineName::named_in(&settings),
+                token_file,
+                args.ca_file.as_deref(),
+            );
+            Secrets::for_joining(join.map_err(Findings::from)?)?
+        }
+        _ => Secrets::new()?,
+    };
+    new_cluster::create(source.file(), settings, secrets, &source.profiles)
+}
+
+fn read_join(
+    engine: EngineName,
+    token_file: &Path,
+    ca_file: Option<&Path>,
+) -> Result<JoinSecrets, Refusal> {
+    let mut ca = None;
+    if let Some(path) = ca_file {
+        let certificate: Pem = input::read_text(path)?.parse()?;
+        // A key, given by mistake, would only be hashed.
+        certificate.public_key_sha256()?;
+        ca = Some(certificate);
+    }
+    let mut config = Config::default();
+    config.engine = engine;
+    engine::of(&config).read_join(&input::read_text(token_file)?, ca.as_ref())
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
@@ -10,6 +10,7 @@ use crate::base::{output, yaml};
 use crate::cli::source::Source;
 use crate::deliver::ownership::{self, Output, Owner};
 use crate::deliver::private;
+use crate::engine;
 use crate::tools::watch;
 
 /// Write an admin kubeconfig, without contacting the cluster
@@ -26,10 +27,7 @@ pub struct Args {
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project()?;
-    let secrets = project
-        .secrets
-        .as_ref()
-        .context("a cluster file has secrets")?;
+    let (authority, cert, key) = engine::admin_access(&project)?;
     let (name, server) = (
         project.name(),
         watch::urls(&project, args.server.as_ref())?.swap_remove(0),
@@ -37,7 +35,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 
     let header = format!("# Admin access to {name}, written by cozybake.\n");
     let encode = |pem: &str| BASE64_STANDARD.encode(pem);
-    let authority = encode(&secrets.server_ca.cert);
+    let authority = encode(authority);
     project.sources.protect(args.output.as_deref())?;
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
@@ -58,7 +56,6 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         ));
     }
 
-    let (cert, key) = secrets.client_ca.issue_admin()?;
     let connection = yaml::map(json!({
         "server": server,
         "certificate-authority-data": authority,

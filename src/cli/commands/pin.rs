@@ -7,7 +7,7 @@ use crate::config::lock::Lock;
 use crate::deliver::bundle::pin;
 use crate::download::Downloader;
 
-/// Record the digests of k3s, Helm and the installer chart in cozybake.lock
+/// Record the digests of the engine, Helm and the installer chart in cozybake.lock
 #[derive(clap::Args)]
 pub struct Args {}
 

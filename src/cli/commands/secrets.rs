@@ -1,8 +1,12 @@
 use anyhow::Result;
+use clap::ValueEnum;
 
+use crate::base::findings::bad_input;
 use crate::base::yaml::{Document, Node};
 use crate::cli::source::Source;
 use crate::config::DEFAULT_NAME;
+use crate::config::binding::JOIN_REMEDY;
+use crate::config::engine::EngineName;
 use crate::config::secrets::Secrets;
 
 /// Make the secrets for a cluster file that was written by hand
@@ -30,11 +34,22 @@ pub fn run(
     let mut secrets = Secrets::new()?;
     // The cluster file may be unfinished, or not there yet.
     if source.has_file() {
-        let document = Document::read(source.file()).ok();
-        let name = document.as_ref().and_then(|document| {
-            let name = document.root.get("name").and_then(Node::text_unless_null);
-            name.unwrap_or(DEFAULT_NAME).parse().ok()
-        });
+        let root = Document::read(source.file())
+            .ok()
+            .map(|document| document.root);
+        let text = |key| root.as_ref()?.get(key).and_then(Node::text_unless_null);
+        if root.as_ref().is_some_and(|root| root.get("join").is_some()) {
+            return Err(bad_input(
+                "a file with `join` needs the cluster's own token",
+                JOIN_REMEDY,
+            ));
+        }
+        if let Some(Ok(engine)) = text("engine").map(|name| EngineName::from_str(name, true)) {
+            secrets.engine = engine;
+        }
+        let name = root
+            .as_ref()
+            .and_then(|_| text("name").unwrap_or(DEFAULT_NAME).parse().ok());
         secrets.bind(source.file(), name);
     }
     secrets.save(&path)?;

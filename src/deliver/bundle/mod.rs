@@ -43,7 +43,7 @@ pub fn items(config: &Config, lock: &Lock, architecture: Architecture) -> Result
         .filter(|artifact| artifact.architecture == architecture)
     {
         let name = artifact.file_name().to_owned();
-        let Some(digest) = lock.pinned(artifact.part).sha256.get(&architecture) else {
+        let Some(digest) = lock.digest(artifact.part, architecture) else {
             let hint = format!(
                 "check that {} lists it, and run `cozybake pin`",
                 artifact.checksums_url

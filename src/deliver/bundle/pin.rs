@@ -1,11 +1,13 @@
 //! From versions to digests, by asking those who publish the files.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 
 use super::registry::Repository;
 use crate::base::values::Sha256;
 use crate::cluster::Cluster;
-use crate::config::lock::{FORMAT, Lock, Part, PerArchitecture, Pinned};
+use crate::config::lock::{FORMAT, Lock, PerArchitecture, Pinned};
 use crate::config::releases::Digests;
 use crate::download::http::Absent;
 use crate::download::{Digest, Downloader};
@@ -14,18 +16,20 @@ use crate::engine::artifacts::{self, Artifact};
 pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
     let config = &cluster.config;
     let table = artifacts::table(config);
-    let pin = |part| {
+    let mut parts = BTreeMap::new();
+    for &part in config.engine.parts() {
         let files: Vec<_> = table
             .iter()
             .filter(|artifact| artifact.part == part)
             .collect();
-        pin_files(&files, config.given_digests(part), downloader)
-    };
+        parts.insert(
+            part,
+            pin_files(&files, config.given_digests(part), downloader)?,
+        );
+    }
     Ok(Lock {
         format: FORMAT,
-        engine: pin(Part::Engine)?,
-        helm: pin(Part::Helm)?,
-        engine_images: pin(Part::EngineImages)?,
+        parts,
         chart: Repository::of(cluster, downloader).pin(config.cozystack.version())?,
     })
 }

@@ -20,9 +20,10 @@ use crate::base::architecture::Architecture;
 use crate::base::output;
 use crate::cluster::Cluster;
 use crate::config::bundle::Bundle;
+use crate::config::engine::Part;
 use crate::download::{self, Downloader};
+use crate::engine;
 use crate::engine::artifacts::{self, Artifact};
-use crate::engine::{self, Engine};
 use crate::features;
 use crate::pipeline::Project;
 
@@ -127,7 +128,7 @@ impl Bake<'_> {
             format!("base {}", base.digest),
             format!("kernel {}", report.kernel),
             format!("{} v{}", engine.name, engine.version),
-            format!("helm {}", cluster.config.helm.release().version),
+            format!("helm {}", cluster.config.release(Part::Helm).version),
         ];
         let files = files
             .digests()

@@ -92,6 +92,11 @@ fn has_module(cloud: Provider) -> bool {
 
 fn refuse_unsupported(project: &Project) -> Result<(), Findings> {
     let cloud = project.config.provider;
+    if project.config.join.is_some() {
+        let message = "the module makes a whole cluster, with its network and its firewall";
+        let hint = "launch these agents with the commands that `cozybake check` prints";
+        return Err(project.document.refuse("join", message, hint));
+    }
     if !has_module(cloud) {
         let message = format!("there is no module for `{cloud}`");
         let hint = "set `provider` to aws, oci or openstack; \

@@ -2,16 +2,15 @@
 
 use serde_json::json;
 
-use super::{ADMISSION, AUDIT_POLICY, DISABLED, KUBELET_CONFIG, keys, local_api_port};
+use super::{ADMISSION, AUDIT_POLICY, Flavour, KUBELET_CONFIG, keys, local_api_port, token};
 use crate::base::findings::Findings;
 use crate::base::yaml::{self, Map};
 use crate::cluster::{Cluster, Machine};
 use crate::config::cozystack::CLUSTER_DOMAIN;
-use crate::config::secrets::Secrets;
+use crate::config::hardening::Hardening;
 use crate::config::{Api, Role};
+use crate::engine::api_names;
 use crate::engine::kubernetes::Kubernetes;
-
-const AUDIT_LOG: &str = "/var/lib/rancher/k3s/server/logs/audit.log";
 
 pub(super) fn of(
     cluster: &Cluster,
@@ -20,20 +19,24 @@ pub(super) fn of(
 ) -> Result<Map, Findings> {
     // Keys are written in this order, so regrouping them would change every server's file.
     let is_server = machine.role == Role::Server;
-    let mut config = node(cluster, machine, wishes);
+    let flavour = Flavour::of(&cluster.config);
+    let mut config = node(cluster, machine, wishes)?;
     if is_server {
-        config.extend(server(cluster, machine));
+        config.extend(server(cluster, machine)?);
     }
     switch_on(
         &mut config,
         "protect-kernel-defaults",
         wishes.protects_kernel_defaults,
     );
+    if flavour.has_cis_profile {
+        config.extend(cis_profile(cluster, wishes));
+    }
     if is_server {
         switch_on(&mut config, "secrets-encryption", wishes.encrypts_secrets);
         config.extend(yaml::map(json!({
             "kube-controller-manager-arg": wishes.controller_manager_args,
-            "kube-apiserver-arg": api_server_args(wishes),
+            "kube-apiserver-arg": api_server_args(wishes, flavour),
         })));
         switch_on(
             &mut config,
@@ -51,9 +54,13 @@ pub(super) fn of(
 
 /// k3s's own cloud controller would lift the taint that this kubelet argument brings.
 pub(super) fn awaits_cloud_controller(cluster: &Cluster) -> bool {
-    let mut configs = vec![keys::normalised(&cluster.config.k3s.server_config)];
+    let mut configs = vec![keys::normalised(
+        &cluster.config.k3s_or_rke2().server_config,
+    )];
     for server in cluster.servers() {
-        configs.push(keys::normalised(&server.k3s.server_config));
+        configs.push(keys::normalised(
+            &server.k3s_or_rke2(&cluster.config).server_config,
+        ));
     }
     let has = |key: &str, text: &str| {
         configs
@@ -71,7 +78,9 @@ fn switch_on(config: &mut Map, key: &str, is_on: bool) {
     }
 }
 
-fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
+fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Result<Map, Findings> {
+    let flavour = Flavour::of(&cluster.config);
+    let secrets = cluster.secrets.as_ref();
     let labels: Vec<_> = wishes
         .labels
         .iter()
@@ -79,13 +88,13 @@ fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
         .collect();
     let mut kubelet_args = wishes.kubelet_args.clone();
     if wishes.kubelet_config.is_some() {
-        kubelet_args.push(format!("config={KUBELET_CONFIG}"));
+        kubelet_args.push(format!("config={}", flavour.path(KUBELET_CONFIG)));
     }
     // `yaml::map` leaves out nulls and empty lists.
     let mut config = yaml::map(json!({
         "node-name": machine.host_name(),
         "node-ip": machine.ip,
-        "token": cluster.secrets.as_ref().map(|secrets| token(secrets, machine.role)),
+        "token": secrets.map(|secrets| token::of(secrets, machine.role)).transpose()?,
         "node-label": labels,
         "node-taint": wishes.taints,
         "kubelet-arg": kubelet_args,
@@ -98,70 +107,72 @@ fn node(cluster: &Cluster, machine: &Machine, wishes: &Kubernetes) -> Map {
     let api = &cluster.config.api;
     // An agent's balancer must listen on the loopback port that a server's API has.
     if machine.role == Role::Agent && api.port() != Api::DEFAULT_PORT {
-        config.insert("lb-server-port".into(), local_api_port(api).into());
+        config.insert("lb-server-port".into(), local_api_port(api, flavour).into());
+    }
+    Ok(config)
+}
+
+fn server(cluster: &Cluster, machine: &Machine) -> Result<Map, Findings> {
+    let (api, network) = (&cluster.config.api, &cluster.config.network);
+    let keys = cluster
+        .secrets
+        .as_ref()
+        .map(|secrets| secrets.keys())
+        .transpose()?;
+    let mut config = yaml::map(json!({
+        "advertise-address": machine.ip,
+        "agent-token": keys.map(|keys| keys.password(Role::Agent)),
+        "https-listen-port": api.port.filter(|port| port.get() != Api::DEFAULT_PORT),
+        "tls-san": api_names(cluster),
+        "cluster-cidr": network.pod_cidr,
+        "service-cidr": network.service_cidr,
+        "cluster-domain": CLUSTER_DOMAIN,
+    }));
+    config.extend(yaml::map((Flavour::of(&cluster.config).replaced_parts)()));
+    Ok(config)
+}
+
+/// The profile alone would enforce `restricted`, which Cozystack does not meet.
+fn cis_profile(cluster: &Cluster, wishes: &Kubernetes) -> Map {
+    let (flavour, mut config) = (Flavour::of(&cluster.config), Map::new());
+    if cluster.config.hardening == Hardening::Cis {
+        config.insert("profile".into(), "cis".into());
+    }
+    if wishes.admission.is_some() {
+        config.insert(
+            "pod-security-admission-config-file".into(),
+            flavour.path(ADMISSION).into(),
+        );
+    }
+    if wishes.audit_policy.is_some() {
+        config.insert(
+            "audit-policy-file".into(),
+            flavour.path(AUDIT_POLICY).into(),
+        );
     }
     config
 }
 
-/// The secure form, with which a joining node checks the CA before it sends the password.
-fn token(secrets: &Secrets, role: Role) -> String {
-    let user = match role {
-        Role::Server => "server",
-        Role::Agent => "node",
-    };
-    format!(
-        "K10{}::{user}:{}",
-        secrets.ca_hash(),
-        secrets.password(role)
-    )
-}
-
-fn server(cluster: &Cluster, machine: &Machine) -> Map {
-    let (api, network) = (&cluster.config.api, &cluster.config.network);
-    let mut names = Vec::new();
-    names.extend(
-        api.endpoint
-            .iter()
-            .map(|endpoint| endpoint.host().to_owned()),
-    );
-    names.extend(api.vip.iter().map(ToString::to_string));
-    names.extend(api.tls_sans.iter().map(ToString::to_string));
-    for server in cluster.servers() {
-        names.extend(
-            server
-                .ip
-                .iter()
-                .chain(&server.public_ip)
-                .map(ToString::to_string),
-        );
-    }
-    yaml::map(json!({
-        "advertise-address": machine.ip,
-        "agent-token": cluster.secrets.as_ref().map(|secrets| secrets.password(Role::Agent)),
-        "https-listen-port": api.port.filter(|port| port.get() != Api::DEFAULT_PORT),
-        "tls-san": names,
-        "cluster-cidr": network.pod_cidr,
-        "service-cidr": network.service_cidr,
-        "cluster-domain": CLUSTER_DOMAIN,
-        "flannel-backend": "none",
-        "disable": DISABLED,
-        "disable-kube-proxy": true,
-        "disable-network-policy": true,
-    }))
-}
-
-fn api_server_args(wishes: &Kubernetes) -> Vec<String> {
+fn api_server_args(wishes: &Kubernetes, flavour: &Flavour) -> Vec<String> {
     let mut args = Vec::new();
     if let Some(admission) = &wishes.admission {
         args.push(format!(
             "enable-admission-plugins={}",
             admission.plugins.join(",")
         ));
-        args.push(format!("admission-control-config-file={ADMISSION}"));
+        if !flavour.has_cis_profile {
+            args.push(format!(
+                "admission-control-config-file={}",
+                flavour.path(ADMISSION)
+            ));
+        }
     }
-    if wishes.audit_policy.is_some() {
-        args.push(format!("audit-policy-file={AUDIT_POLICY}"));
-        args.push(format!("audit-log-path={AUDIT_LOG}"));
+    if wishes.audit_policy.is_some() && !flavour.has_cis_profile {
+        args.push(format!("audit-policy-file={}", flavour.path(AUDIT_POLICY)));
+        args.push(format!(
+            "audit-log-path={}",
+            flavour.data("server/logs/audit.log")
+        ));
     }
     args.extend_from_slice(&wishes.api_server_args);
     args
@@ -170,8 +181,13 @@ fn api_server_args(wishes: &Kubernetes) -> Vec<String> {
 /// Lists add up: ours, the cluster's, then the machine's. Any other value of the machine's replaces
 /// the cluster's. It is an error to change one of our values, or to repeat one of our arguments.
 fn with_users_keys(ours: Map, cluster: &Cluster, machine: &Machine) -> Result<Map, Findings> {
-    let (section, of_cluster) = cluster.config.k3s.config_of(machine.role);
-    let of_machine = keys::normalised(machine.k3s.config_of(machine.role).1);
+    let (section, of_cluster) = cluster.config.k3s_or_rke2().config_of(machine.role);
+    let of_machine = keys::normalised(
+        machine
+            .k3s_or_rke2(&cluster.config)
+            .config_of(machine.role)
+            .1,
+    );
     let mut of_cluster = keys::normalised(of_cluster);
     of_cluster.retain(|key, value| value.is_array() || !of_machine.contains_key(key));
 
@@ -181,7 +197,7 @@ fn with_users_keys(ours: Map, cluster: &Cluster, machine: &Machine) -> Result<Ma
         (format!("{}.", machine.at), &of_machine),
     ] {
         let refuse = |key: &str, name: &str| {
-            let at = format!("{owner}k3s.{section}.{key}");
+            let at = format!("{owner}{}.{section}.{key}", cluster.config.engine);
             let message = format!("cozybake sets `{name}` itself");
             cluster.document.refuse(&at, message, "remove it here")
         };

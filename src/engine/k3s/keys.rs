@@ -3,6 +3,7 @@
 
 use serde_json::Value;
 
+use super::Flavour;
 use crate::base::findings::{Refusal, nearest, unless_secret};
 use crate::base::yaml::{self, Map, Report};
 use crate::cluster::logins;
@@ -14,7 +15,7 @@ const SECRETS: &str = "remove it: tokens come from the secrets file";
 const FOUNDING: &str = "remove it: each node decides at boot whether to found or join, on etcd";
 
 /// Keys that cozybake sets or relies on, each with its remedy.
-const OWNED: [(&str, &str); 27] = [
+const OWNED: [(&str, &str); 29] = [
     ("advertise-address", "set the node's `ip`"),
     ("agent-token", SECRETS),
     ("agent-token-file", SECRETS),
@@ -24,6 +25,7 @@ const OWNED: [(&str, &str); 27] = [
     ("cluster-init", FOUNDING),
     ("cluster-reset", FOUNDING),
     ("cluster-reset-restore-path", FOUNDING),
+    ("cni", NOT_OPTIONAL),
     ("data-dir", "mount the disk at /var/lib/rancher instead"),
     ("datastore-endpoint", FOUNDING),
     ("disable-agent", NOT_OPTIONAL),
@@ -33,6 +35,7 @@ const OWNED: [(&str, &str); 27] = [
     ("disable-network-policy", NOT_OPTIONAL),
     ("flannel-backend", NOT_OPTIONAL),
     ("https-listen-port", "set `api.port`"),
+    ("ingress-controller", NOT_OPTIONAL),
     ("lb-server-port", "set `api.port`"),
     ("node-ip", "set the node's `ip`"),
     ("node-name", "set the node's `name`"),
@@ -100,37 +103,42 @@ pub(super) fn normalised(config: &Map) -> Map {
 pub(super) fn check(
     config: &Map,
     at: &str,
+    flavour: &Flavour,
     role: Role,
     is_for_one_node: bool,
     report: &mut Report,
 ) {
+    let name = flavour.name;
     for (written, value) in config {
         let (key, at) = (written.trim_end_matches('+'), format!("{at}.{written}"));
         let is_shared = is_among(SAME_ON_ALL_SERVERS, key);
         let is_for_servers = is_shared || is_among(SERVERS_ONLY, key);
         if let Some((_, remedy)) = OWNED.iter().find(|(owned, _)| *owned == key) {
-            report.error(&at, format!("cozybake owns the k3s key `{key}`"), remedy);
+            report.error(&at, format!("cozybake owns the {name} key `{key}`"), remedy);
+        } else if is_among(flavour.dropped_keys, key) {
+            report.error(&at, format!("`{key}` is a key of k3s only"), "remove it");
         } else if is_for_servers && role == Role::Agent {
             report.error(
                 &at,
                 format!("`{key}` is for servers only, and an agent would exit"),
-                "move it to `k3s.server_config`",
+                format!("move it to `{name}.server_config`"),
             );
         } else if is_shared && is_for_one_node {
             report.error(
                 &at,
                 format!("`{key}` must be the same on every server"),
-                "move it to `k3s.server_config` at the top of the file",
+                format!("move it to `{name}.server_config` at the top of the file"),
             );
-        } else if !is_for_servers && !is_among(BOTH_ROLES, key) {
-            check_unknown(key, &at, report);
+        } else if !is_for_servers && !is_among(BOTH_ROLES, key) && !is_among(flavour.more_keys, key)
+        {
+            check_unknown(key, &at, flavour, report);
         }
         if is_among(REPLACED, key) {
             let message = format!("`{key}` has no effect, as Cozystack brings its own network");
             report.warn(&at, message, "remove it");
         }
         for item in items_of(value) {
-            report.accept(&at, check_item(key, item));
+            report.accept(&at, check_item(key, item, name));
             if let Some(text) = item.as_str().filter(|_| is_among(CREDENTIALS, key)) {
                 logins::check_expanded(text, &at, "this value", report);
             }
@@ -139,31 +147,40 @@ pub(super) fn check(
 }
 
 /// A near miss is a typo. Anything else may be newer than this list.
-fn check_unknown(key: &str, at: &str, report: &mut Report) {
-    let listed = [BOTH_ROLES, SAME_ON_ALL_SERVERS, SERVERS_ONLY]
-        .into_iter()
-        .flat_map(|names| names.split(' '));
+fn check_unknown(key: &str, at: &str, flavour: &Flavour, report: &mut Report) {
+    let listed = [
+        BOTH_ROLES,
+        SAME_ON_ALL_SERVERS,
+        SERVERS_ONLY,
+        flavour.more_keys,
+    ]
+    .into_iter()
+    .flat_map(|names| names.split(' '));
     let known: Vec<_> = listed.chain(OWNED.map(|(key, _)| key)).collect();
     let message = format!(
-        "{} is not a k3s key that cozybake knows",
-        unless_secret(key)
+        "{} is not a {} key that cozybake knows",
+        unless_secret(key),
+        flavour.name
     );
     match nearest(key, &known) {
         Some(near) => report.error(at, message, format!("did you mean `{near}`?")),
         None => report.warn(
             at,
             message,
-            "it is passed on as it is; check it against `k3s server --help`",
+            format!(
+                "it is passed on as it is; check it against `{} server --help`",
+                flavour.name
+            ),
         ),
     }
 }
 
-fn check_item(key: &str, item: &Value) -> Result<(), Refusal> {
+fn check_item(key: &str, item: &Value, engine: &str) -> Result<(), Refusal> {
     let text = item.as_str().unwrap_or_default().trim_start_matches('-');
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
     match key {
         _ if item.is_object() || item.is_array() => Err(Refusal::new(
-            "k3s takes a value or a list of values here",
+            format!("{engine} takes a value or a list of values here"),
             "write list items as `name=value`",
         )),
         "node-label" => name
@@ -173,7 +190,7 @@ fn check_item(key: &str, item: &Value) -> Result<(), Refusal> {
         "node-taint" => text.parse::<Taint>().map(drop),
         "kubelet-arg" if name == "max-pods" => Err(Refusal::new(
             "cozybake owns the kubelet's `max-pods`",
-            "set `k3s.max_pods`",
+            format!("set `{engine}.max_pods`"),
         )),
         "kubelet-arg" if is_among("cluster-domain hostname-override node-ip", name) => {
             Err(Refusal::new(

@@ -1,26 +1,30 @@
-//! k3s: one program that holds the control plane, the kubelet and containerd.
+//! k3s and RKE2: one program that runs the control plane, the kubelet and containerd.
 
 mod config_file;
-mod footprint;
+mod flavour;
 mod keys;
 mod passed_on;
 mod rules;
+mod token;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::artifacts::Artifact;
 use super::kubernetes::{ImageSources, Kubernetes};
-use super::{Engine, Facts};
+use super::{Engine, Facts, Footprint};
 use crate::base::architecture::Architecture;
 use crate::base::assets;
-use crate::base::values::Sha256;
+use crate::base::findings::Refusal;
+use crate::base::values::{Sha256, Word};
 use crate::base::yaml::{self, Document, Map, Report};
+use crate::catalog::profile::Addon;
 use crate::cluster::{Cluster, Machine};
-use crate::config::lock::Part;
-use crate::config::secrets::Secrets;
+use crate::config::pki::{Authority, Pem};
+use crate::config::secrets::{JoinSecrets, Keys, Secrets};
 use crate::config::{Api, Config, Role};
-use crate::plan::{File, Plan, UNIT_FOLDER};
+use crate::plan::{File, Plan};
+use flavour::{Flavour, K3S, RKE2};
 
 /// The parts of k3s that Cozystack replaces. The last came with k3s 1.37; earlier versions ignore
 /// the name, and are then safe to upgrade.
@@ -32,98 +36,155 @@ pub const DISABLED: [&str; 5] = [
     "gateway-api-crd",
 ];
 
-pub(super) const CONFIG: &str = "/etc/rancher/k3s/config.yaml";
-const ADMISSION: &str = "/etc/rancher/k3s/admission.yaml";
-const AUDIT_POLICY: &str = "/etc/rancher/k3s/audit.yaml";
-const KUBELET_CONFIG: &str = "/etc/rancher/k3s/kubelet.yaml";
-const REGISTRIES: &str = "/etc/rancher/k3s/registries.yaml";
-pub(super) const SETTINGS_FILES: [&str; 5] =
-    [CONFIG, ADMISSION, AUDIT_POLICY, KUBELET_CONFIG, REGISTRIES];
+const CONFIG: &str = "config.yaml";
+const ADMISSION: &str = "admission.yaml";
+const AUDIT_POLICY: &str = "audit.yaml";
+const KUBELET_CONFIG: &str = "kubelet.yaml";
+const REGISTRIES: &str = "registries.yaml";
 
-/// From the token, which reads `K10`, the hash, and then `::`.
+pub(super) fn is_settings_file(path: &str) -> bool {
+    let files = [CONFIG, ADMISSION, AUDIT_POLICY, KUBELET_CONFIG, REGISTRIES];
+    [K3S, RKE2]
+        .iter()
+        .any(|flavour| files.iter().any(|file| flavour.path(file) == path))
+}
+
 pub(super) fn pinned_authority(path: &str, bytes: &[u8]) -> Option<Sha256> {
-    if path != CONFIG {
+    if path != K3S.path(CONFIG) {
         return None;
     }
     let document = Document::parse(None, str::from_utf8(bytes).ok()?).ok()?;
-    let token = document.root.get("token")?.text()?;
-    let (hash, _) = token.strip_prefix("K10")?.split_once("::")?;
-    hash.parse().ok()
+    token::pinned_authority(document.root.get("token")?.text()?)
+}
+
+/// RKE2 names its folders, variables, annotations and packages as k3s does.
+pub(super) fn as_rke2(text: &str) -> String {
+    text.replace("k3s", "rke2").replace("K3S", "RKE2")
 }
 
 pub(super) struct K3sEngine<'a> {
-    pub config: &'a Config,
+    config: &'a Config,
+    flavour: &'static Flavour,
+}
+
+impl<'a> K3sEngine<'a> {
+    pub fn new(config: &'a Config) -> Self {
+        Self {
+            config,
+            flavour: Flavour::of(config),
+        }
+    }
 }
 
 impl Engine for K3sEngine<'_> {
     fn facts(&self) -> Facts {
-        let Config {
-            k3s,
-            registries,
-            api,
-            ..
-        } = self.config;
-        let is_passed_through = k3s
-            .server_config
-            .get("embedded-registry")
-            .is_some_and(|on| on == true);
+        let (Self { config, flavour }, section) = (self, self.config.k3s_or_rke2());
+        let passed_through = section.server_config.get("embedded-registry");
+        let shares_images =
+            config.registries.embedded || passed_through.is_some_and(|on| on == true);
         Facts {
-            name: "k3s",
-            version: k3s.release().version,
-            is_mirrored: k3s.url.is_some(),
-            script: "engine/k3s",
-            footprint: footprint::FOOTPRINT,
-            kubeconfig: "/etc/rancher/k3s/k3s.yaml",
-            local_api_port: local_api_port(api),
+            name: flavour.name,
+            version: config.release(flavour.program).version,
+            is_mirrored: section.url.is_some(),
+            kubeconfig: flavour.path(&format!("{}.yaml", flavour.name)),
+            join_port: flavour.supervisor_port.unwrap_or(config.api.port()),
+            local_api_port: Some(local_api_port(&config.api, flavour)),
             server_label: ("node-role.kubernetes.io/control-plane", "true"),
-            image_sharing_port: if registries.embedded || is_passed_through {
-                Some(5001)
-            } else {
-                None
-            },
+            image_sharing_port: if shares_images { Some(5001) } else { None },
+        }
+    }
+
+    fn footprint(&self) -> Footprint {
+        let (flavour, mut written) = (self.flavour, Vec::new());
+        for file in ["50-address", "50-label", "60-server"] {
+            let hint = "set its keys under `server_config` or `agent_config` in the cluster file";
+            written.push((flavour.path(&format!("{CONFIG}.d/{file}.yaml")), hint));
+        }
+        for file in [
+            "client-ca.crt",
+            "client-ca.key",
+            "server-ca.crt",
+            "server-ca.key",
+        ] {
+            let hint = "the certificate authorities come from the secrets file";
+            written.push((flavour.data(&format!("server/tls/{file}")), hint));
+        }
+        Footprint {
+            written,
+            installer_marks: flavour.installer_marks,
         }
     }
 
     fn unit(&self, role: Role) -> &'static str {
         match role {
-            Role::Server => "k3s.service",
-            Role::Agent => "k3s-agent.service",
+            Role::Server => self.flavour.server_unit,
+            Role::Agent => self.flavour.agent_unit,
         }
     }
 
+    fn scripts(&self, _: Role, _: bool) -> &'static [&'static str] {
+        self.flavour.script
+    }
+
     fn artifacts(&self, architecture: Architecture) -> Vec<Artifact> {
-        let mut release = self.config.k3s.release();
-        let tag = format!("v{}", release.version).replace('+', "%2B");
-        let folder = format!("{}/{tag}", release.url);
-        let program = Artifact {
-            part: Part::Engine,
-            architecture,
-            name: "k3s",
-            version: release.version,
-            recorded_version: tag,
-            url: match architecture {
-                Architecture::Amd64 => format!("{folder}/k3s"),
-                Architecture::Arm64 => format!("{folder}/k3s-arm64"),
-            },
-            checksums_url: format!("{folder}/sha256sum-{architecture}.txt"),
-            digest: release.digests.remove(&architecture),
-            member: None,
+        let flavour = self.flavour;
+        let artifact = |part, name, file: String, member: Option<&str>| {
+            let mut release = self.config.release(part);
+            let tag = format!("v{}", release.version).replace('+', "%2B");
+            let folder = format!("{}/{tag}", release.url);
+            Artifact {
+                part,
+                architecture,
+                name,
+                version: release.version,
+                recorded_version: tag,
+                url: format!("{folder}/{file}"),
+                checksums_url: format!("{folder}/sha256sum-{architecture}.txt"),
+                digest: release.digests.remove(&architecture),
+                member: member.map(String::from),
+                own_file_name: None,
+            }
         };
-        let lock = self
-            .config
-            .bundle
-            .as_ref()
-            .and_then(|bundle| bundle.lock.as_ref());
-        let images = Artifact {
-            part: Part::EngineImages,
-            name: "k3s-images",
-            url: format!("{folder}/k3s-airgap-images-{architecture}.tar.zst"),
-            digest: lock
-                .and_then(|lock| lock.engine_images.sha256.get(&architecture))
-                .cloned(),
-            ..program.clone()
-        };
-        vec![program, images]
+        vec![
+            artifact(
+                flavour.program,
+                flavour.name,
+                (flavour.program_file)(architecture),
+                flavour.member,
+            ),
+            artifact(
+                flavour.images,
+                flavour.images_name,
+                (flavour.images_file)(architecture),
+                None,
+            ),
+        ]
+    }
+
+    fn selinux_policy(&self, of_profile: &Addon) -> Option<Addon> {
+        let mut policy = of_profile.clone();
+        if self.flavour.name == RKE2.name {
+            for package in &mut policy.packages {
+                *package = Word(as_rke2(package));
+            }
+            for repository in &mut policy.repositories {
+                repository.name.0 = as_rke2(&repository.name);
+                repository.url = as_rke2(&repository.url);
+            }
+        }
+        Some(policy)
+    }
+
+    fn admin_authority<'k>(&self, keys: &Keys<'k>) -> &'k Authority {
+        keys.client_ca
+    }
+
+    fn read_join(&self, token_file: &str, ca: Option<&Pem>) -> Result<JoinSecrets, Refusal> {
+        token::read_join(
+            token_file,
+            ca,
+            &self.flavour.data("server/tls/server-ca.crt"),
+        )
     }
 
     fn check(&self, cluster: &Cluster, report: &mut Report) {
@@ -150,18 +211,19 @@ impl Engine for K3sEngine<'_> {
             (REGISTRIES, registries(&wishes.images)),
         ];
         if machine.role == Role::Server {
+            let admission = wishes.admission.as_ref();
             documents.push((
                 ADMISSION,
-                wishes
-                    .admission
-                    .as_ref()
-                    .map(|admission| admission.config.clone()),
+                admission.map(|admission| admission.config.clone()),
             ));
             documents.push((AUDIT_POLICY, wishes.audit_policy.clone()));
         }
-        for (path, document) in documents {
+        for (file, document) in documents {
             if let Some(document) = document {
-                plan.add_file(path, File::private(yaml::to_string(&document)))?;
+                plan.add_file(
+                    self.flavour.path(file),
+                    File::private(yaml::to_string(&document)),
+                )?;
             }
         }
         if let Some(secrets) = &cluster.secrets {
@@ -170,26 +232,23 @@ impl Engine for K3sEngine<'_> {
 
         let unit = self.unit(machine.role);
         let context = json!({
+            "name": self.flavour.name,
             "bin": machine.profile.bin_dir,
             "role": machine.role,
             "has_bridge_plugin": wishes.has_bridge_plugin,
         });
         plan.add_unit(unit, assets::template("units/k3s.service", context)?)?;
-        if !wishes.environment.is_empty() {
-            let lines: String = wishes
-                .environment
-                .iter()
-                .map(|(name, value)| format!("{name}={value}\n"))
-                .collect();
-            plan.add_file(format!("{UNIT_FOLDER}/{unit}.env"), File::private(lines))?;
-        }
-        Ok(())
+        super::add_environment(unit, wishes, plan)
     }
 }
 
-/// That of the API server itself, or of an agent's balancer.
-fn local_api_port(api: &Api) -> u16 {
-    api.port().saturating_add(1)
+/// That of the API server itself, or of an agent's balancer. A supervisor that shares the API's
+/// port passes it on to the next one.
+fn local_api_port(api: &Api, flavour: &Flavour) -> u16 {
+    match flavour.supervisor_port {
+        Some(_) => api.port(),
+        None => api.port().saturating_add(1),
+    }
 }
 
 fn registries(images: &ImageSources) -> Option<Value> {
@@ -218,10 +277,8 @@ fn add_secrets(secrets: &Secrets, machine: &Machine, plan: &mut Plan) -> Result<
     let password = secrets.derive("node-password", &machine.name);
     plan.add_file("/etc/rancher/node/password", File::private(password + "\n"))?;
     if machine.is_founder {
-        for (name, authority) in [
-            ("server-ca", &secrets.server_ca),
-            ("client-ca", &secrets.client_ca),
-        ] {
+        let keys = secrets.keys()?;
+        for (name, authority) in [("server-ca", keys.server_ca), ("client-ca", keys.client_ca)] {
             plan.add_file(
                 format!("/etc/cozybake/ca/{name}.crt"),
                 File::private(authority.cert.as_str()),

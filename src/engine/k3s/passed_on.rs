@@ -2,6 +2,7 @@
 
 use std::net::IpAddr;
 
+use super::{Flavour, REGISTRIES};
 use crate::base::values::Address;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
@@ -26,8 +27,11 @@ pub(super) fn node_prefix_len(config: &Config, server: &Machine) -> u8 {
 }
 
 fn place(cluster: &Cluster, machine: &Machine, key: &str) -> String {
-    let (section, _) = machine.k3s.config_of(machine.role);
-    cluster.origin_of(machine, &format!("k3s.{section}.{key}"))
+    let (section, _) = cluster.config.k3s_or_rke2().config_of(machine.role);
+    cluster.origin_of(
+        machine,
+        &format!("{}.{section}.{key}", cluster.config.engine),
+    )
 }
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
@@ -78,9 +82,12 @@ fn check_switches(cluster: &Cluster, machine: &Machine, report: &mut Report) {
     if has_own_file
         && keys(config, machine)
             .value("private-registry")
-            .is_some_and(|path| path != super::REGISTRIES)
+            .is_some_and(|path| path != Flavour::of(config).path(REGISTRIES))
     {
-        let message = "k3s would read this file in place of what `registries` says";
+        let message = format!(
+            "{} would read this file in place of what `registries` says",
+            config.engine
+        );
         report.error(at("private-registry"), message, "keep one of the two");
     }
 }

@@ -1,23 +1,23 @@
-//! Rules for the section `k3s`, at the top of the cluster file and on each node.
+//! Rules for the section `k3s` or `rke2`, at the top of the cluster file and on each node.
 
-use super::{keys, passed_on};
+use super::{Flavour, keys, passed_on};
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, capacity};
-use crate::config::Role;
+use crate::config::releases::Release;
+use crate::config::{Api, Role};
 
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
-    let version = cluster.config.k3s.release().version;
-    if !version.build.starts_with("k3s") {
+    let (config, flavour) = (&cluster.config, Flavour::of(&cluster.config));
+    let name = flavour.name;
+    check_release(cluster, report);
+    if flavour.supervisor_port.is_some() && config.api.port() != Api::DEFAULT_PORT {
+        let message = format!("{name}'s API always listens on {}", Api::DEFAULT_PORT);
         report.error(
-            "k3s.version",
-            format!("`{version}` is not a k3s release"),
-            format!(
-                "did you mean `v{}.{}.{}+k3s1`?",
-                version.major, version.minor, version.patch
-            ),
+            "api.port",
+            message,
+            "remove it; `api.endpoint` may have any port",
         );
     }
-    check_mirrors(cluster, report);
     passed_on::check(cluster, report);
     if let Some(server) = cluster.servers().next() {
         capacity::check(
@@ -26,17 +26,19 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
             report,
         );
     }
-    if let Some(pods) = capacity::too_few_pods(cluster) {
-        let message =
-            format!("the nodes hold {pods} pods in all, which may be too few for Cozystack");
-        report.warn("k3s.max_pods", message, "leave it out to get 220 on each");
-    }
     for role in [Role::Server, Role::Agent] {
-        let (key, config) = cluster.config.k3s.config_of(role);
-        keys::check(config, &format!("k3s.{key}"), role, false, report);
+        let (key, config) = config.k3s_or_rke2().config_of(role);
+        keys::check(
+            config,
+            &format!("{name}.{key}"),
+            flavour,
+            role,
+            false,
+            report,
+        );
     }
     for machine in &cluster.machines {
-        let own = &machine.k3s;
+        let own = machine.k3s_or_rke2(config);
         let shared = [
             ("version", own.version.is_some()),
             ("url", own.url.is_some()),
@@ -44,8 +46,8 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
         ];
         for (key, _) in shared.iter().filter(|(_, is_set)| *is_set) {
             report.error(
-                format!("{}.k3s.{key}", machine.at),
-                format!("`k3s.{key}` must be the same on every node"),
+                format!("{}.{name}.{key}", machine.at),
+                format!("`{name}.{key}` must be the same on every node"),
                 "set it at the top of the file",
             );
         }
@@ -54,9 +56,9 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
             if config.is_empty() {
                 continue;
             }
-            let at = format!("{}.k3s.{key}", machine.at);
+            let at = format!("{}.{name}.{key}", machine.at);
             if role == machine.role {
-                keys::check(config, &at, role, true, report);
+                keys::check(config, &at, flavour, role, true, report);
             } else {
                 report.error(
                     at,
@@ -68,25 +70,31 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
     }
 }
 
-fn check_mirrors(cluster: &Cluster, report: &mut Report) {
-    let config = &cluster.config;
-    let release = config.k3s.release();
-    if release.url.contains("+k3s") || release.url.to_lowercase().contains("%2bk3s") {
-        let hint = "give the folder that holds a folder for each version";
-        report.warn(
-            "k3s.url",
-            "cozybake adds the version and the file's name to this URL",
-            hint,
+fn check_release(cluster: &Cluster, report: &mut Report) {
+    let Flavour {
+        name,
+        first_build,
+        program,
+        ..
+    } = Flavour::of(&cluster.config);
+    let Release { version, url, .. } = cluster.config.release(*program);
+    if !version.build.starts_with(name) {
+        let (major, minor, patch) = (version.major, version.minor, version.patch);
+        report.error(
+            format!("{name}.version"),
+            format!("`{version}` is not a {name} release"),
+            format!("did you mean `v{major}.{minor}.{patch}+{first_build}`?"),
         );
     }
-    for (key, release) in [("k3s", release), ("helm", config.helm.release())] {
-        let is_pinned = !release.digests.is_empty() || config.bundle.is_some();
-        if release.url.starts_with("http://") && !is_pinned {
-            report.warn(
-                format!("{key}.url"),
-                "over plain HTTP, nothing vouches for the checksum file beside this download",
-                "add `sha256`, or use https://",
-            );
-        }
+    if url
+        .to_lowercase()
+        .replace("%2b", "+")
+        .contains(&format!("+{name}"))
+    {
+        report.warn(
+            format!("{name}.url"),
+            "cozybake adds the version and the file's name to this URL",
+            "give the folder that holds a folder for each version",
+        );
     }
 }

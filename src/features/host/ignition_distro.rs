@@ -10,7 +10,7 @@ use crate::base::findings::{bad_input, unless_secret};
 use crate::base::yaml::Report;
 use crate::catalog::profile::{Ignition, Profile};
 use crate::cluster::{Cluster, Machine};
-use crate::engine::{self, Engine};
+use crate::engine;
 use crate::features::draft::Draft;
 use crate::plan::{File, Plan};
 

@@ -3,12 +3,13 @@
 use crate::base::shell::Variables;
 use crate::base::values::Word;
 use crate::catalog::profile::{Format, Repository};
-use crate::config::lock::Part;
-use crate::engine::artifacts::Artifact;
+use crate::config::engine::Part;
+use crate::engine::{self, artifacts::Artifact};
 use crate::features::draft::Draft;
 
 pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
     let Draft {
+        cluster,
         inputs,
         machine,
         env,
@@ -47,7 +48,10 @@ pub fn add(draft: &mut Draft, artifacts: &[Artifact]) {
         scripts.push("checksums");
     }
 
-    if let Some(policy) = &profile.selinux {
+    let policy = profile.selinux.as_ref();
+    if let Some(policy) =
+        policy.and_then(|policy| engine::of(&cluster.config).selinux_policy(policy))
+    {
         scripts.push("selinux");
         add_addon(env, "SELINUX_ADDON", &policy.packages, &policy.repositories);
     }
@@ -95,6 +99,7 @@ pub fn add_artifact(env: &mut Variables, artifact: &Artifact) {
             EMPTY
         },
         artifact.member.as_deref().unwrap_or(EMPTY),
+        artifact.own_file_name.as_deref().unwrap_or(EMPTY),
     ];
     while cells.last() == Some(&EMPTY) {
         cells.pop();

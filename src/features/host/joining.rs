@@ -2,7 +2,8 @@
 
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
-use crate::config::{Api, Role};
+use crate::config::{Config, Role};
+use crate::engine;
 use crate::features::draft::Draft;
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
@@ -55,18 +56,27 @@ fn add_peers(
         ..
     }: &mut Draft,
 ) {
-    let others = cluster
-        .servers()
-        .filter(|server| server.name != machine.name);
-    let peers = others.filter_map(|server| Some(format!("{}={}", server.name, server.ip?)));
     let by_role = match machine.role {
         Role::Server if machine.is_founder => "founding",
         Role::Server => "fresh",
         Role::Agent => "agent",
     };
     scripts.extend(["joining", by_role]);
-    env.extend("PEERS", peers);
-    env.add("API_PORT", cluster.config.api.port());
+    let facts = engine::of(&cluster.config).facts();
+    let knows_one_address = cluster.config.join.is_some() || facts.local_api_port.is_none();
+    if machine.role == Role::Agent && knows_one_address {
+        scripts.push("one-address");
+        env.extend("SERVER", cluster.one_address(facts.join_port));
+        return;
+    }
+    let others = cluster
+        .servers()
+        .filter(|server| server.name != machine.name);
+    env.extend(
+        "PEERS",
+        others.filter_map(|server| Some(format!("{}={}", server.name, server.ip?))),
+    );
+    env.add("API_PORT", facts.join_port);
 }
 
 fn add_founding_checks(
@@ -88,7 +98,7 @@ fn add_founding_checks(
         if has_peers || machine.pool.is_some() {
             scripts.push("old-pools");
         }
-        env.extend("ENDPOINTS", shared_addresses(&cluster.config.api));
+        env.extend("ENDPOINTS", shared_addresses(&cluster.config));
         env.extend("START_AFRESH", &machine.start_afresh);
     }
     // The other servers cannot know whether the first has been told to start afresh.
@@ -99,14 +109,18 @@ fn add_founding_checks(
 }
 
 /// The endpoint and the VIP, each as `HOST:PORT`.
-fn shared_addresses(api: &Api) -> Vec<String> {
+fn shared_addresses(config: &Config) -> Vec<String> {
+    let (api, port) = (&config.api, engine::of(config).facts().join_port);
     let mut addresses = Vec::new();
-    if let Some(endpoint) = &api.endpoint {
-        addresses.push(endpoint.url(api.port()).replace("https://", ""));
+    match &api.endpoint {
+        // Its own port leads to the API's.
+        Some(endpoint) if port == api.port() => {
+            addresses.push(endpoint.url(port).replace("https://", ""))
+        }
+        Some(endpoint) => addresses.push(format!("{}:{port}", endpoint.host())),
+        None => {}
     }
-    if let Some(vip) = api.vip {
-        addresses.push(format!("{vip}:{}", api.port()));
-    }
+    addresses.extend(api.vip.map(|vip| format!("{vip}:{port}")));
     addresses.dedup();
     addresses
 }

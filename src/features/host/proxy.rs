@@ -99,6 +99,7 @@ fn exceptions(proxy: &Proxy, cluster: &Cluster) -> String {
             .api
             .endpoint
             .iter()
+            .chain(config.join.iter().map(|join| &join.server))
             .map(|endpoint| endpoint.host().to_owned()),
     );
     names.extend(

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::base::findings::Refusal;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
-use crate::engine::{self, Engine, artifacts};
+use crate::engine::{self, artifacts};
 
 pub(super) const NAMED_BY_NODE: &str = "remove it: each machine is named after its node";
 const ELSEWHERE: &str = "give this file another path";
@@ -45,18 +45,14 @@ pub(super) struct TakenPaths(Vec<(String, &'static str)>);
 
 impl TakenPaths {
     pub fn of(cluster: &Cluster, machine: &Machine) -> Self {
-        let fixed = WRITTEN
-            .iter()
-            .chain(engine::of(&cluster.config).facts().footprint.written);
-        let mut files: Vec<_> = fixed
-            .map(|(path, hint)| (path.to_string(), *hint))
-            .collect();
+        let mut files = engine::of(&cluster.config).footprint().written;
+        files.extend(WRITTEN.iter().map(|(path, hint)| (path.to_string(), *hint)));
         if machine.host_name().is_some() {
             files.push(("/etc/hostname".into(), NAMED_BY_NODE));
         }
         for artifact in artifacts::table(&cluster.config) {
             let is_installed =
-                machine.is_founder || artifact.part != crate::config::lock::Part::Helm;
+                machine.is_founder || artifact.part != crate::config::engine::Part::Helm;
             if artifact.is_program() && is_installed {
                 let path = format!("{}/{}", machine.profile.bin_dir, artifact.name);
                 files.push((
@@ -118,10 +114,9 @@ fn repositories(machine: &Machine) -> impl Iterator<Item = &str> {
 
 /// `text` is a command, or a file that may be run.
 pub(super) fn check_for_installer(cluster: &Cluster, text: &str, at: &str, report: &mut Report) {
-    let facts = engine::of(&cluster.config).facts();
-    let marks = facts.footprint.installer_marks;
+    let marks = engine::of(&cluster.config).footprint().installer_marks;
     if marks.iter().any(|mark| text.contains(mark)) {
-        let name = facts.name;
+        let name = cluster.config.engine;
         report.warn(
             at,
             format!("this looks as if it installs {name}, which would replace cozybake's unit and could start a cluster of its own"),

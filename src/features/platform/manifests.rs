@@ -8,7 +8,7 @@ use crate::base::values::is_word;
 use crate::base::yaml::{Document, Node, Report};
 use crate::cluster::Cluster;
 use crate::config::manifests::Manifest;
-use crate::engine::{self, Engine};
+use crate::engine;
 use crate::features::{Draft, objects};
 use crate::plan::File;
 
@@ -86,7 +86,7 @@ pub(super) fn check_cloud_controller(cluster: &Cluster, report: &mut Report) {
     let engine = engine::of(&cluster.config);
     if engine.awaits_cloud_controller(cluster) && cluster.config.manifests.is_empty() {
         report.warn(
-            format!("{}.server_config", engine.facts().name),
+            engine.facts().name,
             "every node stays tainted, and the platform waits, until a cloud controller of your own runs",
             "add it to `manifests`",
         );

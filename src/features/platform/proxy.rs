@@ -8,9 +8,10 @@ use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
 use super::satellites;
-use super::values::final_installer_values;
-use crate::base::yaml::Map;
+use super::values::{final_installer_values, published_api};
+use crate::base::yaml::{Map, Report};
 use crate::cluster::Cluster;
+use crate::engine;
 use crate::features::host::proxy;
 use crate::features::{Draft, objects};
 
@@ -30,9 +31,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
         )
     };
 
-    // Flux takes no exceptions from us, so it gets no proxy if its registry is one.
-    let exceptions = variables["NO_PROXY"].as_str().unwrap_or_default();
-    if !is_excepted(&registry_of_packages(cluster), exceptions) {
+    if flux_gets_proxy(cluster) {
         draft.scripts.push("flux-proxy");
         objects::add_file(draft, "15-flux.proxy", &secret("cozy-fluxcd"))?;
     }
@@ -50,6 +49,28 @@ pub(super) fn add(draft: &mut Draft) -> Result<()> {
         secrets.extend(secret("cozy-linstor"));
     }
     objects::add(draft, "23-proxy", &secrets)
+}
+
+/// Flux takes no exceptions from us, so it gets no proxy if its registry is one.
+fn flux_gets_proxy(cluster: &Cluster) -> bool {
+    cluster.config.proxy.as_ref().is_some_and(|settings| {
+        let [_, _, (_, exceptions)] = proxy::variables(settings, cluster);
+        !is_excepted(&registry_of_packages(cluster), &exceptions)
+    })
+}
+
+pub(super) fn check(cluster: &Cluster, report: &mut Report) {
+    let facts = engine::of(&cluster.config).facts();
+    if facts.local_api_port.is_none() && flux_gets_proxy(cluster) {
+        report.warn(
+            "proxy",
+            format!(
+                "under {}, Flux asks the proxy for the cluster's own API too",
+                facts.name
+            ),
+            format!("let the proxy connect to {}", published_api(cluster)),
+        );
+    }
 }
 
 fn registry_of_packages(cluster: &Cluster) -> String {

@@ -2,12 +2,13 @@
 
 use super::cozystack::chart_source;
 use super::values::{final_package_values, installer_values, package_values};
-use super::{manifests, packages};
+use super::{manifests, packages, proxy};
 use crate::base::findings::Refusal;
 use crate::base::yaml::{self, Report};
 use crate::cluster::Cluster;
 use crate::config::cozystack::{CLUSTER_DOMAIN, GENERIC_VARIANT, OperatorVariant};
-use crate::engine::{self, Engine, Facts};
+use crate::config::engine::Part;
+use crate::engine::{self, Facts};
 
 /// The keys of `cozystack` that act through the Package.
 const PACKAGE_KEYS: [&str; 13] = [
@@ -66,6 +67,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         check_without_package(cluster, report);
         return;
     }
+    proxy::check(cluster, report);
     check_platform_variant(cluster, report);
     if settings.platform_variant() == GENERIC_VARIANT {
         packages::check(cluster, report);
@@ -155,7 +157,10 @@ fn check_without_package(cluster: &Cluster, report: &mut Report) {
 
 fn check_versions(cluster: &Cluster, report: &mut Report) {
     let settings = &cluster.config.cozystack;
-    let (version, helm) = (settings.version(), cluster.config.helm.release().version);
+    let (version, helm) = (
+        settings.version(),
+        cluster.config.release(Part::Helm).version,
+    );
     let Facts {
         name: engine,
         version: kubernetes,

@@ -6,11 +6,8 @@ use super::services;
 use crate::base::values::Address;
 use crate::base::yaml::{self, Map};
 use crate::cluster::Cluster;
-use crate::engine::{self, Engine};
+use crate::engine::{self, FOUND_AT_BOOT};
 use crate::features::host::registries;
-
-/// Stands for the address of a lone server, which the node program fills in.
-const FOUND_AT_BOOT: &str = "@NODE_IP@";
 
 fn server_addresses(cluster: &Cluster) -> Vec<String> {
     cluster
@@ -22,12 +19,18 @@ fn server_addresses(cluster: &Cluster) -> Vec<String> {
 /// Where the operator and Cilium find the API. With several servers each node uses its own way in,
 /// so none is special. Behind a proxy a lone server does too, as Flux bypasses it only for loopback.
 pub(super) fn internal_api(cluster: &Cluster) -> (String, u16) {
-    match &server_addresses(cluster)[..] {
-        [only] if cluster.config.proxy.is_none() => (only.clone(), cluster.config.api.port()),
-        _ => (
-            "127.0.0.1".into(),
-            engine::of(&cluster.config).facts().local_api_port,
-        ),
+    let (addresses, port) = (server_addresses(cluster), cluster.config.api.port());
+    match (
+        &addresses[..],
+        engine::of(&cluster.config).facts().local_api_port,
+    ) {
+        ([only], Some(_)) if cluster.config.proxy.is_none() => (only.clone(), port),
+        (_, Some(local_port)) => ("127.0.0.1".into(), local_port),
+        (_, None) => {
+            let url = published_api(cluster).replace("https://", "");
+            let (host, port) = url.split_once(':').expect("the URL has a port");
+            (host.into(), port.parse().expect("the port is checked"))
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::prune::{paragraphs, prune};
 use super::shorten::{with_short_names, without_layout};
-use crate::base::assets::{self, NodeScripts};
+use crate::engine;
 use crate::plan::Content;
 
 /// What any program with stages starts with.
@@ -28,17 +28,8 @@ const HOST_STAGE: [&str; 6] = [
 const FIRST_LINE: &str = "#!/bin/bash\n";
 
 /// `status` lists the stages in the order of their parts, and hooks run in that of `optional`.
-pub fn node_program(engine: &str, optional: &[&str]) -> Arc<Content> {
-    program(
-        &[
-            &[engine][..],
-            &INSTALL_STAGE,
-            &HOST_STAGE,
-            &["cluster"],
-            optional,
-        ]
-        .concat(),
-    )
+pub fn node_program(engine: &[&str], optional: &[&str]) -> Arc<Content> {
+    program(&[engine, &INSTALL_STAGE, &HOST_STAGE, &["cluster"], optional].concat())
 }
 
 pub fn loader(optional: &[&str]) -> Arc<Content> {
@@ -56,10 +47,11 @@ fn program(parts: &[&str]) -> Arc<Content> {
 }
 
 fn assemble(parts: &[&str]) -> Arc<Content> {
-    let read = |name| {
-        assets::text::<NodeScripts>(&format!("{name}.sh")).expect("script names are checked")
-    };
-    let source = parts.iter().map(read).collect::<Vec<_>>().join("\n");
+    let source = parts
+        .iter()
+        .map(|name| engine::script(name))
+        .collect::<Vec<_>>()
+        .join("\n");
     let called = prune(paragraphs(&source));
     let as_written = called
         .iter()

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::draft::Draft;
 use crate::base::assets;
-use crate::engine::{self, Engine};
+use crate::engine;
 use crate::plan::File;
 
 const TARGET: &str = "cozybake.target";
@@ -40,7 +40,10 @@ pub(super) fn add_program(
         ..File::private(env.to_string())
     };
     plan.add_file("/etc/cozybake/node.env", settings)?;
-    let content = assemble::node_program(engine.facts().script, scripts);
+    let content = assemble::node_program(
+        engine.scripts(machine.role, cluster.secrets.is_some()),
+        scripts,
+    );
     Ok(plan.add_file(format!("{bin}/cozybake-node"), File::program(content))?)
 }
 

@@ -1,6 +1,6 @@
 //! Leaves out the functions that a program never calls.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::tokens::{Kind, Token, tokens};
 
@@ -41,15 +41,23 @@ pub fn paragraphs(source: &str) -> Vec<Paragraph<'_>> {
     paragraphs
 }
 
+/// A later part may define a function again. As in bash, the last one counts.
+fn without_overridden(mut paragraphs: Vec<Paragraph>) -> Vec<Paragraph> {
+    let mut defined = HashSet::new();
+    paragraphs.reverse();
+    paragraphs.retain(|paragraph| paragraph.function.is_none_or(|name| defined.insert(name)));
+    paragraphs.reverse();
+    paragraphs
+}
+
 /// Keeps all code outside functions, and each function that kept code names. So a name is never
 /// built at run time.
 pub fn prune(paragraphs: Vec<Paragraph>) -> Vec<Paragraph> {
+    let paragraphs = without_overridden(paragraphs);
     let mut uncalled = HashMap::new();
     let mut to_read = Vec::new();
     for paragraph in &paragraphs {
         match paragraph.function {
-            // A user's profile may list parts that define the same function. As in bash, the last
-            // one counts.
             Some(name) => _ = uncalled.insert(name, paragraph),
             None => to_read.push(paragraph),
         }

@@ -241,7 +241,12 @@ impl Assembly<'_> {
                 let has_own_keys = |machine: &&crate::cluster::Machine| {
                     machine.is_founder
                         || machine.ip.is_none()
-                        || machine.k3s.server_config.len() + machine.k3s.agent_config.len() > 0
+                        || !machine
+                            .k3s_or_rke2(&project.config)
+                            .config_of(machine.role)
+                            .1
+                            .is_empty()
+                        || !machine.kubeadm.kubelet_args.is_empty()
                 };
                 project
                     .machines

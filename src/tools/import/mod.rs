@@ -2,6 +2,7 @@
 //! settings over.
 
 mod assemble;
+mod engines;
 mod extras;
 mod files;
 mod hosts;
@@ -28,6 +29,7 @@ use crate::base::output;
 use crate::base::yaml::{self, Map};
 use crate::cluster::MAX_MACHINES;
 use crate::config::Role;
+use crate::config::engine::EngineName;
 use crate::config::secrets::Secrets;
 use assemble::{Assembly, SharedSetting};
 use hosts::Member;
@@ -60,7 +62,17 @@ impl Import<'_> {
                 hint,
             ));
         }
-        let (nodes, mut translated) = read_hosts(&inventory, &roles, &mut notes)?;
+        let engine = EngineName::named_in(&self.settings);
+        let (nodes, mut translated) = read_hosts(&inventory, &roles, engine, &mut notes)?;
+        if self.settings.contains_key("api") {
+            for (settings, _) in &mut translated {
+                for setting in
+                    settings.extract_if(.., |setting| setting.path == ["api", "endpoint"])
+                {
+                    notes.leave(setting.source, "`--api-endpoint` takes its place");
+                }
+            }
+        }
         for setting in translated
             .iter_mut()
             .flat_map(|(settings, _)| settings)
@@ -120,6 +132,7 @@ impl Import<'_> {
 fn read_hosts<'a>(
     inventory: &'a Inventory,
     roles: &[(usize, Role)],
+    engine: EngineName,
     notes: &mut Notes,
 ) -> Result<(Vec<Member<'a>>, SettingsOfNodes)> {
     let (mut nodes, mut translated, mut findings) =
@@ -151,7 +164,8 @@ fn read_hosts<'a>(
             continue;
         }
         let scope = Scope::new(host, inherited);
-        let reading = translate::translate(&scope, role);
+        let mut reading = translate::translate(&scope, role);
+        engines::adapt(&scope, engine, &mut reading);
         reading
             .left
             .into_iter()

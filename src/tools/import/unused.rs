@@ -16,7 +16,10 @@ const REASONS: [(&str, &str); 18] = [
         "kubernetes_audit",
         "`hardening: cis` turns the audit log on",
     ),
-    ("kube_version", "choose a k3s release with `k3s.version`"),
+    (
+        "kube_version",
+        "add `--engine kubeadm`, or choose a release with `k3s.version`",
+    ),
     (
         "kube_vip_address",
         "`kube_vip_enabled` is not true; set `api.vip` if you want one",

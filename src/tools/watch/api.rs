@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::base::findings::{Refusal, bad_input};
 use crate::base::values::Endpoint;
 use crate::cluster::Cluster;
+use crate::engine;
 
 /// An address that the cluster file does not know is not in the API's certificate. This name always
 /// is.
@@ -75,15 +76,11 @@ pub fn urls(cluster: &Cluster, given: Option<&Endpoint>) -> Result<Vec<String>> 
 
 impl Api {
     pub fn new(cluster: &Cluster, given: Option<&Endpoint>, deadline: Instant) -> Result<Self> {
-        let secrets = cluster
-            .secrets
-            .as_ref()
-            .context("a cluster file has secrets")?;
-        let (cert, key) = secrets.client_ca.issue_admin()?;
+        let (authority, cert, key) = engine::admin_access(cluster)?;
         let server = |url: String| {
             let mut base = url::Url::parse(&url)?;
             let mut client = Client::builder()
-                .tls_certs_only([Certificate::from_pem(secrets.server_ca.cert.as_bytes())?])
+                .tls_certs_only([Certificate::from_pem(authority.as_bytes())?])
                 .identity(Identity::from_pem(format!("{cert}{key}").as_bytes())?)
                 .redirect(reqwest::redirect::Policy::none())
                 .connect_timeout(SHORTEST_WAIT);

@@ -405,3 +405,30 @@ fn no_entry_of_a_tar_file_leaves_its_folder() {
     );
     assert!(site.project.tree() == before);
 }
+
+#[test]
+fn kubeadms_programs_are_pinned_and_bundled_for_both_architectures() {
+    let site = Site::new("bundle: {}");
+    site.ok("pin");
+    site.use_kubeadm();
+    assert_has(
+        &site.project.refused("render"),
+        &["the lock has nothing for kubeadm", "cozybake pin"],
+    );
+    site.ok("pin");
+    site.ok("bundle --arch amd64,arm64 -o bundle");
+    let node = rendered(&site);
+    for (index, architecture) in ["amd64", "arm64"].into_iter().enumerate() {
+        for (name, file) in [
+            ("kubelet", format!("kubelet-{architecture}")),
+            ("runc", format!("runc.{architecture}")),
+        ] {
+            let bundled = Sha256::of(site.project.read_bytes(&format!("bundle/{file}")));
+            assert_eq!(node.artifact(name, "sha256")[index], bundled.0);
+        }
+    }
+    assert_has(
+        &site.project.messages("check"),
+        &["still pull the control plane's images"],
+    );
+}

@@ -108,6 +108,48 @@ impl Site {
         self.publish_listed(folder, "sha256sum-arm64.txt", &["k3s-arm64"], edition);
     }
 
+    /// Moves the project to kubeadm, whose programs have one name on every architecture.
+    pub fn use_kubeadm(&self) {
+        for architecture in ["amd64", "arm64"] {
+            for name in ["kubeadm", "kubelet", "kubectl"] {
+                let path = format!("/k8s/v1.35.1/bin/linux/{architecture}/{name}");
+                let files = &mut self.state().files;
+                files.insert(format!("{path}.sha256"), Sha256::of(&path).0.into());
+                files.insert(path.clone(), path.into());
+            }
+            for (folder, name) in [
+                (
+                    "/containerd/v2.2.1",
+                    format!("containerd-static-2.2.1-linux-{architecture}.tar.gz"),
+                ),
+                ("/helm", format!("helm-v4.0.1-linux-{architecture}.tar.gz")),
+            ] {
+                self.publish_listed(folder, &format!("{name}.sha256sum"), &[&name], "first");
+            }
+        }
+        self.publish_listed(
+            "/runc/v1.3.0",
+            "runc.sha256sum",
+            &["runc.amd64", "runc.arm64"],
+            "first",
+        );
+
+        let at = format!("http://{}", self.address);
+        let file = self.project.read("cozybake.yaml");
+        let others: String = file
+            .split_inclusive('\n')
+            .filter(|line| !line.starts_with("k3s:"))
+            .collect();
+        let section = format!(
+            "engine: kubeadm\nkubeadm: {{version: 1.35.1, url: '{at}/k8s', \
+             containerd: {{version: 2.2.1, url: '{at}/containerd'}}, runc: {{version: 1.3.0, url: '{at}/runc'}}}}\n"
+        );
+        let secrets = self.project.read("cozybake.secrets.yaml") + "engine: kubeadm";
+        self.project
+            .write("cozybake.yaml", section + &others)
+            .write("cozybake.secrets.yaml", secrets);
+    }
+
     pub fn publish_chart(&self, tag: &str, edition: &str) {
         let values = "cozystackOperator: {image: 'ghcr.io/cozy/operator:v1', \
             platformSourceUrl: 'oci://ghcr.io/cozy/packages', platformSourceRef: 'digest=sha256:12'}";
