@@ -253,7 +253,7 @@ fn a_lone_server_on_debian_13() {
 
 /// This form has no settings, so the machine is pointed at the lab after cloud-init has written its
 /// files.
-fn one_line_machine(lab: &Lab) -> Machine<'_> {
+pub fn one_line_machine(lab: &Lab) -> Machine<'_> {
     let settings = lab.settings();
     let text = |pointer: &str| settings.pointer(pointer).and_then(Value::as_str).unwrap();
     let sources = format!(

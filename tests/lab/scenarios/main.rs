@@ -13,6 +13,7 @@ mod image;
 mod import;
 mod installer;
 mod judges;
+mod kubeadm;
 mod media;
 mod network;
 mod payload;

@@ -206,13 +206,18 @@ pub(crate) fn tools() -> PathBuf {
         .build()
 }
 
-/// The files of [`POD_PACKAGES`]. Installed, they would displace the host's own container runtime.
+/// The files of [`POD_PACKAGES`].
 pub(crate) fn pod_packages() -> PathBuf {
+    unpacked(&Image::debian12(), POD_PACKAGES)
+}
+
+/// The files of some packages. Installed, they could displace the host's own container runtime.
+pub(crate) fn unpacked(image: &Image, packages: &str) -> PathBuf {
     let debs = Recipe::new("debs")
         .online()
-        .arg("bookworm")
-        .arg(Image::debian12().base());
+        .arg(image.suite)
+        .arg(image.base());
     Recipe::new("unpack")
-        .arg(debs.args(POD_PACKAGES.split(' ')).build())
+        .arg(debs.args(packages.split(' ')).build())
         .build()
 }

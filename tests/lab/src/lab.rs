@@ -112,8 +112,14 @@ impl Lab {
     /// A real OCI registry, plain HTTP, holding the stand-in chart at `cozystack/cozy-installer`
     /// and every [`ContainerImage`]. The k3s stand-in takes it for docker.io and ghcr.io.
     pub fn registry(&self) -> &Service {
-        self.registry
-            .get_or_init(|| registry::start(self, REGISTRY_PORT, &ContainerImage::ALL, None))
+        self.registry.get_or_init(|| {
+            registry::start(
+                self,
+                REGISTRY_PORT,
+                ContainerImage::ALL.map(ContainerImage::folder),
+                None,
+            )
+        })
     }
 
     /// A second registry, which holds only these images and asks for this name and password.
@@ -123,7 +129,12 @@ impl Lab {
         user: &str,
         password: &str,
     ) -> Service {
-        registry::start(self, PRIVATE_REGISTRY_PORT, images, Some((user, password)))
+        registry::start(
+            self,
+            PRIVATE_REGISTRY_PORT,
+            images.iter().map(|image| image.folder()),
+            Some((user, password)),
+        )
     }
 
     /// The settings, all of which any user has, that point a cluster at the lab.

@@ -70,15 +70,13 @@ impl ContainerImage {
 pub(crate) fn start(
     lab: &Lab,
     port: u16,
-    images: &[ContainerImage],
+    images: impl IntoIterator<Item = PathBuf>,
     login: Option<(&str, &str)>,
 ) -> Service {
     let recipe = Recipe::new("registry")
         .source(lab_file("chart"))
         .arg(CHART_VERSIONS.join(" "));
-    let content = recipe
-        .args(images.iter().map(|image| image.folder()))
-        .build();
+    let content = recipe.args(images).build();
     let (name, backend) = (format!("registry-{port}"), port + 1);
     let storage = lab.sandbox.folder.join(&name);
     Command::new("cp")
