@@ -52,8 +52,8 @@ await() {
   local seconds=$1 what=$2 remedy=$3 started output
   started=$(now)
   until output=$("${@:4}" 2>&1); do
-    # curl's time would make each try news.
-    output="$what: $(tail -n1 <<<"$output" | sed -E 's/ after [0-9]+ ms//')"
+    # curl's time would make each try news, and the command's own remedy gives way to this one.
+    output="$what: $(tail -n1 <<<"$output" | sed -E 's/ after [0-9]+ m\w+//; s/\x1f.*//')"
     if (($(now) - started > seconds)); then
       die "$output" "$remedy"
     fi
@@ -65,7 +65,7 @@ await() {
 
 # The admin's own rights come from an object that a new cluster does not have yet.
 as_super_admin() {
-  kubectl --kubeconfig /etc/kubernetes/super-admin.conf --request-timeout=10s "$@"
+  kubectl --kubeconfig /etc/kubernetes/super-admin.conf --request-timeout=1m "$@"
 }
 
 ask_own_api() {
@@ -98,15 +98,20 @@ start_control_plane() {
   wait_for_control_plane
 }
 
-# What a cluster needs once. Any server that finds it unfinished does it, whichever one founded.
-set_up_cluster() {
-  await 600 'the API does not answer at its address' 'check api.endpoint or api.vip' \
-    as_super_admin get --raw /readyz
+apply_cluster_objects() {
   run_kubeadm init phase upload-config all
   run_kubeadm init phase bootstrap-token
   run_kubeadm init phase addon coredns
   sed "s/@NODE_IP@/$NODE_IP/g" /etc/cozybake/kubeadm-objects.yaml |
     ask_own_api apply --server-side --force-conflicts -f -
+}
+
+# What a cluster needs once. Any server that finds it unfinished does it, whichever one founded.
+# A slow answer is awaited, as a new try would stop the control plane.
+set_up_cluster() {
+  await 600 'the API does not answer at its address' 'check api.endpoint or api.vip' \
+    as_super_admin get --raw /readyz
+  await 600 'the cluster is not set up' 'see /var/log/pods' apply_cluster_objects
 }
 
 set_up_node() {
