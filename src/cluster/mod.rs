@@ -4,6 +4,7 @@ mod addresses;
 pub mod capacity;
 mod disks;
 mod join;
+mod layout;
 pub mod logins;
 mod machine;
 mod ports;

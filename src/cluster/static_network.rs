@@ -1,4 +1,4 @@
-//! A network's place in the cluster: the short form, and the node's own address.
+//! A network's place in the cluster: where it comes from, the short form, and the node's own address.
 
 use std::collections::HashMap;
 use std::net::IpAddr;
@@ -6,10 +6,10 @@ use std::path::Path;
 
 use ipnet::IpNet;
 
-use super::{Cluster, Machine};
+use super::{Cluster, Machine, layout};
 use crate::base::values::Mac;
 use crate::base::yaml::{Document, Report};
-use crate::catalog::profile::{Format, Profile};
+use crate::catalog::profile::Format;
 use crate::config::netplan::Source;
 use crate::network::{Interface, Kind, Model, Route};
 
@@ -28,22 +28,21 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
     let (mut models, mut owners) = (Vec::new(), declared.collect());
     for (index, machine) in cluster.machines.iter().enumerate() {
         let profile = &machine.profile;
-        let model = match &machine.network {
-            Some(Source::File(path)) => read(&cluster.path_of(path), profile, report),
+        let model = match cluster.netplan_of(machine) {
+            Some((Source::File(path), _)) => {
+                read(&cluster.path_of(path), machine, may_have_gaps, report)
+            }
             _ if may_have_gaps => None,
-            Some(Source::Inline(netplan)) => Model::new(
-                netplan,
-                &format!("{}.network.", machine.at),
-                profile,
-                report,
-            ),
+            Some((Source::Inline(netplan), at)) => layout::fill(*netplan.clone(), machine, report)
+                .and_then(|own| Model::new(&own, &format!("{at}."), profile, report)),
             None => {
+                layout::check_needs_none(machine, report);
                 short_form(cluster, machine, report).inspect(|model| model.check(profile, report))
             }
         };
         if let Some(model) = model {
             check_place(cluster, machine, &model, report);
-            check_macs(machine, &model, &mut owners, report);
+            check_macs(cluster, machine, &model, &mut owners, report);
             check_way_out(cluster, machine, &model, report);
             models.push((index, model));
         }
@@ -51,11 +50,29 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
     models
 }
 
-fn read(path: &Path, profile: &Profile, report: &mut Report) -> Option<Model> {
+impl Cluster {
+    /// The machine's own, or else the one that all share, with its dotted path.
+    pub fn netplan_of<'a>(&'a self, machine: &'a Machine) -> Option<(&'a Source, String)> {
+        match &machine.network {
+            Some(own) => Some((own, format!("{}.network", machine.at))),
+            None => Some((
+                self.config.network.layout.as_ref()?,
+                "network.layout".into(),
+            )),
+        }
+    }
+}
+
+fn read(path: &Path, machine: &Machine, may_have_gaps: bool, report: &mut Report) -> Option<Model> {
     let document = report.include(Document::read(path))?;
     let netplan = report.include(document.decode())?;
+    let netplan = if may_have_gaps {
+        layout::fill(netplan, machine, &mut Report::new(&document))?
+    } else {
+        layout::fill(netplan, machine, report)?
+    };
     let mut own = Report::new(&document);
-    let model = Model::new(&netplan, "", profile, &mut own);
+    let model = Model::new(&netplan, "", &machine.profile, &mut own);
     let warnings = report.include(own.findings.into_result())?;
     report.findings.extend(warnings);
     model
@@ -67,6 +84,9 @@ fn check_short_form(cluster: &Cluster, report: &mut Report) {
         .machines
         .iter()
         .any(|it| it.ip.is_some() && it.mac.is_some() && it.network.is_none());
+    if network.layout.is_some() {
+        return layout::check_is_used(cluster, report);
+    }
     match network.prefix {
         Some(..8 | 32..) => report.error(
             "network.prefix",
@@ -134,10 +154,18 @@ fn short_form(cluster: &Cluster, machine: &Machine, report: &mut Report) -> Opti
     })
 }
 
+/// Where a finding about the machine's network as a whole belongs.
+fn place_of(cluster: &Cluster, machine: &Machine) -> String {
+    match cluster.netplan_of(machine) {
+        Some((_, at)) => at,
+        None => format!("{}.network", machine.at),
+    }
+}
+
 fn check_place(cluster: &Cluster, machine: &Machine, model: &Model, report: &mut Report) {
     let (name, at, provider) = (
         &machine.name,
-        format!("{}.network", machine.at),
+        place_of(cluster, machine),
         cluster.config.provider,
     );
     if machine.profile.format == Format::CloudInit && provider.is_public_cloud() {
@@ -175,6 +203,7 @@ fn check_place(cluster: &Cluster, machine: &Machine, model: &Model, report: &mut
 
 /// `owners` has the MAC addresses of the machines so far.
 fn check_macs<'a>(
+    cluster: &Cluster,
     machine: &'a Machine,
     model: &Model,
     owners: &mut HashMap<Mac, &'a Machine>,
@@ -185,13 +214,24 @@ fn check_macs<'a>(
     for mac in found_by.filter(|mac| machine.mac.as_ref() != Some(mac)) {
         let first = *owners.entry(mac.clone()).or_insert(machine);
         if first.at != machine.at {
+            let given = machine.macs.iter().find(|(_, own)| *own == mac);
+            let (at, hint) = match given {
+                Some((key, _)) => (
+                    format!("{}.macs.{key}", machine.at),
+                    "correct one of the two",
+                ),
+                None => (
+                    place_of(cluster, machine),
+                    "give each node its own `macs`, or match by name",
+                ),
+            };
             report.error(
-                format!("{}.network", machine.at),
+                at,
                 format!(
                     "`{}` looks for the MAC address {mac}, and `{}` has it already",
                     machine.name, first.name
                 ),
-                "give each its own `network`, or match by name",
+                hint,
             );
         }
     }
@@ -202,6 +242,12 @@ fn check_way_out(cluster: &Cluster, machine: &Machine, model: &Model, report: &m
         Some(_) => (
             format!("{}.network", machine.at),
             format!("`{}` has", machine.name),
+            "add a route `{to: default, via: ROUTER}`",
+            "add `nameservers`",
+        ),
+        None if cluster.config.network.layout.is_some() => (
+            "network.layout".into(),
+            "this layout has".into(),
             "add a route `{to: default, via: ROUTER}`",
             "add `nameservers`",
         ),

@@ -10,6 +10,7 @@ pub mod disk;
 pub mod engine;
 pub mod hardening;
 pub mod host;
+pub mod install_disk;
 pub mod installers;
 mod join;
 pub mod k3s;

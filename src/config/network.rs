@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::netplan;
 use crate::base::values::{Address, Cidr};
 
 #[derive(Deserialize, JsonSchema)]
@@ -26,6 +27,10 @@ pub struct Network {
     pub gateway: Option<Address>,
     /// The name servers of static addresses.
     pub dns: Vec<Address>,
+    /// In place of `prefix`: the netplan of every machine that has no `network`, inline or as the
+    /// path of a file. A subnet among its `addresses`, such as 10.0.0.0/24, stands for each node's
+    /// own address there.
+    pub layout: Option<netplan::Source>,
 }
 
 impl Default for Network {
@@ -40,6 +45,7 @@ impl Default for Network {
             prefix: None,
             gateway: None,
             dns: Vec::new(),
+            layout: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::Disk;
 use super::engine::EngineName;
 use super::host::Host;
+use super::install_disk::InstallDisk;
 use super::k3s::K3s;
 use super::kubeadm::KubeadmNode;
 use super::labels::{LabelKey, LabelValue, Taint};
@@ -59,10 +60,17 @@ pub struct Node {
     /// Blank disks that become this node's storage pool.
     #[serde(default)]
     pub data_disks: Vec<Disk>,
-    /// Static networking: netplan version 2, inline or as the path of a file.
+    /// Static networking: netplan version 2, inline or as the path of a file. It replaces
+    /// `network.layout`.
     pub network: Option<netplan::Source>,
-    /// The disk that an installer may erase. There is no default.
-    pub install_disk: Option<Disk>,
+    /// Its addresses beside `ip`. Each takes the place of its subnet in the node's netplan.
+    #[serde(default)]
+    pub addresses: Vec<netplan::Ip>,
+    /// MAC addresses by which to find ethernets of the node's netplan, in place of their names.
+    #[serde(default)]
+    pub macs: BTreeMap<netplan::InterfaceId, Mac>,
+    /// The disk that an installer may erase: its name, or a description. There is no default.
+    pub install_disk: Option<InstallDisk>,
     /// Lets the first server found an empty cluster over the pools of an earlier one, whose volumes
     /// stay. Its status gives the value, which works once.
     pub start_afresh: Option<OldPools>,

@@ -27,7 +27,7 @@ fn project(distro: &str, more: &str) -> Project {
     ))
 }
 
-fn on_volume(project: &Project, name: &str) -> String {
+pub fn on_volume(project: &Project, name: &str) -> String {
     let iso = IsoFs::mount(
         FileDevice::open(project.path("a.iso")).unwrap(),
         MountOptions::new(),

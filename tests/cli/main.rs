@@ -26,6 +26,7 @@ mod output;
 mod own_configs;
 mod payload;
 mod platform;
+mod rack;
 mod render;
 mod rules;
 mod serve;

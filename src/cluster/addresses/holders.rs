@@ -78,8 +78,11 @@ fn report_second_holder(cluster: &Cluster, entry: &Entry, first: &Entry, report:
                 "`{}` and `{}` would both have {entry}",
                 machine.name, other.name
             );
-            if cluster.may_be_a_nodes(entry.ip()) {
-                report.error(&entry.at, message, "give each its own `network`");
+            let share_a_layout = machine.network.is_none() && other.network.is_none();
+            if share_a_layout || cluster.may_be_a_nodes(entry.ip()) {
+                let hint =
+                    "give each its own; a shared netplan names the subnet, such as 10.0.0.0/24";
+                report.error(&entry.at, message, hint);
             } else {
                 report.warn(
                     &entry.at,

@@ -186,12 +186,12 @@ impl Table<'_> {
         let own = &host.metadata_addresses[shared.metadata_addresses.len()..];
         self.add_list(Kind::Guarded, &format!("{at}.host.metadata_addresses"), own);
 
-        match (&machine.static_network, &machine.network) {
+        match (&machine.static_network, cluster.netplan_of(machine)) {
             (None, _) => {}
             (Some(model), None) => self.add_short_form(cluster, model),
-            (Some(model), Some(source)) => {
+            (Some(model), Some((source, place))) => {
                 for interface in &model.interfaces {
-                    self.add_interface(machine, interface, source);
+                    self.add_interface(machine, interface, source, &place);
                 }
             }
         }
@@ -208,26 +208,33 @@ impl Table<'_> {
         );
     }
 
-    fn add_interface(&mut self, machine: &Machine, interface: &Interface, source: &Source) {
+    fn add_interface(
+        &mut self,
+        machine: &Machine,
+        interface: &Interface,
+        source: &Source,
+        place: &str,
+    ) {
         let at = |key: &str| match source {
-            Source::File(_) => format!("{}.network", machine.at),
+            Source::File(_) => place.to_owned(),
             Source::Inline(_) => format!("{}.{key}", interface.at),
         };
         for network in &interface.addresses {
             let ip = ipv4(network.addr());
+            let ip = ip.filter(|_| ip != machine.ip);
+            let listed = machine
+                .addresses
+                .iter()
+                .position(|own| **own == network.addr());
+            let ip_at = match listed {
+                Some(index) => format!("{}.addresses.{index}", machine.at),
+                None => at("addresses"),
+            };
             if interface.is_local() {
-                self.add_one(
-                    Kind::Other,
-                    at("addresses"),
-                    ip.filter(|_| ip != machine.ip),
-                );
+                self.add_one(Kind::Other, ip_at, ip);
                 continue;
             }
-            self.add_one(
-                Kind::Interface,
-                at("addresses"),
-                ip.filter(|_| ip != machine.ip),
-            );
+            self.add_one(Kind::Interface, ip_at, ip);
             self.add_network(Kind::Network, at("addresses"), *network);
         }
         for route in &interface.routes {

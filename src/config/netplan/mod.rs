@@ -7,6 +7,7 @@ mod values;
 pub mod more;
 
 pub mod bond;
+mod edit;
 mod shapes;
 
 use std::collections::BTreeMap;
@@ -21,12 +22,11 @@ use more::{
     RaOverrides, Renderer, RouteType, RoutingRule, SwitchMode, Token, TunnelKeys, TunnelMode,
     WakeOn,
 };
-use shapes::{AddressItem, Version2, devices};
-use values::{
-    Destination, Domain, HardwareAddress, InterfaceAddress, Ip, NamePattern, NewAddress, Seconds,
-};
+use shapes::{Version2, devices};
+use values::{Destination, Domain, HardwareAddress, NamePattern, NewAddress, Seconds};
 
-pub use values::{InterfaceId, InterfaceName, Milliseconds};
+pub use shapes::AddressItem;
+pub use values::{InterfaceAddress, InterfaceId, InterfaceName, Ip, Milliseconds};
 
 pub type Devices<P = NoParameters> = BTreeMap<InterfaceId, Device<P>>;
 

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{InstallationId, Installer, Outcome};
+use super::{InstallationId, Installer, Outcome, device_of};
 use crate::base::{assets, yaml};
 use crate::catalog::installers::Kind;
 use crate::catalog::profile::Format;
@@ -120,7 +120,7 @@ fn context(
         cluster.document.refuse(
             &machine.at,
             message,
-            "name the disk to erase there, best as in /dev/disk/by-id",
+            "name the disk to erase there as in /dev/disk/by-id, or describe it",
         )
     })?;
     let (kind, is_medium) = (installer.entry.kind, matches!(delivery, Delivery::Medium));
@@ -165,7 +165,14 @@ fn context(
         "source": source,
         "mirror": mirror,
         "proxy": installer.proxy(cluster),
-        "disk": disk,
+        "disk": device_of(disk),
+        "description": disk.description().map(|description| {
+            json!({
+                "text": description.to_string(),
+                "arguments": description.arguments(),
+                "is_unique": description.is_unique(),
+            })
+        }),
         "data_disks": machine.data_disks,
         "no_disk": NO_DISK,
         "scripts": SCRIPTS,
@@ -177,6 +184,8 @@ fn context(
             "installed": Outcome::Installed.to_string(),
             "unchecked": Outcome::DiskUnchecked.to_string(),
             "missing": Outcome::DiskMissing.to_string(),
+            "ambiguous": Outcome::DiskAmbiguous.to_string(),
+            "data_missing": Outcome::DataDiskMissing.to_string(),
             "partition": Outcome::DiskIsPartition.to_string(),
             "mounted": Outcome::DiskInUse.to_string(),
             "data": Outcome::DiskHoldsData.to_string(),

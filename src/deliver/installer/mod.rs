@@ -12,6 +12,7 @@ use crate::base::findings::bad_input;
 use crate::catalog::installers::{Entry, Kind};
 use crate::catalog::profile::Profile;
 use crate::cluster::{Cluster, Machine};
+use crate::config::install_disk::InstallDisk;
 use crate::config::installers::InstallerSettings;
 use crate::features::host::proxy;
 use crate::features::installers;
@@ -30,9 +31,17 @@ pub enum Outcome {
     HoldsUnknown,
     DiskUnchecked,
     DiskMissing,
+    DiskAmbiguous,
+    /// So the disk that fits a description may be that one.
+    DataDiskMissing,
     DiskIsPartition,
     DiskInUse,
     DiskHoldsData,
+}
+
+/// What answers call the disk. For a description, that is a link which the disk script makes.
+fn device_of(disk: &InstallDisk) -> &str {
+    disk.name().map_or("/dev/cozybake-disk", |name| name)
 }
 
 /// One distro's installer, as this cluster has set it up.
@@ -82,7 +91,7 @@ impl Installer {
     pub fn kernel_args(&self, machine: &Machine, answers: &str, image: &str) -> Vec<String> {
         let (source, disk) = (
             self.source().unwrap_or_default(),
-            machine.install_disk.as_deref().map_or("", |disk| disk),
+            machine.install_disk.as_ref().map_or("", device_of),
         );
         let mac = machine.mac.as_ref().map_or("", |mac| mac);
         let interface = format!("BOOTIF=01-{}", mac.replace(':', "-"));

@@ -289,6 +289,8 @@ impl Server {
         };
         match (outcome, id) {
             (Outcome::DiskMissing, _) => say_stopped("is not there"),
+            (Outcome::DiskAmbiguous, _) => say_stopped("fits several disks"),
+            (Outcome::DataDiskMissing, _) => say_stopped("may be a data disk that was not found"),
             (Outcome::DiskIsPartition, _) => say_stopped("is not a whole disk"),
             (Outcome::DiskInUse, _) => say_stopped("is in use"),
             (Outcome::DiskHoldsData, _) => say_stopped("is one of its data disks"),

@@ -5,7 +5,8 @@ use crate::cluster::Machine;
 
 pub fn say(machine: &Machine, state: &State) {
     let name = &machine.name;
-    let disk = machine.install_disk.as_deref().map_or("", |disk| disk);
+    let disk = machine.install_disk.as_ref().map(ToString::to_string);
+    let disk = disk.unwrap_or_default();
     let holding = state.holding(machine);
     if state.is_installed(machine) {
         match holding {

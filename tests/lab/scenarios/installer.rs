@@ -21,9 +21,17 @@ fn answers(lab: &Lab, distro: &str, more: &str) {
     } else {
         ", source: 'http://10.0.0.1/BaseOS/os'"
     };
+    // Half of the answers name their disk, and half describe it.
+    let node = match more {
+        STATIC => NODE.replace(
+            "virtio-disk1",
+            "{max_size: 1T, model: 'A*'}, data_disks: [/dev/sdb]",
+        ),
+        _ => NODE.into(),
+    };
     lab.write("empty", "");
     lab.cluster(&format!(
-        "distro: {distro}\nnodes: [{NODE}]\ninstallers: {{{distro}: {{kernel: empty, initrd: empty{image}{source}}}}}\n{more}"
+        "distro: {distro}\nnodes: [{node}]\ninstallers: {{{distro}: {{kernel: empty, initrd: empty{image}{source}}}}}\n{more}"
     ));
     lab.sh("rm -rf served medium out serve.log; mkdir served; cozybake serve --export out --url http://10.0.0.1");
     let server = lab.spawn("serve", "exec cozybake serve --listen 10.0.0.1:8080");
