@@ -147,7 +147,7 @@ installers: {debian12: {kernel: empty, initrd: empty}}\nbundle: {path: bundle}",
     ));
     lab.sh(&format!(
         "curl -f {folder}/setup | sed -n '/user-data <</,/^END-OF-FILE/p' | sed '1d;$d' | base64 -d >user-data
-        curl -fX POST {folder}/installed"
+        curl -fX POST {folder}/installed=0123456789ab"
     ));
     assert_has_the_bundle(
         &lab,

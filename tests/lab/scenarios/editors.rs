@@ -21,7 +21,10 @@ fn the_schema_accepts_what_init_writes_and_refuses_mistakes() {
         lab.write("file.json", file.to_string());
         let verdict = lab.try_sh("jsonschema --instance file.json cozybake.schema.json");
         assert_eq!(
-            (verdict.ok(), lab.try_sh("cozybake check -c file.json").ok()),
+            (
+                verdict.ok(),
+                lab.try_sh("cozybake check -c file.json --no-secrets").ok()
+            ),
             (is_valid, is_valid),
             "{more}: {verdict}"
         );

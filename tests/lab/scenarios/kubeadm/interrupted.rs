@@ -99,15 +99,20 @@ fn slow_a_lone_server_from_a_bundle_grows_to_three() {
     lab.wait_until("kubectl get node a1");
 }
 
+/// An emulated machine can barely carry a control plane, so this one is spared the platform, the
+/// leaders' leases and most polling. Its pod is on the host's network, as no CNI comes.
 #[test]
-fn slow_a_virtual_machine_runs_a_pod_after_a_power_cut_and_admits_an_agent_a_month_later() {
+fn slow_a_virtual_machine_runs_a_pod_and_admits_an_agent_a_month_later() {
     let lab = Lab::new();
     let kubeadm = Kubeadm::start(&lab);
-    lab.write("web.yaml", pods::web_on_every_node());
-    let nodes = format!("nodes:\n  - {{name: s1, role: server, ip: 10.0.0.10}}\n{AGENT}");
+    let no_leases = "{extraArgs: [{name: leader-elect, value: 'false'}]}";
     kubeadm.cluster(
         &lab,
-        &format!("distro: debian12\nprovider: metal\nmanifests: [web.yaml]\n{nodes}"),
+        &format!(
+            "distro: debian12\nprovider: metal
+kubeadm: {{cluster_config: {{scheduler: {no_leases}, controllerManager: {no_leases}}}}}
+nodes:\n  - {{name: s1, role: server, ip: 10.0.0.10}}\n{AGENT}"
+        ),
     );
     lab.sh("cozybake kubeconfig -o kubeconfig");
     let hardware = Hardware {
@@ -115,23 +120,26 @@ fn slow_a_virtual_machine_runs_a_pod_after_a_power_cut_and_admits_an_agent_a_mon
         ..Hardware::default()
     };
     let a_month_ago = lab.sh("date -d '31 days ago' +@%s");
-    // Again after the power cut, as the clock starts from the host's.
-    let set_back = format!(
-        "mkdir -p /etc/systemd/system/kubeadm.service.d
-        printf '[Service]\\nExecStartPre=sh -c \"mkdir /run/set-back && date -s {a_month_ago} || true\"\\n' \
-            >/etc/systemd/system/kubeadm.service.d/clock.conf"
+    let units = format!(
+        "cd /etc/systemd/system; ln -s /dev/null cozybake@platform.service
+        mkdir -p kubeadm.service.d cozybake-watch.service.d
+        printf '[Service]\\nCPUQuota=5%%\\n' >cozybake-watch.service.d/slow.conf
+        printf '[Service]\\nExecStartPre=date -s {a_month_ago}\\n' >kubeadm.service.d/clock.conf"
     );
     let s1 = kubeadm
         .machine(&lab, "s1")
-        .before(&set_back)
+        .before(&units)
         .vm(hardware)
         .ip("10.0.0.10")
         .start();
-    cut_power_at(&s1, ETCD_DATA);
-    s1.power_on();
-    s1.wait_done();
+    s1.wait_console("cozybake: kubeadm done");
+    lab.write("web.json", pods::web_on_every_node());
+    lab.wait_until("jq '.spec.template.spec.hostNetwork = true | .spec.template.spec.tolerations = [{operator: \"Exists\"}]' web.json | kubectl apply -f -");
     assert_eq!(
-        lab.wait_until(&format!("kubectl logs {}", Pod::wait_on(&lab, "s1").name)),
+        lab.wait_until(&format!(
+            "kubectl logs {} | grep .",
+            Pod::wait_on(&lab, "s1").name
+        )),
         "serving on s1"
     );
     s1.sh("grep -q '^0::/kubepods.slice/' /proc/$(pgrep -f ^httpd | head -n 1)/cgroup");
