@@ -1,7 +1,5 @@
 # The entry point.
 
-USAGE='usage: cozybake-node status [--json|--brief]'
-
 if [[ $1 == status ]]; then
   show_status "$2"
 elif [[ $1 == --help || $1 == -h ]]; then

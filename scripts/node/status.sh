@@ -1,5 +1,7 @@
 # `cozybake-node status`, which any user may run.
 
+USAGE='usage: cozybake-node status [--json|--brief]'
+
 show_status_at_login() {
   write_lines /etc/profile.d/cozybake.sh \
     "case \$- in *i*) $BIN/cozybake-node status --brief; esac"

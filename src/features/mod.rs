@@ -10,7 +10,7 @@ mod objects;
 pub mod payload;
 pub mod platform;
 pub mod ports;
-mod program;
+pub mod program;
 
 use anyhow::Result;
 
@@ -94,6 +94,7 @@ pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Pla
     manifests::add(&mut draft)?;
     joining::add(&mut draft);
     engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
+    program::add_report(&mut draft)?;
     program::add_program(&mut draft)?;
     program::add_units(&mut draft)?;
     extras::add_files(&mut draft)?;

@@ -57,6 +57,8 @@ pub struct File {
     pub mode: u32,
     /// Compressed on its own when space is short, while the other files stay readable.
     pub compresses_alone: bool,
+    /// Only for a plain file with room to spare.
+    pub is_extra: bool,
 }
 
 /// Shared between plans, so that thousands of nodes compress the node program once.
@@ -95,6 +97,7 @@ impl File {
             content: Content::new(content),
             mode: 0o644,
             compresses_alone: false,
+            is_extra: false,
         }
     }
 
@@ -103,6 +106,7 @@ impl File {
             content,
             mode: 0o755,
             compresses_alone: true,
+            is_extra: false,
         }
     }
 
@@ -127,6 +131,12 @@ impl Plan {
         }
     }
 
+    pub fn without_extras(&self) -> Self {
+        let mut plan = self.clone();
+        plan.files.retain(|_, file| !file.is_extra);
+        plan
+    }
+
     /// With each program in the next shorter of its three spellings.
     pub fn shortened(&self) -> Self {
         let mut plan = self.clone();
@@ -139,7 +149,7 @@ impl Plan {
     }
 
     pub fn shortest(&self) -> Self {
-        self.shortened().shortened()
+        self.without_extras().shortened().shortened()
     }
 
     /// No plain form is smaller than this.

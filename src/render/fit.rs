@@ -52,6 +52,10 @@ fn text(plan: &Plan, form: Form) -> Result<Vec<u8>> {
 /// there is room for.
 pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
     let fits = |written: &Written| written.bytes.len() <= limit.bytes;
+    if let Some(written) = Spelling::new(plan, gzip).plain_within(limit)? {
+        return Ok(written);
+    }
+    let plan = &plan.without_extras();
     let mut as_written = Spelling::new(plan, gzip);
     if let Some(written) = as_written.plain_within(limit)? {
         return Ok(written);

@@ -47,7 +47,11 @@ const OWN_FILES: [&str; 5] = [
     "installer-values.yaml",
     "node.env",
 ];
-const PROGRAMS: [&str; 2] = ["/cozybake-node", "/cozybake-loader"];
+const PROGRAMS: [&str; 3] = [
+    "/cozybake-node",
+    "/cozybake-node-report",
+    "/cozybake-loader",
+];
 
 pub fn masked_file(file: &Entry) -> String {
     // Of the files that only root may read, we know the insides of our own.

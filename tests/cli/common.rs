@@ -220,17 +220,18 @@ impl Machine {
             .0
             .files
             .iter()
-            .filter(|file| !file.path.ends_with("/cozybake-node"));
+            .filter(|file| !file.path.contains("/cozybake-node"));
         others
             .map(|file| String::from_utf8_lossy(&file.bytes))
             .collect()
     }
 
-    /// All of its files' text.
+    /// All of its files' text but the report's script, which is the same on every machine.
     pub fn everything(&self) -> String {
         self.0
             .files
             .iter()
+            .filter(|file| !file.path.ends_with("/cozybake-node-report"))
             .map(|file| String::from_utf8_lossy(&file.bytes))
             .collect()
     }

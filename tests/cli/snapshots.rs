@@ -40,7 +40,9 @@ impl Digests {
 }
 
 fn readable_cloud_config(text: &str) -> String {
-    let start = text.find("#!/bin/bash").unwrap();
+    let Some(start) = text.find("#!/bin/bash") else {
+        return text.into();
+    };
     // The program is a block, which ends at the first line that is not indented.
     let is_unindented =
         |(index, _): &(usize, &str)| !text[start + index + 1..].starts_with([' ', '\n']);
@@ -48,14 +50,17 @@ fn readable_cloud_config(text: &str) -> String {
         .match_indices('\n')
         .find(is_unindented)
         .unwrap();
-    format!("{}{LEFT_OUT}{}", &text[..start], &text[start + length..])
+    let rest = readable_cloud_config(&text[start + length..]);
+    format!("{}{LEFT_OUT}{rest}", &text[..start])
 }
 
 /// A config is one line. This breaks it at each entry, and wherever a file's text has a line end.
 fn readable_ignition(text: &str) -> String {
-    let start = text.find("%23!/bin/bash").unwrap();
-    let length = text[start..].find('"').unwrap();
-    let text = format!("{}{LEFT_OUT}{}", &text[..start], &text[start + length..]);
+    let mut text = text.to_owned();
+    while let Some(start) = text.find("%23!/bin/bash") {
+        let length = text[start..].find('"').unwrap();
+        text.replace_range(start..start + length, LEFT_OUT);
+    }
     text.replace("%0A", "%0A\n")
         .replace("\\n", "\\n\n")
         .replace("{\"contents\"", "\n{\"contents\"")

@@ -93,8 +93,9 @@ fn named_paths() -> BTreeSet<String> {
         .flatten()
         .map(|entry| entry.unwrap().path())
     {
-        // An image is baked without the user's files.
-        if file.extension().is_none_or(|ending| ending != "sh") || file.ends_with("bake.sh") {
+        // An image is baked without the user's files, and a report only reads.
+        let is_apart = file.ends_with("bake.sh") || file.ends_with("report.sh");
+        if file.extension().is_none_or(|ending| ending != "sh") || is_apart {
             continue;
         }
         let text = fs::read_to_string(file)

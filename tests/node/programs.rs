@@ -63,7 +63,7 @@ fn functions_of_parts(folder: &Path, found: &mut BTreeSet<String>) {
     {
         if path.is_dir() {
             functions_of_parts(&path, found);
-        } else if !path.ends_with("bake.sh") {
+        } else if !path.ends_with("bake.sh") && !path.ends_with("report.sh") {
             found.extend(functions(&fs::read_to_string(path).unwrap()).map(String::from));
         }
     }

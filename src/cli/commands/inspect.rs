@@ -9,6 +9,7 @@ use crate::cli::source::Source;
 use crate::deliver::media::read::MediumFile;
 use crate::deliver::read_back::{self, Entry};
 use crate::engine;
+use crate::features::program;
 use crate::tools::mask;
 
 /// List and print what a rendered file will put on a machine, secrets masked
@@ -16,16 +17,24 @@ use crate::tools::mask;
 #[command(after_help = format!("Example:\n  cozybake inspect user-data {}", engine::EXAMPLE_FILE))]
 pub struct Args {
     /// A file, a seed image or an installer's answers that cozybake wrote
-    file: PathBuf,
+    #[arg(required_unless_present = "report_script")]
+    file: Option<PathBuf>,
     /// Print only this file of the machine
     path: Option<String>,
     /// List the files without their contents
     #[arg(long, conflicts_with = "path")]
     list: bool,
+    /// Print the script of `cozybake-node report`, for a machine whose user-data had no room for
+    /// it: pipe it to `ssh NODE sudo bash`
+    #[arg(long, conflicts_with_all = ["file", "list"])]
+    report_script: bool,
 }
 
 pub fn run(args: &Args, _: &Source) -> Result<()> {
-    let mut contents = read_back::open(&args.file)?;
+    let Some(file) = &args.file else {
+        return output::print(&program::REPORT.bytes);
+    };
+    let mut contents = read_back::open(file)?;
     let mut text = format!("{}\n\n", contents.kind);
     for file in &contents.on_medium {
         writeln!(text, "{:>12}  {}", file.size, file.path.escape_debug())?;

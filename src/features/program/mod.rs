@@ -5,13 +5,15 @@ mod prune;
 mod shorten;
 mod tokens;
 
+use std::sync::{Arc, LazyLock};
+
 use anyhow::Result;
 use serde_json::json;
 
 use super::draft::Draft;
 use crate::base::assets;
 use crate::engine;
-use crate::plan::File;
+use crate::plan::{Content, File};
 
 const TARGET: &str = "cozybake.target";
 
@@ -45,6 +47,32 @@ pub(super) fn add_program(
         scripts,
     );
     Ok(plan.add_file(format!("{bin}/cozybake-node"), File::program(content))?)
+}
+
+/// What `cozybake-node report` runs. It needs nothing of the node program.
+pub static REPORT: LazyLock<Arc<Content>> =
+    LazyLock::new(|| Content::new(engine::script("report")));
+
+pub(super) fn add_report(
+    Draft {
+        cluster,
+        machine,
+        plan,
+        scripts,
+        ..
+    }: &mut Draft,
+) -> Result<()> {
+    // The one-line form cannot spare even the few bytes of the command.
+    if cluster.file.is_none() {
+        return Ok(());
+    }
+    scripts.push("report-command");
+    let file = File {
+        is_extra: true,
+        ..File::program(REPORT.clone())
+    };
+    let path = format!("{}/cozybake-node-report", machine.profile.bin_dir);
+    Ok(plan.add_file(path, file)?)
 }
 
 pub(super) fn add_units(
