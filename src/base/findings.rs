@@ -87,6 +87,12 @@ pub struct Finding {
     pub refusal: Refusal,
 }
 
+impl Finding {
+    pub fn severity(&self) -> &'static str {
+        if self.is_error { "error" } else { "warning" }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Findings(Vec<Finding>);
 
@@ -127,6 +133,13 @@ impl Findings {
             .map(|finding| &finding.refusal)
     }
 
+    /// By their places.
+    pub fn in_order(&self) -> Vec<&Finding> {
+        let mut sorted: Vec<_> = self.0.iter().collect();
+        sorted.sort_by_key(|finding| &finding.place);
+        sorted
+    }
+
     pub fn has_errors(&self) -> bool {
         self.errors().next().is_some()
     }
@@ -143,22 +156,11 @@ impl Findings {
 
 impl Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let mut sorted: Vec<_> = self.0.iter().collect();
-        sorted.sort_by_key(|finding| &finding.place);
-        for Finding {
-            place,
-            is_error,
-            refusal,
-        } in sorted
-        {
-            if let Some(Place { file, line, column }) = place {
+        for finding in self.in_order() {
+            if let Some(Place { file, line, column }) = &finding.place {
                 write!(f, "{file}:{line}:{column}: ")?;
             }
-            writeln!(
-                f,
-                "{}: {refusal}",
-                if *is_error { "error" } else { "warning" }
-            )?;
+            writeln!(f, "{}: {}", finding.severity(), finding.refusal)?;
         }
         if self.is_full(true) {
             writeln!(f, "stopped after {} errors", Self::MAX_EACH)?;

@@ -1,6 +1,8 @@
 //! The command line: dispatch, and exit codes.
 
 pub mod commands;
+mod duration;
+mod flags;
 pub mod source;
 
 use std::io;

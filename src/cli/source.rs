@@ -1,18 +1,18 @@
 //! Where a command gets its cluster from: the cluster file or, for one machine, flags.
 
+use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::Result;
-use serde_json::json;
 
+pub use super::flags::Flags;
 use crate::base::findings::{Findings, Refusal, bad_input};
-use crate::base::input;
-use crate::base::values::{HostName, SshKey};
-use crate::base::yaml::{self, Map};
-use crate::catalog::profile::{self, Profiles};
-use crate::catalog::provider::Provider;
-use crate::cluster::Cluster;
-use crate::config::{self, engine::EngineName};
+use crate::base::values::Endpoint;
+use crate::base::yaml::{self, Report};
+use crate::cluster::{Cluster, SecretsFor};
+use crate::config::secrets::Secrets;
+use crate::config::{self, made_up_secrets};
 use crate::engine;
 use crate::pipeline::Project;
 
@@ -25,25 +25,12 @@ pub struct Source {
     /// A distro profile of your own, named after its file
     #[arg(long = "profile", global = true, value_name = "FILE")]
     pub profiles: Vec<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct Flags {
-    /// What the machines run, such as rocky10 or ubuntu2404
-    #[arg(long)]
-    distro: Option<String>,
-    /// What runs Kubernetes [default: k3s]
-    #[arg(long, ignore_case = true)]
-    engine: Option<EngineName>,
-    /// Where they run [default: generic]
-    #[arg(long, ignore_case = true)]
-    provider: Option<Provider>,
-    /// A public key, or a file of them
-    #[arg(long = "ssh-key", value_name = "KEY|FILE", allow_hyphen_values = true)]
-    ssh_keys: Vec<String>,
-    /// The domain for the dashboard and tenants
-    #[arg(long, value_name = "DOMAIN")]
-    root_host: Option<HostName>,
+    /// The secrets, or - for stdin [default: $COZYBAKE_SECRETS, else beside the cluster file]
+    #[arg(long, global = true, value_name = "FILE")]
+    secrets: Option<PathBuf>,
+    /// A pipe can be read only once, and `serve` reads its cluster again.
+    #[arg(skip)]
+    piped_secrets: OnceLock<Secrets>,
 }
 
 impl Source {
@@ -53,28 +40,120 @@ impl Source {
             .unwrap_or(Path::new(config::FILE_NAME))
     }
 
+    /// Where the user says that the secrets are, or are to go.
+    pub fn secrets_file(&self) -> Result<Option<PathBuf>, Refusal> {
+        let from_variable = env::var_os("COZYBAKE_SECRETS").filter(|value| !value.is_empty());
+        let path = self.secrets.clone().or(from_variable.map(PathBuf::from));
+        // Any later message would print it.
+        if let Some(path) = &path
+            && !path.exists()
+            && (path.as_os_str().len() > 255 || path.to_string_lossy().contains(['\n', '{']))
+        {
+            return Err(Refusal::new(
+                "`--secrets` and COZYBAKE_SECRETS take the name of a file, and not its text",
+                "pipe the text to `--secrets -`",
+            ));
+        }
+        Ok(path)
+    }
+
+    fn read_secrets(&self) -> Result<Secrets, Findings> {
+        let Some(path) = self.secrets_file()? else {
+            return Secrets::of(self.file());
+        };
+        let secrets = match self.piped_secrets.get() {
+            Some(secrets) => secrets.clone(),
+            None => Secrets::read(&path)?,
+        };
+        if !path.is_file() {
+            self.piped_secrets.get_or_init(|| secrets.clone());
+        }
+        if self.has_file() {
+            secrets.check_given(self.file())?;
+        }
+        Ok(secrets)
+    }
+
     /// Also prints the warnings.
     pub fn project(&self) -> Result<Project> {
-        self.read(true)
+        self.read_aloud(true)
     }
 
     /// The same, as if there were no lock.
     pub fn unpinned_project(&self) -> Result<Project> {
-        self.read(false)
+        self.read_aloud(false)
+    }
+
+    /// Leaves the warnings to the caller.
+    pub fn project_to_check(&self, makes_up_secrets: bool) -> Result<Project> {
+        if !makes_up_secrets {
+            return self.read(true, &|_| self.read_secrets());
+        }
+        self.read(true, &|config| {
+            made_up_secrets::for_checking(config)
+                .map_err(|error| Refusal::new(error, "try again").into())
+        })
+    }
+
+    /// For talking to a running cluster, perhaps in an outage. Nothing is needed but its secrets and
+    /// an address, so the files that the cluster file names are not read, and its faults do not count.
+    pub fn cluster_to_reach(&self, server: Option<&Endpoint>) -> Result<Cluster> {
+        if server.is_none() {
+            self.require_file()?;
+        }
+        let secrets = self.read_secrets()?;
+        if !self.file().exists() {
+            return Ok(Cluster::of_secrets(secrets)?);
+        }
+        let read = Cluster::read(self.file(), false, &|_| Ok(secrets.clone()), &self.profiles);
+        let (cluster, has_errors) = match read {
+            Ok((cluster, findings)) => {
+                let mut report = Report::new(&cluster.document);
+                secrets.check_cluster(self.file(), &cluster.config, &mut report);
+                report.findings.into_result()?;
+                (cluster, findings.has_errors())
+            }
+            Err(_) if server.is_some() => (Cluster::of_secrets(secrets)?, true),
+            Err(findings) => {
+                say_line!("note: with `--server HOST`, this needs no cluster file");
+                return Err(findings.into());
+            }
+        };
+        if has_errors {
+            say_line!(
+                "note: going on, though `cozybake check` finds errors in {}",
+                self.file().display()
+            );
+        }
+        Ok(cluster)
     }
 
     pub fn has_file(&self) -> bool {
         self.config.is_some() || self.file().exists()
     }
 
-    fn read(&self, uses_lock: bool) -> Result<Project> {
-        if !self.file().exists() {
-            return Err(bad_input(
-                format!("there is no {}", self.file().display()),
-                "run `cozybake init`, or name a cluster file with `-c FILE`",
-            ));
+    fn require_file(&self) -> Result<()> {
+        if self.file().exists() {
+            return Ok(());
         }
-        let project = Project::read(self.file(), uses_lock, &self.profiles)?;
+        Err(bad_input(
+            format!("there is no {}", self.file().display()),
+            "run `cozybake init`, or name a cluster file with `-c FILE`",
+        ))
+    }
+
+    fn read(&self, uses_lock: bool, secrets: SecretsFor) -> Result<Project> {
+        self.require_file()?;
+        Ok(Project::read(
+            self.file(),
+            uses_lock,
+            secrets,
+            &self.profiles,
+        )?)
+    }
+
+    fn read_aloud(&self, uses_lock: bool) -> Result<Project> {
+        let project = self.read(uses_lock, &|_| self.read_secrets())?;
         say!("{}", project.warnings);
         Ok(project)
     }
@@ -95,6 +174,9 @@ impl Source {
     }
 
     fn one_machine(&self, flags: &Flags) -> Result<Project> {
+        if self.secrets.is_some() {
+            self.require_file()?;
+        }
         if flags.distro.is_none() && self.profiles.is_empty() {
             return Err(bad_input(
                 "there is no cluster file and no `--distro`",
@@ -104,118 +186,6 @@ impl Source {
         let project = Project::parse(&yaml::to_string(&flags.settings(self)?), &self.profiles)?;
         say!("{}", project.warnings);
         Ok(project)
-    }
-}
-
-impl Flags {
-    /// As the top of a cluster file.
-    pub fn settings(&self, source: &Source) -> Result<Map> {
-        let distro = self.distro.clone().or(source
-            .profiles
-            .first()
-            .map(|path| profile::name_of_file(path)));
-        let distro = distro.ok_or_else(|| {
-            bad_input(
-                "`--distro` is missing",
-                format!(
-                    "add `--distro` with one of {}",
-                    profile::built_in_names().join(", ")
-                ),
-            )
-        })?;
-        Ok(yaml::map(json!({
-            "distro": Profiles::new(&source.profiles)?.get(&distro).map_err(Findings::from)?.name,
-            "engine": self.engine,
-            "provider": self.provider,
-            "ssh_authorized_keys": self.keys()?,
-            "cozystack": {"root_host": self.root_host},
-        })))
-    }
-
-    fn keys(&self) -> Result<Vec<SshKey>, Findings> {
-        let mut keys = Vec::new();
-        for given in &self.ssh_keys {
-            if given.contains(char::is_whitespace) && !Path::new(given).exists() {
-                keys.push(given.parse()?);
-                continue;
-            }
-            let text = input::read_text(Path::new(given))?;
-            let lines = text.split(['\n', '\r']).map(str::trim).zip(1..);
-            let lines: Vec<_> = lines.filter(|(line, _)| SshKey::is_meant(line)).collect();
-            // An empty file is refused like any other text that is no key.
-            for (line, number) in if lines.is_empty() {
-                vec![("", 1)]
-            } else {
-                lines
-            } {
-                let placed = |why: Refusal| {
-                    Refusal::new(format!("{given}:{number}: {}", why.message), why.hint)
-                };
-                keys.push(line.parse().map_err(placed)?);
-            }
-        }
-        Ok(keys)
-    }
-
-    fn agree_with(&self, cluster: &Cluster, source: &Source) -> Result<()> {
-        let config = &cluster.config;
-        let distro = self
-            .distro
-            .as_ref()
-            .map(|name| {
-                Profiles::new(&source.profiles)?
-                    .get(name)
-                    .map_err(Findings::from)
-            })
-            .transpose()?;
-        let contradictions = [
-            (
-                "--distro",
-                "distro",
-                distro.is_some_and(|distro| {
-                    cluster
-                        .profiles()
-                        .iter()
-                        .any(|used| used.name != distro.name)
-                }),
-            ),
-            (
-                "--engine",
-                "engine",
-                self.engine.is_some_and(|engine| engine != config.engine),
-            ),
-            (
-                "--provider",
-                "provider",
-                self.provider
-                    .is_some_and(|provider| provider != config.provider),
-            ),
-            (
-                "--ssh-key",
-                "ssh_authorized_keys",
-                self.keys()?
-                    .iter()
-                    .any(|key| !config.ssh_authorized_keys.contains(key)),
-            ),
-            (
-                "--root-host",
-                "cozystack.root_host",
-                self.root_host.is_some() && self.root_host != config.cozystack.root_host,
-            ),
-        ];
-        let mut findings = Findings::default();
-        for (flag, key, _) in contradictions
-            .iter()
-            .filter(|(_, _, contradicts)| *contradicts)
-        {
-            findings.extend(cluster.document.refuse(
-                key,
-                format!("`{flag}` contradicts the cluster file"),
-                format!("drop the flag, or set `{key}` in the file"),
-            ));
-        }
-        findings.into_result()?;
-        Ok(())
     }
 }
 

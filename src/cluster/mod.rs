@@ -33,6 +33,9 @@ pub use machine::Machine;
 
 pub const MAX_MACHINES: usize = 20_000;
 
+/// Gives a cluster file its secrets, once its settings are known.
+pub type SecretsFor<'a> = &'a dyn Fn(&Config) -> Result<Secrets, Findings>;
+
 pub struct Cluster {
     /// Its nodes and groups have moved to `machines`.
     pub config: Config,
@@ -59,10 +62,11 @@ impl Cluster {
     pub fn read(
         file: &Path,
         uses_lock: bool,
+        secrets: SecretsFor,
         own_profiles: &[PathBuf],
     ) -> Result<(Self, Findings), Findings> {
-        let (document, secrets) = (Document::read(file)?, Secrets::of(file).map(Some));
-        Self::resolve(document, Some(file), uses_lock, secrets, own_profiles)
+        let document = Document::read(file)?;
+        Self::resolve(document, Some(file), uses_lock, Some(secrets), own_profiles)
     }
 
     /// From text that is in no file, and so has no secrets.
@@ -71,16 +75,35 @@ impl Cluster {
             Document::parse(None, text)?,
             None,
             false,
-            Ok(None),
+            None,
             own_profiles,
         )
+    }
+
+    /// One that is known by its secrets alone, and so has no machines.
+    pub fn of_secrets(secrets: Secrets) -> Result<Self, Findings> {
+        let mut config = Config::default();
+        (config.name, config.engine) = (secrets.cluster_name.clone(), secrets.engine);
+        let sources = Sources::default();
+        sources.add(&secrets.path);
+        Ok(Self {
+            config,
+            machines: Vec::new(),
+            servers: Vec::new(),
+            default_profile: None,
+            node_cidrs: Vec::new(),
+            secrets: Some(secrets),
+            file: None,
+            sources,
+            document: Arc::new(Document::parse(None, "")?),
+        })
     }
 
     fn resolve(
         document: Document,
         file: Option<&Path>,
         uses_lock: bool,
-        secrets: Result<Option<Secrets>, Findings>,
+        secrets: Option<SecretsFor>,
         own_profiles: &[PathBuf],
     ) -> Result<(Self, Findings), Findings> {
         let count = |key| document.root.get(key).map_or(0, |list| list.items().len());
@@ -94,7 +117,6 @@ impl Cluster {
         }
         let document = Arc::new(document);
         let mut report = Report::new(&document);
-        let secrets = report.include(secrets).flatten();
         let profiles = report.include(Profiles::new(own_profiles));
         let (Some(mut config), Some(mut profiles)) = (
             document.decode_leniently::<Config>(&mut report.findings),
@@ -102,6 +124,7 @@ impl Cluster {
         ) else {
             return Err(report.findings);
         };
+        let secrets = secrets.and_then(|secrets_for| report.include(secrets_for(&config)));
         if let Some(file) = file
             && uses_lock
         {
@@ -128,6 +151,9 @@ impl Cluster {
             && !report.findings.has_errors()
         {
             secrets.check_cluster(file, &cluster.config, &mut report);
+        }
+        if let Some(secrets) = &cluster.secrets {
+            cluster.sources.add(&secrets.path);
         }
         if cluster.node_cidrs.is_empty() {
             cluster.node_cidrs = cluster.server_networks();

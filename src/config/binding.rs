@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::Config;
 use super::companions::{self, Companion};
-use super::secrets::Secrets;
+use super::secrets::{Secrets, is_encrypted};
 use crate::base::findings::{Findings, Refusal};
 use crate::base::output;
 use crate::base::values::Name;
-use crate::base::yaml::Report;
+use crate::base::yaml::{Document, Report};
 
 pub const JOIN_REMEDY: &str = "start with `cozybake init --join URL --token-file FILE`";
 
@@ -36,8 +36,37 @@ impl Secrets {
         Ok(secrets)
     }
 
+    /// For secrets from another place, which a variable left over from another cluster may name.
+    pub fn check_given(&self, cluster_file: &Path) -> Result<(), Findings> {
+        self.check_file(cluster_file)?;
+        let beside = Companion::Secrets.path(cluster_file);
+        let is_clear = Document::read(&beside).is_ok_and(|document| !is_encrypted(&document));
+        if is_clear
+            && let Ok(own) = Self::of(cluster_file)
+            && own.ca_hash() != self.ca_hash()
+        {
+            let message = format!(
+                "{} and {} hold the secrets of two clusters",
+                self.path.display(),
+                beside.display()
+            );
+            let hint = "drop `--secrets` and COZYBAKE_SECRETS, or move the other file away";
+            return Err(Refusal::new(message, hint).into());
+        }
+        Ok(())
+    }
+
     /// Where new secrets go. An error if the cluster has some, as new ones would hide them.
-    pub fn path_for_new(cluster_file: &Path) -> Result<PathBuf> {
+    pub fn path_for_new(cluster_file: &Path, given: Option<&Path>) -> Result<PathBuf> {
+        let beside = Self::free_path_beside(cluster_file)?;
+        let Some(given) = given else {
+            return Ok(beside);
+        };
+        output::refuse_existing(given)?;
+        Ok(given.into())
+    }
+
+    fn free_path_beside(cluster_file: &Path) -> Result<PathBuf> {
         let (current, own) = (
             Companion::Secrets.path(cluster_file),
             Companion::Secrets.own_path(cluster_file),
@@ -53,8 +82,7 @@ impl Secrets {
     }
 
     pub fn check_cluster(&self, cluster_file: &Path, config: &Config, report: &mut Report) {
-        let path = Companion::Secrets.path(cluster_file);
-        let (path, new) = (path.display(), command_for_new(cluster_file));
+        let (path, new) = (self.path.display(), command_for_new(cluster_file));
         report.accept("name", self.check_name(cluster_file, config.name()));
         if self.engine != config.engine {
             report.error(
@@ -89,8 +117,7 @@ impl Secrets {
         if bound.as_str() == name {
             return Ok(());
         }
-        let path = Companion::Secrets.path(cluster_file);
-        let path = path.display();
+        let path = self.path.display();
         Err(Refusal::new(
             format!("this cluster is `{name}`, and {path} holds the secrets of `{bound}`"),
             format!(
@@ -102,7 +129,7 @@ impl Secrets {
     }
 
     fn check_file(&self, cluster_file: &Path) -> Result<(), Refusal> {
-        let path = Companion::Secrets.path(cluster_file);
+        let path = self.path.clone();
         let own = Companion::Secrets.own_path(cluster_file);
         let (message, remedy_if_same) = match &self.cluster_file {
             Some(bound) => {
@@ -112,7 +139,9 @@ impl Secrets {
                 let message = format!("{} holds the secrets of {bound}", path.display());
                 (message, "if you have renamed that file")
             }
-            None if path == own => return Ok(()),
+            None if path == own || path != Companion::Secrets.first_path(cluster_file) => {
+                return Ok(());
+            }
             // Secrets need not name their cluster, as long as only one can be meant.
             None => {
                 let Some(rival) = companions::rivals(cluster_file).into_iter().next() else {

@@ -23,11 +23,22 @@ pub enum Companion {
 impl Companion {
     /// The secrets decide for all: they are the one file that every cluster has.
     pub fn path(self, cluster_file: &Path) -> PathBuf {
-        if has_own_secrets(cluster_file) {
+        if has_own_secrets(cluster_file) || self.is_second_without_secrets(cluster_file) {
             self.own_path(cluster_file)
         } else {
             self.first_path(cluster_file)
         }
+    }
+
+    /// Where the secrets are kept elsewhere, the other files must tell.
+    fn is_second_without_secrets(self, cluster_file: &Path) -> bool {
+        if matches!(self, Self::Secrets) {
+            return false;
+        }
+        let first = cluster_file.with_file_name(super::FILE_NAME);
+        let has_first = first.exists() && !is_same_file(&first, cluster_file);
+        self.own_path(cluster_file).exists()
+            || has_first && !Self::Secrets.first_path(cluster_file).exists()
     }
 
     pub fn first_path(self, cluster_file: &Path) -> PathBuf {

@@ -18,6 +18,7 @@ pub mod kubeadm;
 mod labels;
 pub mod load_balancer;
 pub mod lock;
+pub mod made_up_secrets;
 pub mod manifests;
 pub mod netplan;
 mod network;

@@ -1,4 +1,4 @@
-//! The cluster's certificate authorities, and the admin certificate that is signed without the
+//! The cluster's certificate authorities, and the users' certificates that are signed without the
 //! cluster.
 
 use anyhow::{Context, Result};
@@ -18,6 +18,23 @@ use crate::base::values::Sha256;
 
 const P256: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.3.1.7");
 const YEAR: Duration = Duration::days(365);
+pub const LONGEST_LIFE: std::time::Duration = YEAR.unsigned_abs();
+
+/// Whom a client certificate stands for, and for how long.
+pub struct User<'a> {
+    pub name: &'a str,
+    pub group: Option<&'a str>,
+    pub life: std::time::Duration,
+}
+
+impl User<'_> {
+    /// The API server allows this group everything, whatever RBAC says.
+    pub const ADMIN: Self = Self {
+        name: "system:admin",
+        group: Some("system:masters"),
+        life: LONGEST_LIFE,
+    };
+}
 
 checked!(
     /// PEM text. Its lines are made uniform, because the join token holds a hash of them.
@@ -56,27 +73,27 @@ impl Pem {
     }
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Authority {
     pub cert: Pem,
     pub key: Pem,
 }
 
 /// Valid from a year ago, for machines whose clock is behind.
-fn params(common_name: &str, years: u32) -> CertificateParams {
+fn params(common_name: &str, life: Duration) -> CertificateParams {
     let now = OffsetDateTime::now_utc();
     let mut params = CertificateParams::default();
     params.distinguished_name = DistinguishedName::new();
     params
         .distinguished_name
         .push(DnType::CommonName, common_name);
-    (params.not_before, params.not_after) = (now - YEAR, now + YEAR * years);
+    (params.not_before, params.not_after) = (now - YEAR, now + life);
     params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
     params
 }
 
 fn authority_params(common_name: &str, public_key: &[u8]) -> CertificateParams {
-    let mut params = params(common_name, 10);
+    let mut params = params(common_name, YEAR * 10);
     // A short serial and key id keep 50 random bytes out of the first server's user-data.
     params.serial_number = Some(1.into());
     params.key_identifier_method = KeyIdMethod::PreSpecified(public_key[1..9].to_vec());
@@ -127,16 +144,17 @@ impl Authority {
         }
     }
 
-    /// A certificate and a key, in PEM, for the identity that k3s gives its own admin. Valid for a
-    /// year.
-    pub fn issue_admin(&self) -> Result<(String, String)> {
+    /// A certificate and a key, in PEM.
+    pub fn issue(&self, user: &User) -> Result<(String, String)> {
         let issuer = Issuer::from_ca_cert_pem(&self.cert, KeyPair::from_pem(&self.key)?)
             .context("reading the client CA")?;
         let key = KeyPair::generate()?;
-        let mut params = params("system:admin", 1);
-        params
-            .distinguished_name
-            .push(DnType::OrganizationName, "system:masters");
+        let mut params = params(user.name, user.life.try_into()?);
+        if let Some(group) = user.group {
+            params
+                .distinguished_name
+                .push(DnType::OrganizationName, group);
+        }
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         params.use_authority_key_identifier_extension = true;
         Ok((params.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))

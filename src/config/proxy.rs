@@ -24,6 +24,13 @@ pub struct Proxy {
     pub password: Option<String>,
 }
 
+impl Proxy {
+    pub fn names_a_user(&self) -> bool {
+        let mut urls = self.https_url.iter().chain([&self.url]);
+        self.username.is_some() || urls.any(|url| !url.username().is_empty())
+    }
+}
+
 checked!(
     /// Such as `http://proxy.example.com:3128`.
     ProxyUrl(url::Url) = parse_proxy_url

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
@@ -16,19 +16,22 @@ use super::registries::{Registry, by_host};
 use crate::base::findings::{Findings, Refusal};
 use crate::base::values::{Name, Sha256, is_word};
 use crate::base::yaml::{self, Document};
-use crate::base::{gitignore, output};
+use crate::base::{gitignore, input, output};
 
 const RESTORE: &str = "restore the file from a backup";
 const FORMAT: u32 = 1;
 const HEADER: &str =
     "# Whoever has this file controls the cluster. Back it up, and commit it only encrypted.\n";
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub struct Secrets {
+    /// Where they were read.
+    #[serde(skip)]
+    pub path: PathBuf,
     version: u32,
     /// With `cluster_file`, the one cluster that may use these.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub(super) cluster_name: Option<Name>,
+    pub cluster_name: Option<Name>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) cluster_file: Option<String>,
     /// A cluster cannot change it.
@@ -95,6 +98,10 @@ fn random_password() -> Result<Password> {
     Ok(Password(hex::encode(bytes)))
 }
 
+pub(super) fn is_encrypted(document: &Document) -> bool {
+    document.root.get("sops").is_some()
+}
+
 /// Through the user's own `sops`, which knows their keys. The clear text never touches the disk.
 fn decrypt(path: &Path) -> Result<String, Refusal> {
     let mut sops = Command::new("sops");
@@ -126,9 +133,6 @@ fn keep_private(path: &Path) -> Result<(), Refusal> {
     if gitignore::is_in_work_tree(folder) {
         gitignore::add(folder, path.file_name());
     }
-    if !path.is_file() {
-        return Ok(());
-    }
     match File::open(path).and_then(|file| output::make_private(&file)) {
         Ok(false) => {}
         Ok(true) => say_line!(
@@ -141,7 +145,7 @@ fn keep_private(path: &Path) -> Result<(), Refusal> {
                     "others can read {}, and it cannot be made private: {error}",
                     path.display()
                 ),
-                "give it mode 0600 or 0400, or encrypt it with SOPS",
+                "give it mode 0600 or 0400, encrypt it with SOPS, or pipe it to `--secrets -`",
             ));
         }
     }
@@ -168,6 +172,7 @@ impl Secrets {
 
     fn only_a_seed() -> Result<Self> {
         Ok(Self {
+            path: PathBuf::new(),
             version: FORMAT,
             cluster_name: None,
             cluster_file: None,
@@ -183,25 +188,44 @@ impl Secrets {
         })
     }
 
+    /// To stdout for `-`.
     pub fn save(&self, path: &Path) -> Result<()> {
+        let text = format!("{HEADER}{}", yaml::to_string(self));
+        if path == "-" {
+            if let Some(file) = output::prepare_for_secrets(None)? {
+                gitignore::add(output::folder_of(&file), file.file_name());
+            }
+            return output::print(text);
+        }
         output::require_folder_of(path)?;
         gitignore::add(output::folder_of(path), path.file_name());
-        output::create(
-            path,
-            format!("{HEADER}{}", yaml::to_string(self)).as_bytes(),
-        )
+        output::create(path, text.as_bytes())
     }
 
-    pub(super) fn read(path: &Path) -> Result<Self, Findings> {
-        let mut document = Document::read(path)?;
-        if document.root.get("sops").is_some() {
+    /// From stdin for `-`.
+    pub fn read(path: &Path) -> Result<Self, Findings> {
+        let mut document = if path == "-" {
+            Document::parse(Some(input::STDIN), &input::read_stdin()?)?
+        } else {
+            Document::read(path)?
+        };
+        let is_stream = path == "-" || !path.is_file();
+        if is_stream && is_encrypted(&document) {
+            let hint = "name their file, or pipe in what `sops --decrypt` prints";
+            return Err(document.refuse("sops", "these secrets are still encrypted", hint));
+        }
+        if is_encrypted(&document) {
             document = Document::parse(Some(&path.display().to_string()), &decrypt(path)?)?;
             gitignore::remove(
                 output::folder_of(path),
                 path.file_name().unwrap_or_default(),
             );
-        } else {
+        } else if !is_stream {
             keep_private(path)?;
+        }
+        if document.root.entries().is_empty() {
+            let hint = "check that whatever gives them has succeeded";
+            return Err(document.refuse("", "the secrets are empty", hint));
         }
         if document
             .root
@@ -215,7 +239,12 @@ impl Secrets {
                 "upgrade cozybake",
             ));
         }
-        let secrets: Self = document.decode()?;
+        let mut secrets: Self = document.decode()?;
+        secrets.path = if path == "-" {
+            input::STDIN.into()
+        } else {
+            path.into()
+        };
         match secrets.keys() {
             Ok(keys) => keys.check(&document)?,
             Err(_) if secrets.join.is_some() => {}

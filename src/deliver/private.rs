@@ -26,9 +26,10 @@ pub fn in_folder(
     folder: &Path,
     names: impl IntoIterator<Item = impl AsRef<OsStr>>,
 ) {
-    let Some(cluster_file) = &cluster.file else {
+    if cluster.secrets.is_none() {
         return;
-    };
+    }
+    let cluster_file = cluster.file.as_deref().unwrap_or(Path::new(""));
     let (Ok(project), Ok(real)) = (
         output::folder_of(cluster_file).canonicalize(),
         folder.canonicalize(),

@@ -17,7 +17,7 @@ use crate::base::yaml::Report;
 use crate::catalog::profile::Addon;
 use crate::cluster::{Cluster, Machine};
 use crate::config::engine::EngineName;
-use crate::config::pki::{Authority, Pem};
+use crate::config::pki::{Authority, Pem, User};
 use crate::config::releases::Version;
 use crate::config::secrets::{JoinSecrets, Keys};
 use crate::config::{Config, Role};
@@ -117,14 +117,14 @@ pub fn script(name: &str) -> String {
     read(name).to_string()
 }
 
-/// What an admin needs to reach the API: its CA, then a new certificate and its key.
-pub fn admin_access(cluster: &Cluster) -> Result<(&Pem, String, String)> {
+/// What a user needs to reach the API: its CA, then a new certificate and its key.
+pub fn access<'a>(cluster: &'a Cluster, user: &User) -> Result<(&'a Pem, String, String)> {
     let secrets = cluster
         .secrets
         .as_ref()
         .expect("a cluster file has secrets");
     let keys = secrets.keys().map_err(Findings::from)?;
-    let (cert, key) = of(&cluster.config).admin_authority(&keys).issue_admin()?;
+    let (cert, key) = of(&cluster.config).admin_authority(&keys).issue(user)?;
     Ok((&keys.server_ca.cert, cert, key))
 }
 

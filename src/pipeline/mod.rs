@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::findings::Findings;
 use crate::base::yaml::Report;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, SecretsFor};
 use crate::features::{self, Inputs};
 
 pub use node_files::{NodeFiles, Route, node_files, placeholder_url};
@@ -31,8 +31,13 @@ impl Deref for Project {
 
 impl Project {
     /// Without the lock only in order to write a new one.
-    pub fn read(file: &Path, uses_lock: bool, own_profiles: &[PathBuf]) -> Result<Self, Findings> {
-        let (cluster, findings) = Cluster::read(file, uses_lock, own_profiles)?;
+    pub fn read(
+        file: &Path,
+        uses_lock: bool,
+        secrets: SecretsFor,
+        own_profiles: &[PathBuf],
+    ) -> Result<Self, Findings> {
+        let (cluster, findings) = Cluster::read(file, uses_lock, secrets, own_profiles)?;
         Self::load(cluster, findings)
     }
 

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::base::yaml::Map;
 use crate::config::secrets::Secrets;
@@ -19,11 +20,16 @@ pub fn create(
     file: &Path,
     settings: Map,
     mut secrets: Secrets,
+    secrets_file: Option<&Path>,
     own_profiles: &[PathBuf],
 ) -> Result<()> {
     let text = new_file::text(settings);
     output::refuse_existing(file)?;
-    let secrets_file = Secrets::path_for_new(file)?;
+    let secrets_file = Secrets::path_for_new(file, secrets_file)?;
+    if secrets_file == Path::new("-") {
+        let hint = "name a file; only `cozybake secrets new` can print them";
+        return Err(bad_input("new secrets cannot go to `-`", hint));
+    }
     let mut project = Project::parse(&text, own_profiles)?;
     secrets.bind(file, Some(project.name().parse()?));
     secrets.engine = project.config.engine;

@@ -1,5 +1,7 @@
 //! Tests of the real binary. They are one program, so that they are linked once.
 
+mod access;
+mod automation;
 mod bucket;
 mod bundle;
 mod clusters;

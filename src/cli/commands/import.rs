@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 
+use crate::base::findings::Findings;
 use crate::base::values::{Endpoint, Name};
 use crate::base::yaml;
 use crate::cli::source::{Flags, Source};
@@ -36,11 +37,12 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         yaml::map(json!({"name": args.name, "api": {"endpoint": args.api_endpoint}}));
     settings.extend(args.flags.settings(source)?);
     let groups = [&args.server_group[..], &args.agent_group];
+    let secrets_file = source.secrets_file().map_err(Findings::from)?;
     Import {
         inventory: &args.inventory,
         groups,
         settings,
         own_profiles: &source.profiles,
     }
-    .write(source.file())
+    .write(source.file(), secrets_file.as_deref())
 }

@@ -88,7 +88,14 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         }
         _ => Secrets::new()?,
     };
-    new_cluster::create(source.file(), settings, secrets, &source.profiles)
+    let secrets_file = source.secrets_file().map_err(Findings::from)?;
+    new_cluster::create(
+        source.file(),
+        settings,
+        secrets,
+        secrets_file.as_deref(),
+        &source.profiles,
+    )
 }
 
 fn read_join(

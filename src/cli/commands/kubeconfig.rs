@@ -1,42 +1,90 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
 use crate::base::findings::bad_input;
-use crate::base::values::Endpoint;
+use crate::base::values::{Endpoint, is_word};
 use crate::base::{output, yaml};
+use crate::cli::duration;
 use crate::cli::source::Source;
+use crate::config::pki::{LONGEST_LIFE, User};
 use crate::deliver::ownership::{self, Output, Owner};
 use crate::deliver::private;
 use crate::engine;
 use crate::tools::watch;
 
-/// Write an admin kubeconfig, without contacting the cluster
+const WORKING_DAY: Duration = Duration::from_secs(8 * 3600);
+
+/// Write a kubeconfig for the admin or for one person, without contacting the cluster
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake kubeconfig -o kubeconfig")]
+#[command(
+    after_help = "Example:\n  cozybake kubeconfig -o kubeconfig\n  cozybake kubeconfig --user ada --group ops --ttl 8h -o ada.kubeconfig"
+)]
 pub struct Args {
     /// The address to connect to [default: the API endpoint, else the first server]
     #[arg(long, value_name = "HOST[:PORT]", value_parser = watch::parse_server)]
     server: Option<Endpoint>,
+    /// A person, who has only the rights that you then grant [default: the admin]
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
+    user: Option<String>,
+    /// That person's group
+    #[arg(long, requires = "user", value_parser = parse_name)]
+    group: Option<String>,
+    /// How long it works, up to 365d [default: 8h with --user, else 365d]
+    #[arg(long, value_name = "TIME", value_parser = parse_life)]
+    ttl: Option<Duration>,
     /// The file to write [default: stdout]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
-pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let project = source.project()?;
-    let (authority, cert, key) = engine::admin_access(&project)?;
-    let (name, server) = (
-        project.name(),
-        watch::urls(&project, args.server.as_ref())?.swap_remove(0),
-    );
+fn parse_name(text: &str) -> Result<String, &'static str> {
+    if text.starts_with("system:") || text.starts_with("kubeadm:") {
+        return Err("that name is the cluster's own, and its rights cannot be withdrawn");
+    }
+    if !is_word(text, 64, "@._-+:") || !text.starts_with(|c: char| c.is_ascii_alphanumeric()) {
+        return Err("use up to 64 letters, digits and @._-+: that start with a letter or a digit");
+    }
+    Ok(text.into())
+}
 
-    let header = format!("# Admin access to {name}, written by cozybake.\n");
+fn parse_life(text: &str) -> Result<Duration, &'static str> {
+    let life = duration::parse(text)?;
+    if life.is_zero() || life > LONGEST_LIFE {
+        return Err("give 1s to 365d: a certificate cannot be revoked, so each has an end");
+    }
+    Ok(life)
+}
+
+pub fn run(args: &Args, source: &Source) -> Result<()> {
+    let cluster = source.cluster_to_reach(args.server.as_ref())?;
+    let name = cluster.name();
+    let (user, header) = match &args.user {
+        Some(person) => (
+            User {
+                name: person,
+                group: args.group.as_deref(),
+                life: args.ttl.unwrap_or(WORKING_DAY),
+            },
+            format!("# Access to {name} for {person}, written by cozybake.\n"),
+        ),
+        None => (
+            User {
+                life: args.ttl.unwrap_or(LONGEST_LIFE),
+                ..User::ADMIN
+            },
+            format!("# Admin access to {name}, written by cozybake.\n"),
+        ),
+    };
+    let (authority, cert, key) = engine::access(&cluster, &user)?;
+    let server = watch::urls(&cluster, args.server.as_ref())?.swap_remove(0);
+
     let encode = |pem: &str| BASE64_STANDARD.encode(pem);
     let authority = encode(authority);
-    project.sources.protect(args.output.as_deref())?;
+    cluster.sources.protect(args.output.as_deref())?;
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
         && ownership::owner(
@@ -49,7 +97,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     {
         return Err(bad_input(
             format!(
-                "{} holds something other than this cluster's kubeconfig",
+                "{} holds something other than this cluster's kubeconfig for this user",
                 path.display()
             ),
             "give `-o` another name",
@@ -61,7 +109,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "certificate-authority-data": authority,
         "tls-server-name": args.server.as_ref().map(|_| watch::CERTIFIED_NAME),
     }));
-    let user = format!("admin@{name}");
+    let entry = format!("{}@{name}", args.user.as_deref().unwrap_or("admin"));
     let identity = json!({
         "client-certificate-data": encode(&cert),
         "client-key-data": encode(&key),
@@ -70,13 +118,36 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         "apiVersion": "v1",
         "kind": "Config",
         "clusters": [{"name": name, "cluster": connection}],
-        "users": [{"name": user, "user": identity}],
-        "contexts": [{"name": name, "context": {"cluster": name, "user": user}}],
+        "users": [{"name": entry, "user": identity}],
+        "contexts": [{"name": name, "context": {"cluster": name, "user": entry}}],
         "current-context": name,
     });
-    private::file(&project, args.output.as_deref())?;
+    private::file(&cluster, args.output.as_deref())?;
     output::write(
         args.output.as_deref(),
         (header + &yaml::to_string(&kubeconfig)).as_bytes(),
-    )
+    )?;
+    if args.user.is_some() {
+        say_how_to_grant(&user);
+    }
+    Ok(())
+}
+
+fn say_how_to_grant(user: &User) {
+    let (kind, name) = match user.group {
+        Some(group) => ("group", group),
+        None => ("user", user.name),
+    };
+    let binding = format!("clusterrolebinding cozybake-{kind}-{name}");
+    say_line!(
+        "This works for {}, and cannot be revoked before that. It has only the rights that the admin grants.",
+        humantime::format_duration(user.life)
+    );
+    say_line!("To grant the {kind} {name} a role, such as view, edit or cluster-admin:");
+    say_line!("  kubectl create {binding} --clusterrole view --{kind} {name}");
+    say_line!("To withdraw it:");
+    say_line!("  kubectl delete {binding}");
+    if user.group.is_some() {
+        say_line!("That withdraws it from the whole group: nobody can be taken out of one early.");
+    }
 }

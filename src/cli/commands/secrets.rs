@@ -1,7 +1,9 @@
+use std::path::Path;
+
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::base::findings::bad_input;
+use crate::base::findings::{Findings, bad_input};
 use crate::base::yaml::{Document, Node};
 use crate::cli::source::Source;
 use crate::config::DEFAULT_NAME;
@@ -19,7 +21,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Write new secrets beside the cluster file, unless it has some
+    /// Write new secrets beside the cluster file, or to --secrets, unless it has some
     #[command(after_help = "Example:\n  cozybake secrets new -c prod/cozybake.yaml")]
     New,
 }
@@ -30,7 +32,8 @@ pub fn run(
     }: &Args,
     source: &Source,
 ) -> Result<()> {
-    let path = Secrets::path_for_new(source.file())?;
+    let given = source.secrets_file().map_err(Findings::from)?;
+    let path = Secrets::path_for_new(source.file(), given.as_deref())?;
     let mut secrets = Secrets::new()?;
     // The cluster file may be unfinished, or not there yet.
     if source.has_file() {
@@ -53,6 +56,8 @@ pub fn run(
         secrets.bind(source.file(), name);
     }
     secrets.save(&path)?;
-    say_line!("wrote {}, which git ignores; back it up", path.display());
+    if path != Path::new("-") {
+        say_line!("wrote {}, which git ignores; back it up", path.display());
+    }
     Ok(())
 }

@@ -27,15 +27,6 @@ const PACKAGE_KEYS: [&str; 6] = [
 const PACKAGE_MANAGERS: [(&str, &str); 3] =
     [("apt", "apt-get"), ("dnf", "dnf"), ("zypper", "zypper")];
 
-fn names_a_user(proxy: &Proxy) -> bool {
-    proxy.username.is_some()
-        || proxy
-            .https_url
-            .iter()
-            .chain([&proxy.url])
-            .any(|url| !url.username().is_empty())
-}
-
 fn password<'a>(proxy: &'a Proxy, cluster: &'a Cluster) -> Option<&'a String> {
     proxy.password.as_ref().or(cluster
         .secrets
@@ -147,7 +138,7 @@ fn check_login(cluster: &Cluster, proxy: &Proxy, key: &str, url: &url::Url, repo
             "the proxy has two passwords",
             "keep only `proxy_password` in the secrets file",
         ),
-        (0, 1) if url.password().is_some() || !names_a_user(proxy) => (
+        (0, 1) if url.password().is_some() || !proxy.names_a_user() => (
             "the proxy has a password and no user name",
             "add `proxy.username`",
         ),

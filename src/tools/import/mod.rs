@@ -51,7 +51,7 @@ pub struct Import<'a> {
 type SettingsOfNodes = Vec<(Vec<Setting>, Vec<usize>)>;
 
 impl Import<'_> {
-    pub fn write(self, file: &Path) -> Result<()> {
+    pub fn write(self, file: &Path, secrets_file: Option<&Path>) -> Result<()> {
         let mut notes = Notes::default();
         let inventory = files::read(self.inventory, &mut notes)?;
         let roles = roles::assign(&inventory, self.groups, &mut notes).map_err(Findings::from)?;
@@ -97,7 +97,7 @@ impl Import<'_> {
         let accepted = assembly.keep_valid(&shared, &mut notes);
         let settings = assembly.file(&accepted, 0..nodes.len());
         let secrets = secrets(&accepted, &settings)?;
-        new_cluster::create(file, settings, secrets, self.own_profiles)?;
+        new_cluster::create(file, settings, secrets, secrets_file, self.own_profiles)?;
 
         let servers = nodes
             .iter()

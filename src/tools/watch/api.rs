@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use crate::base::findings::{Refusal, bad_input};
 use crate::base::values::Endpoint;
 use crate::cluster::Cluster;
+use crate::config::pki::User;
 use crate::engine;
 
 /// An address that the cluster file does not know is not in the API's certificate. This name always
@@ -76,7 +77,7 @@ pub fn urls(cluster: &Cluster, given: Option<&Endpoint>) -> Result<Vec<String>> 
 
 impl Api {
     pub fn new(cluster: &Cluster, given: Option<&Endpoint>, deadline: Instant) -> Result<Self> {
-        let (authority, cert, key) = engine::admin_access(cluster)?;
+        let (authority, cert, key) = engine::access(cluster, &User::ADMIN)?;
         let server = |url: String| {
             let mut base = url::Url::parse(&url)?;
             let mut client = Client::builder()

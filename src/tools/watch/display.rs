@@ -173,7 +173,8 @@ pub fn obstacles(cluster: &Cluster, progress: &Progress) -> String {
         }
     }
     if !progress.installed {
-        let founder = &cluster.founder().name;
+        let founder = cluster.servers().next();
+        let founder = founder.map_or("the first server", |server| &server.name);
         lines.push(format!(
             "{founder} has not reported the platform as installed; `cozybake-node status` there says why"
         ));

@@ -1,5 +1,6 @@
 //! Every scenario, in one program. `tests/lab/run` starts it.
 
+mod access;
 mod benchmarks;
 mod bundle;
 mod cluster;

@@ -10,6 +10,7 @@ use crate::sandbox::{LAB_IP, Sandbox};
 use crate::service::Service;
 use crate::shell::{Ran, Run, wait_for};
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -192,6 +193,11 @@ impl Lab {
     /// node `name`'s file.
     pub fn machine(&self, name: &str) -> Machine<'_> {
         Machine::new(self, name)
+    }
+
+    /// What the search after each scenario looks for.
+    pub fn secrets(&self, guest: &Guest) -> BTreeSet<String> {
+        leaks::secrets(&self.path("cozybake.secrets.yaml"), &[guest])
     }
 
     /// A path in the project folder.

@@ -50,12 +50,8 @@ impl ProcessWatch {
     }
 }
 
-/// Names each place that holds a secret. Of a guest that is off, only the console can be searched.
-pub(crate) fn search(
-    secrets_file: &Path,
-    guests: &[Guest],
-    command_lines: &[String],
-) -> Vec<String> {
+/// Those of the secrets file, and those that only these guests know.
+pub(crate) fn secrets(secrets_file: &Path, guests: &[&Guest]) -> BTreeSet<String> {
     let mut secrets = BTreeSet::new();
     if let Ok(text) = fs::read_to_string(secrets_file) {
         collect(&serde_saphyr::from_str(&text).unwrap(), &mut secrets);
@@ -65,13 +61,25 @@ pub(crate) fn search(
             secrets_file.display()
         );
     }
+    for guest in guests {
+        for line in guest.exec(OWN_SECRETS, &[]).stdout.lines() {
+            collect(&line.into(), &mut secrets);
+        }
+    }
+    secrets
+}
+
+/// Names each place that holds a secret. Of a guest that is off, only the console can be searched.
+pub(crate) fn search(
+    secrets_file: &Path,
+    guests: &[Guest],
+    command_lines: &[String],
+) -> Vec<String> {
     let reachable: Vec<_> = guests
         .iter()
-        .filter_map(|guest| Some((guest, guest.exec(OWN_SECRETS, &[]).result().ok()?)))
+        .filter(|guest| guest.exec("true", &[]).ok())
         .collect();
-    for line in reachable.iter().flat_map(|(_, own)| own.lines()) {
-        collect(&line.into(), &mut secrets);
-    }
+    let secrets = secrets(secrets_file, &reachable);
     if secrets.is_empty() {
         return Vec::new();
     }
@@ -91,7 +99,7 @@ pub(crate) fn search(
             .map(|guest| format!("{}: the console", guest.name())),
     );
     let list = secrets.iter().cloned().collect::<Vec<_>>().join("\n");
-    for (guest, _) in reachable {
+    for guest in reachable {
         let found = guest
             .exec(SEARCH, list.as_bytes())
             .result()

@@ -1,104 +1,54 @@
-use anyhow::Result;
-use rayon::prelude::*;
+//! A cluster that has passed, described for a person.
 
-use crate::base::findings::Findings;
-use crate::base::output;
+use super::{Checked, Trial};
 use crate::catalog::profile::Profile;
 use crate::catalog::provider::Provider;
-use crate::cli::source::Source;
-use crate::cluster::{Cluster, Machine};
+use crate::cluster::Cluster;
 use crate::config::host::ZfsChoice;
-use crate::deliver::{launch, terraform};
+use crate::deliver::launch;
 use crate::features::ports;
-use crate::pipeline::{self, Project, Route};
-use crate::render::Form;
+use crate::tools::new_cluster;
 
-/// Find every fault in the cluster file, then describe the cluster
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  cozybake check -c prod/cozybake.yaml")]
-pub struct Args {}
-
-/// What only rendering a machine tells.
-struct Trial {
-    row: [String; 6],
-    form: Form,
-    launch: Option<String>,
-}
-
-pub fn run(_: &Args, source: &Source) -> Result<()> {
-    let project = source.project()?;
-    let (mut trials, mut findings) = (Vec::new(), Findings::default());
-    for trial in project
-        .machines
-        .par_iter()
-        .map(|machine| trial(&project, machine))
-        .collect::<Vec<_>>()
-    {
-        match trial {
-            Ok(trial) => trials.push(trial),
-            Err(error) => findings.extend(error.downcast()?),
-        }
+pub fn description(
+    Checked {
+        project, trials, ..
+    }: &Checked,
+) -> String {
+    let mut sections = vec![nodes(project, trials), ports(project)];
+    for profile in project.profiles() {
+        sections.push(distro(project, profile));
     }
-    findings.extend(launch::warnings(&project));
-    findings.extend(terraform::warnings(&project)?);
-    say!("{}", findings.into_result()?);
-
-    let mut sections = vec![nodes(&project, &trials), ports(&project)];
-    sections.extend(
-        project
-            .profiles()
-            .into_iter()
-            .map(|profile| distro(&project, profile)),
-    );
-    sections.extend(
-        Some(crate::tools::new_cluster::left_to_set_up(&project)).filter(|text| !text.is_empty()),
-    );
-    sections.push(launching(&project, &trials));
-    output::print(sections.join("\n"))
+    let left = new_cluster::left_to_set_up(project);
+    if !left.is_empty() {
+        sections.push(left);
+    }
+    sections.push(launching(project, trials));
+    sections.join("\n")
 }
 
-fn trial(project: &Project, machine: &Machine) -> Result<Trial> {
-    let limit = project.limit();
-    let route = if project.config.payload.bucket == Some(true) {
-        Route::Bucket
-    } else {
-        Route::UserData
-    };
-    let rendered = pipeline::node_files(project, machine, route)?;
-    let with_payload = if rendered.payload.is_some() {
-        ", with a payload"
-    } else {
-        ""
-    };
-    let of_limit = if limit.bytes == usize::MAX {
-        String::new()
-    } else {
-        format!(" of {}", limit.bytes)
-    };
-    let row = [
-        machine.name.to_string(),
-        if machine.is_group {
-            "agent group".into()
-        } else {
-            machine.role.to_string()
-        },
-        machine
-            .ip
-            .map_or("found at boot".into(), |ip| ip.to_string()),
-        machine.profile.name.clone(),
-        format!("{}{of_limit}", rendered.size),
-        format!("{}{with_payload}", rendered.form),
-    ];
-    Ok(Trial {
-        row,
-        form: rendered.form,
-        launch: launch::command(project, machine, &rendered),
-    })
+fn row(trial: &Trial) -> [String; 6] {
+    let mut bytes = trial.bytes.to_string();
+    if let Some(limit) = trial.limit {
+        bytes += &format!(" of {limit}");
+    }
+    let mut form = trial.form.to_string();
+    if trial.has_payload {
+        form += ", with a payload";
+    }
+    let address = trial.address.as_deref().unwrap_or("found at boot");
+    [
+        trial.name.clone(),
+        trial.role.clone(),
+        address.into(),
+        trial.distro.clone(),
+        bytes,
+        form,
+    ]
 }
 
 fn nodes(cluster: &Cluster, trials: &[Trial]) -> String {
     let head = ["NODE", "ROLE", "ADDRESS", "DISTRO", "BYTES", "FORM"].map(String::from);
-    let rows = std::iter::once(head).chain(trials.iter().map(|trial| trial.row.clone()));
+    let rows = std::iter::once(head).chain(trials.iter().map(row));
     let limit = cluster.limit();
     format!(
         "{}\nProvider {}: {}\n",
