@@ -42,3 +42,32 @@ pool_build() {
   lvs "$POOL/thin" || lvcreate -l 100%FREE --thinpool thin "$POOL"
   pool_open
 }
+
+pool_free_bytes() {
+  lvs --noheadings --units b -o lv_size,data_percent "$POOL/thin" |
+    awk '{printf "%.0f", $1 * (1 - $2 / 100)}'
+}
+
+pool_list_volumes() {
+  lvs --noheadings -o lv_name "$POOL"
+}
+
+pool_add_volume() {
+  local name=$1 size=$2
+  lvcreate -n "$name" -V "$size" "$POOL/thin"
+}
+
+pool_device() {
+  local name=$1
+  echo "/dev/$POOL/$name"
+}
+
+pool_rename_volume() {
+  local name=$1 new=$2
+  lvrename "$POOL/$name" "$new"
+}
+
+pool_remove_volume() {
+  local name=$1
+  lvremove -y "$POOL/$name"
+}

@@ -31,3 +31,33 @@ pool_build() {
     fi
   fi
 }
+
+pool_free_bytes() {
+  zfs list -Hpo available "$POOL"
+}
+
+pool_list_volumes() {
+  zfs list -Hro name "$POOL"
+}
+
+pool_add_volume() {
+  local name=$1 size=$2
+  zfs create -sV "$size" "$POOL/$name"
+}
+
+# udev makes the link some time after the volume.
+pool_device() {
+  local name=$1
+  zvol_wait >&2
+  echo "/dev/zvol/$POOL/$name"
+}
+
+pool_rename_volume() {
+  local name=$1 new=$2
+  zfs rename "$POOL/$name" "$POOL/$new"
+}
+
+pool_remove_volume() {
+  local name=$1
+  zfs destroy "$POOL/$name"
+}

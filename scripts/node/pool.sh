@@ -6,6 +6,8 @@
 #   pool_open
 #   pool_describe             prints the pool's id and its tags, and fails if there is no pool
 #   pool_tag TAG
+#
+# and, for snapshots of etcd, `pool_free_bytes`, `pool_device` and the functions on volumes.
 
 # Any failure to look ends the step, and so counts as "in use".
 refuse_if_used() {

@@ -3,6 +3,7 @@
 pub mod commands;
 mod duration;
 mod flags;
+mod restore;
 pub mod source;
 
 use std::io;

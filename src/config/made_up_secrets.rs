@@ -31,5 +31,7 @@ pub fn for_checking(config: &Config) -> Result<Secrets> {
                 .insert(host.clone(), password.clone());
         }
     }
+    secrets.backup_access_key = Some(secrets.derive("made up", "access key"));
+    secrets.backup_secret_key = Some(secrets.derive("made up", "secret key"));
     Ok(secrets)
 }

@@ -2,6 +2,7 @@
 //! docs/cluster-file.md.
 
 mod api;
+pub mod backup;
 pub mod binding;
 pub mod bundle;
 pub mod companions;
@@ -29,6 +30,7 @@ pub mod pki;
 pub mod proxy;
 pub mod registries;
 pub mod releases;
+mod schedule;
 pub mod schema;
 pub mod secrets;
 pub mod storage;
@@ -42,6 +44,7 @@ use serde::Deserialize;
 
 use crate::base::values::{Name, SshKey};
 use crate::catalog::provider::Provider;
+use backup::Backup;
 use bundle::Bundle;
 use cozystack::Cozystack;
 use engine::{EngineName, Part};
@@ -110,6 +113,8 @@ pub struct Config {
     pub cozystack: Cozystack,
     /// Pools on the nodes' `data_disks`, and NFS.
     pub storage: Storage,
+    /// Snapshots of etcd, in a bucket and on the servers' `data_disks`.
+    pub backup: Backup,
     /// Addresses for Services of type LoadBalancer, through MetalLB.
     pub load_balancer: Option<LoadBalancer>,
     /// Your own Kubernetes objects, applied last: files, or `{url, sha256}`.

@@ -53,6 +53,11 @@ pub struct Secrets {
     /// For `proxy.username`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proxy_password: Option<String>,
+    /// For `backup.s3`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup_access_key: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backup_secret_key: Option<String>,
     /// For `registries.auth`, by host.
     #[serde(
         default,
@@ -184,6 +189,8 @@ impl Secrets {
             client_ca: None,
             join: None,
             proxy_password: None,
+            backup_access_key: None,
+            backup_secret_key: None,
             registry_passwords: BTreeMap::new(),
         })
     }

@@ -42,6 +42,9 @@ pub trait Engine {
     /// The parts of the node program that supply the `engine_*` functions.
     fn scripts(&self, role: Role, has_secrets: bool) -> &'static [&'static str];
 
+    /// What its `engine_take_snapshot` must add on this server, to get a plain snapshot.
+    fn snapshot_options(&self, machine: &Machine) -> Vec<String>;
+
     /// Its rows of the table of artifacts.
     fn artifacts(&self, architecture: Architecture) -> Vec<Artifact>;
 

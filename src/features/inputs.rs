@@ -4,6 +4,7 @@ use super::host::{cloud_config, extras, user_ignition};
 use super::platform::manifests;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
+use crate::config::backup::Snapshot;
 use crate::plan::File;
 
 /// The contents of the files that a cluster file names, read once.
@@ -12,6 +13,8 @@ pub struct Inputs {
     pub(super) cloud_config: cloud_config::Merged,
     pub(super) manifests: Vec<File>,
     pub(super) extras: extras::HostFiles,
+    /// What the first server restores. The command line says so, and no file.
+    pub restore: Option<Snapshot>,
 }
 
 impl Inputs {
@@ -21,6 +24,7 @@ impl Inputs {
             cloud_config: cloud_config::read(cluster, report),
             manifests: manifests::read(cluster, report),
             extras: extras::read(cluster, report),
+            restore: None,
         }
     }
 }

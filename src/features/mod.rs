@@ -21,8 +21,8 @@ use crate::engine::artifacts::{self, Artifact};
 use crate::plan::Plan;
 use draft::Draft;
 use host::{
-    bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install, joining, node,
-    proxy, registries, static_network, system, tuning, user_ignition,
+    backup, bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install,
+    joining, node, proxy, registries, static_network, system, tuning, user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
@@ -37,6 +37,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         services::check(cluster, report);
     }
     storage::check(cluster, report);
+    backup::check(cluster, report);
     cloud_disks::check(cluster, report);
     clouds::check(cluster, report);
     load_balancer::check(cluster, report);
@@ -64,17 +65,35 @@ pub fn install_plan(
     // Without DRBD, as each machine must sign the module with a key of its own.
     install::add(&mut draft, artifacts);
     cloud_disks::add_packages(&mut draft);
+    backup::add_packages(&mut draft);
     program::add_program(&mut draft)?;
     Ok(draft.plan)
 }
 
 pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Plan> {
-    let mut draft = Draft::new(cluster, inputs, machine);
+    plan_with(Draft::new(cluster, inputs, machine), |_| {})
+}
+
+/// For a first server that restores, and whose whole plan does not fit.
+pub fn plan_without_platform(
+    cluster: &Cluster,
+    inputs: &Inputs,
+    machine: &Machine,
+) -> Result<Plan> {
+    plan_with(
+        Draft::new(cluster, inputs, machine),
+        backup::leave_platform_out,
+    )
+}
+
+fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
+    let (cluster, machine) = (draft.cluster, draft.machine);
     let artifacts = artifacts::table(&cluster.config);
     node::add(&mut draft);
     install::add(&mut draft, &artifacts);
     install::add_drbd(&mut draft);
     cloud_disks::add_packages(&mut draft);
+    backup::add_packages(&mut draft);
     system::add(&mut draft)?;
     hardening::add(&mut draft);
     tuning::add(&mut draft)?;
@@ -93,6 +112,8 @@ pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Pla
     services::add(&mut draft)?;
     manifests::add(&mut draft)?;
     joining::add(&mut draft);
+    backup::add(&mut draft);
+    change(&mut draft);
     engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
     program::add_report(&mut draft)?;
     program::add_program(&mut draft)?;

@@ -132,7 +132,7 @@ fn with_loader(mut draft: Draft, source: &Source) -> Result<Plan> {
     let bin = &draft.machine.profile.bin_dir;
     draft.scripts.push("payload");
     if source.needs_role {
-        draft.scripts.push("s3");
+        draft.scripts.extend(["s3", "s3-role"]);
     }
     extras::add_trust_and_time(&mut draft)?;
     draft.env.add("BIN", bin);

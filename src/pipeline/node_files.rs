@@ -51,7 +51,26 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
     let Project {
         cluster, inputs, ..
     } = project;
-    let whole = features::plan(cluster, inputs, machine)?;
+    let files = render_plan(
+        project,
+        machine,
+        features::plan(cluster, inputs, machine)?,
+        route,
+    );
+    if files.is_err() && machine.is_founder && inputs.restore.is_some() {
+        let smaller = features::plan_without_platform(cluster, inputs, machine)?;
+        return render_plan(project, machine, smaller, route);
+    }
+    files
+}
+
+fn render_plan(
+    project: &Project,
+    machine: &Machine,
+    whole: Plan,
+    route: Route,
+) -> Result<NodeFiles> {
+    let cluster = &project.cluster;
     let (plan, payload) = match payload_folder(cluster, route) {
         Some(folder) => {
             let (small, payload) = split(project, machine, whole, folder, route)?;

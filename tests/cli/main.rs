@@ -2,6 +2,7 @@
 
 mod access;
 mod automation;
+mod backup;
 mod bucket;
 mod bundle;
 mod clusters;

@@ -10,7 +10,7 @@ use crate::shell_words::command_words;
 /// Part of every distro's base system. Python, Perl, nc, jq, cmp, which and hostname are not.
 const EVERYWHERE: [&str; 5] = [
     // coreutils
-    "base64 cat chmod cp cut date dd df head id install ln ls mkdir mv od readlink realpath rm sha256sum \
+    "base64 cat chmod cp cut date dd df head id install ln ls mkdir mv od readlink realpath rm rmdir sha256sum \
      shuf sleep sort stat sync tail tee timeout touch tr uname wc",
     // util-linux
     "blkid findmnt lsblk mount mountpoint swapoff swapon umount wipefs",
@@ -21,25 +21,28 @@ const EVERYWHERE: [&str; 5] = [
     "ip modprobe ss sysctl",
 ];
 
-const LVM: &str = "lvcreate lvmconfig lvs pvcreate pvs vgchange vgcreate vgextend vgs";
+const LVM: &str =
+    "lvcreate lvmconfig lvremove lvrename lvs pvcreate pvs vgchange vgcreate vgextend vgs";
 
 /// Distros, and what else their smallest images have.
 const IN_IMAGES: [(&str, &str); 7] = [
     (
         "debian12 ubuntu2404",
-        "apt-cache apt-get apt-mark dpkg dpkg-query tar",
+        "apt-cache apt-get apt-mark dpkg dpkg-query gzip tar",
     ),
-    ("alma8 rocky9 rocky10", "curl dnf rpm"),
+    ("alma8 rocky9 rocky10", "curl dnf gzip rpm"),
     ("leap15", "rpm zypper"),
     ("microos", "rpm transactional-update"),
-    ("fcos", "curl rpm rpm-ostree tar"),
-    ("flatcar", "curl iptables tar"),
+    ("fcos", "curl gzip rpm rpm-ostree tar"),
+    ("flatcar", "curl gzip iptables openssl tar"),
     ("flatcar", LVM),
 ];
 
 /// Packages, one of which a profile must list, and their commands.
-const IN_PACKAGES: [(&str, &str); 5] = [
+const IN_PACKAGES: [(&str, &str); 7] = [
     ("curl", "curl"),
+    ("gzip", "gzip"),
+    ("openssl", "openssl"),
     ("iptables iptables-nft", "iptables"),
     ("lvm2", LVM),
     ("nvme-cli", "nvme"),
@@ -47,7 +50,7 @@ const IN_PACKAGES: [(&str, &str); 5] = [
 ];
 
 /// What the install stage brings beside the packages.
-const INSTALLED: &str = "helm k3s kubeadm kubectl zfs zpool";
+const INSTALLED: &str = "ctr helm k3s kubeadm kubectl zfs zpool zvol_wait";
 
 /// Called only where something shows that it is there, or where its absence is the answer.
 const GUARDED: [&str; 5] = [

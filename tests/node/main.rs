@@ -4,6 +4,7 @@
 //! The machine's commands are fakes, so these tests show what the program decides. The lab shows
 //! that it works.
 
+mod backup;
 mod clouds;
 mod commands;
 mod downloads;

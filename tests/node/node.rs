@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::rendered::render;
 
 /// Paths that start so are moved into the folder. `/dev/tcp` is one, and so does not work.
-const MOVED: [&str; 12] = [
+const MOVED: [&str; 14] = [
     "/etc/",
     "/run/",
     "/var/",
@@ -24,6 +24,8 @@ const MOVED: [&str; 12] = [
     "/dev/console",
     "/dev/disk/",
     "/dev/tcp/",
+    "/dev/zvol/",
+    "/dev/$POOL/",
 ];
 const NOBODY: u32 = 65534;
 

@@ -32,9 +32,19 @@ agent_groups: [{name: workers}]";
 pub const RKE2: &str = "
 engine: rke2
 nodes: [{name: server-1, role: server, ip: 10.0.0.10}]";
+const BUCKET: &str = "
+backup: {s3: {bucket: etcd}}
+nodes: [{name: server-1, role: server, ip: 10.0.0.10}]";
+const RESTORE: &str = "
+# restoring
+engine: kubeadm
+backup: {s3: {bucket: etcd}}
+nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb]}]";
 
 /// Distro, settings and node. Between them they call every function.
-pub const NODES: [(&str, &str, &str); 12] = [
+pub const NODES: [(&str, &str, &str); 14] = [
+    ("debian12", BUCKET, "server-1"),
+    ("debian12", RESTORE, "server-1"),
     ("debian12", KUBEADM, "server-1"),
     ("debian12", KUBEADM, "workers"),
     ("rocky9", RKE2, "server-1"),
@@ -48,6 +58,9 @@ pub const NODES: [(&str, &str, &str); 12] = [
     ("microos", FOUR_NODES, "agent-1"),
     ("flatcar", FOUR_NODES, "server-3"),
 ];
+
+/// Programs by themselves, and the part of a restoring file that would not fit otherwise.
+const OF_NO_USUAL_NODE: [&str; 3] = ["bake.sh", "report.sh", "restore-platform.sh"];
 
 fn functions(program: &str) -> impl Iterator<Item = &str> {
     program
@@ -63,7 +76,7 @@ fn functions_of_parts(folder: &Path, found: &mut BTreeSet<String>) {
     {
         if path.is_dir() {
             functions_of_parts(&path, found);
-        } else if !path.ends_with("bake.sh") && !path.ends_with("report.sh") {
+        } else if !OF_NO_USUAL_NODE.iter().any(|part| path.ends_with(part)) {
             found.extend(functions(&fs::read_to_string(path).unwrap()).map(String::from));
         }
     }

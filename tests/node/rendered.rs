@@ -22,6 +22,10 @@ nodes:
 /// For a cluster file that needs AWS. Any other leaves the provider out.
 pub const ON_AWS: &str = "provider: aws\n";
 
+/// Stands for `--restore latest`.
+pub const RESTORING: &str = "\n# restoring\n";
+const BUCKET_KEYS: &str = "backup_access_key: the-access-key\nbackup_secret_key: the-secret-key\n";
+
 pub struct Rendered {
     pub files: Vec<Entry>,
     pub readable: String,
@@ -33,7 +37,7 @@ pub fn sha256(text: impl AsRef<[u8]>) -> String {
 }
 
 /// The cluster file may name `site-ca.pem`. With `bundle`, it gets a lock that pins the texts
-/// `k3s`, `images`, `helm` and `chart`.
+/// `k3s`, `images`, `helm` and `chart`. With [`RESTORING`], the first server restores.
 pub fn render(cluster: &str, name: &str) -> &'static Rendered {
     static MADE: Mutex<BTreeMap<String, &OnceLock<Rendered>>> = Mutex::new(BTreeMap::new());
     let key = format!("{name} of {cluster}");
@@ -49,8 +53,9 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
     let project = tempfile::tempdir().unwrap();
     let write = |name: &str, text: &str| fs::write(project.path().join(name), text).unwrap();
     let engine = cluster.lines().find(|line| line.starts_with("engine:"));
-    let secrets =
-        include_str!("../fixtures/secrets-v1.yaml").to_owned() + engine.unwrap_or_default();
+    let secrets = include_str!("../fixtures/secrets-v1.yaml").to_owned()
+        + BUCKET_KEYS
+        + engine.unwrap_or_default();
     write("cozybake.secrets.yaml", &secrets);
     write("site-ca.pem", include_str!("../fixtures/site-ca.pem"));
     if cluster.contains("bundle:") {
@@ -125,7 +130,12 @@ fn render_anew(cluster: &str, name: &str) -> Rendered {
 }
 
 fn user_data(project: &Path, name: &str) -> Vec<u8> {
-    run(project, &["render", "--node", name])
+    let mut arguments = vec!["render", "--node", name];
+    if fs::read_to_string(project.join("cozybake.yaml")).is_ok_and(|file| file.contains(RESTORING))
+    {
+        arguments.extend(["--restore", "latest"]);
+    }
+    run(project, &arguments)
 }
 
 fn run(project: &Path, arguments: &[&str]) -> Vec<u8> {

@@ -3,14 +3,14 @@
 set -eu
 cd "$ROOT"
 
-real=(awk base64 bash cat chmod cut date dd echo grep gzip head install ln ls mkdir mv od readlink
-  realpath rm sed sha256sum shuf sort stat tail tar tee touch tr wc xargs)
+real=(awk base64 bash cat chmod cut date dd echo grep gzip head install ln ls mkdir mv od openssl readlink
+  realpath rm rmdir sed sha256sum shuf sort stat tail tar tee touch tr wc xargs)
 faked=(apt-cache apt-get blkid curl df dnf dpkg dpkg-query firewall-cmd helm hostnamectl ip iptables
   journalctl k3s lsblk lvcreate lvmconfig lvmdevices lvs modprobe mount mountpoint pvcreate pvs
   restorecon rpm rpm-ostree selinuxenabled sleep swapoff swapon sync sysctl systemctl systemd-run
   timedatectl timeout transactional-update ufw umount uname update-ca-certificates vgchange
   vgcreate vgextend vgs wipefs zpool zypper apt-mark findmnt fsadm growpart lvm networkctl ss zfs
-  systemd-socket-activate kubeadm)
+  systemd-socket-activate kubeadm ctr lvremove lvrename zvol_wait)
 
 mkdir -p path fakes units dev proc/sys/net/ipv6 proc/sys/kernel/random var/lib/dpkg/updates
 install -m755 fake.sh fake

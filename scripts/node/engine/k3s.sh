@@ -101,6 +101,31 @@ engine_save_server() {
   write_lines /etc/rancher/k3s/config.yaml.d/60-server.yaml "server: ${decision#K3S_URL=}"
 }
 
+# Leaves one file in the folder. A member without a quorum would give a snapshot too, of a past that
+# the others have left.
+engine_take_snapshot() {
+  local folder=$1
+  engine_kubectl get --raw /readyz
+  k3s etcd-snapshot save --etcd-snapshot-dir "$folder" "${SNAPSHOT_OPTIONS[@]}"
+}
+
+# k3s makes itself etcd's only member, takes the cluster's keys from the snapshot with the token in
+# its settings, and exits. It runs as a unit, so that nothing that it starts outlives it.
+engine_restore() {
+  local database=$1
+  engine_install_ca
+  in_background restore --wait -p "PartOf=$ENGINE_UNIT" -p Delegate=yes -p RuntimeMaxSec=1h \
+    -p "EnvironmentFile=-/etc/systemd/system/$ENGINE_UNIT.env" \
+    "$BIN/k3s" server --cluster-reset --cluster-reset-restore-path "$database" --etcd-s3=false ||
+    die "the restore failed: $(journalctl -u cozybake-restore -n99 -o cat | grep level= | tail -n1 |
+      sed 's/.*msg=//')" 'see journalctl -u cozybake-restore'
+}
+
+engine_discard_data() {
+  stop_background restore
+  rm -rf "$K3S_DATA"/server/{db/etcd,db/reset-flag,cred,tls}
+}
+
 engine_is_up() {
   is_active "$ENGINE_UNIT"
 }

@@ -87,12 +87,16 @@ run_kubeadm() {
   die "kubeadm $*: $error" 'see journalctl -u kubeadm -u kubelet -u containerd'
 }
 
+write_kubeadm_config() {
+  sed "s/@NODE_IP@/$NODE_IP/g; s/@NODE_NAME@/$NODE_NAME/g" /etc/cozybake/kubeadm.yaml |
+    write_file "$DATA/kubeadm.yaml" 600
+}
+
 # Every try starts from nothing, as a power cut may have torn any file that kubeadm wrote.
 try_set_up() {
   systemctl start containerd
   clean_node
-  sed "s/@NODE_IP@/$NODE_IP/g; s/@NODE_NAME@/$NODE_NAME/g" /etc/cozybake/kubeadm.yaml |
-    write_file "$DATA/kubeadm.yaml" 600
+  write_kubeadm_config
   # The other commands only warn of a key that they do not know.
   run_kubeadm config validate
   set_up_node

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::base::findings::bad_input;
 use crate::base::output;
+use crate::cli::restore::{self, Restore};
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
 use crate::deliver::folder::{Turn, Update};
@@ -30,12 +31,15 @@ pub struct Args {
     /// The file, or with --all the folder [default: stdout]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    restore: Restore,
     #[command(flatten, next_help_heading = "One machine, without a cluster file")]
     flags: Flags,
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project_or_one_machine(&args.flags)?;
+    let project = args.restore.add_to(project)?;
     if project.config.payload.bucket == Some(true) {
         let message = "only the Terraform module knows the address of its bucket";
         let hint = "run `cozybake terraform -o DIR`, or set `payload.url` instead";
@@ -47,7 +51,11 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     match args.output.as_deref() {
         Some(folder) if args.check => return check_all(&project, folder),
         Some(folder) if args.all => write_all(&project, folder)?,
-        file => write_one(&project, project.machine(args.node.as_deref())?, file)?,
+        file => write_one(
+            &project,
+            restore::machine(&project, args.node.as_deref())?,
+            file,
+        )?,
     }
     source::say_what_is_left(&project);
     Ok(())

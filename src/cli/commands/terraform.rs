@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::cli::restore::Restore;
 use crate::cli::source::Source;
 use crate::deliver::terraform;
 
@@ -17,8 +18,11 @@ pub struct Args {
     /// Let the next `apply` destroy or replace an instance or volume of this node or group
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     destroy: Vec<String>,
+    #[command(flatten)]
+    restore: Restore,
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    terraform::write(&source.project()?, &args.output, &args.destroy)
+    let project = args.restore.add_to(source.project()?)?;
+    terraform::write(&project, &args.output, &args.destroy)
 }

@@ -126,6 +126,21 @@ impl Engine for K3sEngine<'_> {
         self.flavour.script
     }
 
+    /// The command reads config.yaml too, but for the port.
+    fn snapshot_options(&self, machine: &Machine) -> Vec<String> {
+        let (mut options, passed_on) = (Vec::new(), self.config.passed_on(machine, machine.role));
+        for key in ["etcd-s3", "etcd-snapshot-compress"] {
+            if passed_on.is_on(key) {
+                options.push(format!("--{key}=false"));
+            }
+        }
+        let port = self.config.api.port();
+        if port != Api::default().port() {
+            options.push(format!("--etcd-server=https://127.0.0.1:{port}"));
+        }
+        options
+    }
+
     fn artifacts(&self, architecture: Architecture) -> Vec<Artifact> {
         let flavour = self.flavour;
         let artifact = |part, name, file: String, member: Option<&str>| {

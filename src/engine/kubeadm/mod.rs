@@ -93,8 +93,13 @@ impl Engine for KubeadmEngine<'_> {
                 "engine/kubeadm-server",
                 "engine/kubeadm-etcd",
                 "engine/kubeadm-admit",
+                "engine/kubeadm-snapshots",
             ],
         }
+    }
+
+    fn snapshot_options(&self, _: &Machine) -> Vec<String> {
+        Vec::new()
     }
 
     fn artifacts(&self, architecture: Architecture) -> Vec<Artifact> {

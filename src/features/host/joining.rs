@@ -1,5 +1,6 @@
 //! Who a node is, and whom it asks before it founds or joins the cluster.
 
+use super::backup;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::{Config, Role};
@@ -79,15 +80,15 @@ fn add_peers(
     env.add("API_PORT", facts.join_port);
 }
 
-fn add_founding_checks(
-    Draft {
+fn add_founding_checks(draft: &mut Draft) {
+    let restores = backup::restores(draft);
+    let Draft {
         cluster,
         machine,
         env,
         scripts,
         ..
-    }: &mut Draft,
-) {
+    } = draft;
     if machine.is_founder {
         // Their checks run in this order. A peer may have a pool that this file does not know of.
         let has_peers = cluster.servers().len() > 1;
@@ -95,7 +96,12 @@ fn add_founding_checks(
             scripts.push("peers");
         }
         scripts.push("traces");
-        if has_peers || machine.pool.is_some() {
+        // One that restores never founds, and is meant to find what the cluster left.
+        let has_bucket = backup::has_bucket(cluster, machine);
+        if has_bucket && !restores {
+            scripts.push("old-snapshots");
+        }
+        if (has_peers || has_bucket || machine.pool.is_some()) && !restores {
             scripts.push("old-pools");
         }
         env.extend("ENDPOINTS", shared_addresses(&cluster.config));

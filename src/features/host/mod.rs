@@ -1,5 +1,6 @@
 //! Features that concern every machine.
 
+pub mod backup;
 pub mod bundle;
 pub mod cloud_config;
 pub mod cloud_disks;

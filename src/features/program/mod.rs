@@ -11,6 +11,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::draft::Draft;
+use super::host::backup;
 use crate::base::assets;
 use crate::engine;
 use crate::plan::{Content, File};
@@ -87,6 +88,9 @@ pub(super) fn add_units(
     let mut units = vec!["cozybake@install.service", "cozybake@host.service"];
     if machine.is_founder {
         units.push("cozybake@platform.service");
+    }
+    if backup::takes_snapshots(cluster, machine) {
+        units.push("cozybake@backup.service");
     }
     units.push(engine::of(&cluster.config).unit(machine.role));
     plan.add_unit(
