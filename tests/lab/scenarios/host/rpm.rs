@@ -153,6 +153,7 @@ fn rocky_9_without_a_vault_reboots_once_and_goes_on_without_zfs() {
         "kernel-core",
         "kernel-core 5.14.0-570.17.1.el9_6,kernel-core",
     );
+    let expected = expected.replace(",tar", ",openssh,tar");
     assert_eq!((installed(&guest), boots(&guest)), (expected, 2));
     assert!(notes(&guest).contains("without ZFS"));
 }
@@ -177,7 +178,7 @@ fn oracle_9_gets_the_uek_packages_and_no_zfs() {
         "lvm2",
         &format!("kernel-uek-modules-extra-netfilter {version},lvm2"),
     );
-    assert_eq!(installed(&guest), expected);
+    assert_eq!(installed(&guest), expected.replace(",tar", ",openssh,tar"));
     assert!(notes(&guest).contains("OpenZFS has no build for kernel"));
     assert_eq!(guest.sh("ls /etc/yum.repos.d"), "base.repo");
 }
@@ -233,7 +234,7 @@ fn leap_gets_the_headers_of_its_running_kernel_zfs_and_the_selinux_policy() {
     guest.power_on();
     guest.wait_until("journalctl -u cozybake@install | grep -i 'not signed'");
     lab.publish(policy_url, &repository_with_unsigned_index(&lab, &policy));
-    guest.sh("zypper clean --all");
+    guest.wait_until("zypper clean --all");
     wait_prepared(&guest);
     let expected = suse_installed(25).replace("iptables", "iptables,k3s-selinux") + ",zfs";
     assert_eq!((installed(&guest), boots(&guest)), (expected, 1));
