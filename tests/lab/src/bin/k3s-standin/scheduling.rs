@@ -12,9 +12,9 @@ use crate::parts::{self, Parts};
 use crate::pki::TLS;
 
 pub const KUBECONFIG: &str = "/var/lib/rancher/k3s/server/cred/controller.kubeconfig";
-/// Only what it takes to run pods and to notice a node that is gone.
+/// Only what it takes to run pods, to notice a node that is gone, and to fill roles such as `view`.
 const CONTROLLERS: &str = "daemonset,deployment,replicaset,job,garbagecollector,podgc,nodeipam,nodelifecycle,\
-                           taint-eviction-controller,serviceaccount,root-ca-cert-publisher";
+                           taint-eviction-controller,serviceaccount,root-ca-cert-publisher,clusterrole-aggregation";
 
 pub fn run(config: &Config, etcd: &Etcd) -> Result<()> {
     let mut parts = Parts::default();
