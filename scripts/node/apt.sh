@@ -90,6 +90,19 @@ pkg_drop_archives() {
   rm -f "$APT_ARCHIVES"
 }
 
+pkg_source_files() {
+  printf '%s\n' /etc/apt/sources.list /etc/apt/sources.list.d/*.{list,sources}
+}
+
+pkg_trust_keys() {
+  install -m644 "$@" /etc/apt/trusted.gpg.d
+}
+
+# Each source is "URL SUITE COMPONENT...".
+pkg_set_site_sources() {
+  write_lines /etc/apt/sources.list.d/cozybake-site.list "${@/#/deb }"
+}
+
 # The source is URL,SUITE,COMPONENT.
 pkg_add_repository() {
   local name=$1 source=$2 key_url=$3

@@ -39,3 +39,20 @@ pkg_add_archive() {
   local url=$1 number=$2 keys=(/etc/pki/rpm-gpg/*)
   pkg_add_repository "cozybake-archive$number" "$url" "${keys[*]/#/file://}"
 }
+
+pkg_source_files() {
+  printf '%s\n' "$RPM_REPOSITORIES"/*.repo
+}
+
+pkg_trust_keys() {
+  install -Dm644 -t /etc/pki/rpm-gpg "$@"
+}
+
+# A key never comes from the source that it is to vouch for.
+pkg_set_site_sources() {
+  local url number=0 keys=(/etc/pki/rpm-gpg/*)
+  for url in "$@"; do
+    printf '%s\n' "[cozybake-site$((++number))]" "name=$url" "baseurl=$url" gpgcheck=1 \
+      "gpgkey=${keys[*]/#/file://}" skip_if_unavailable=0
+  done | write_file "$RPM_REPOSITORIES/cozybake-site.repo"
+}

@@ -3,6 +3,10 @@
 point_clients_at_servers() {
   local file server unit
   write_lines /etc/systemd/timesyncd.conf.d/cozybake.conf '[Time]' "NTP=${NTP_SERVERS[*]}"
+  # The distro's pools are outside the site. A cloud's own server stays.
+  for file in /etc/chrony{.conf,.d/*.conf,/chrony.conf,/sources.d/*.sources}; do
+    [[ ! -e $file ]] || sed -i 's/^pool /#&/' "$file"
+  done
   for file in /etc/chrony.conf /etc/chrony/chrony.conf; do
     [[ -e $file ]] || continue
     for server in "${NTP_SERVERS[@]}"; do

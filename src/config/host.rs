@@ -9,7 +9,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Address, HostName, MachinePath, Word, is_word, not_a};
+use crate::base::values::{Address, HostName, MachinePath, Url, Word, is_word, not_a};
+
+const NONE: &str = "none";
 
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -30,13 +32,20 @@ pub struct Host {
     pub metadata_addresses: Vec<Address>,
     /// More packages to install.
     pub packages: Vec<Word>,
+    /// The URL of your copy of the distro's packages, or `none` for a baked image. Either turns off
+    /// the image's own sources.
+    pub package_mirror: Option<UrlOrNone>,
+    /// More sources of packages: `URL SUITE COMPONENT...` for apt, and a URL for dnf and zypper.
+    pub package_sources: Vec<PackageSource>,
+    /// Armoured OpenPGP keys that may sign packages, beside the distro's own.
+    pub package_keys: Vec<PathBuf>,
     /// More kernel modules, which must load.
     pub modules: Vec<Word>,
     /// More sysctls. They win over cozybake's.
     pub sysctls: BTreeMap<SysctlKey, SysctlValue>,
     /// More files.
     pub files: Vec<ExtraFile>,
-    /// PEM files with certificate authorities to trust.
+    /// PEM files with certificate authorities to trust, also for registries.
     pub ca_certificates: Vec<PathBuf>,
     /// Time servers, for chrony or systemd-timesyncd.
     pub ntp_servers: Vec<HostName>,
@@ -70,6 +79,9 @@ impl Host {
             metadata_guard: self.metadata_guard.or(base.metadata_guard),
             metadata_addresses: [&base.metadata_addresses[..], &self.metadata_addresses].concat(),
             packages: [&base.packages[..], &self.packages].concat(),
+            package_mirror: self.package_mirror.clone().or(base.package_mirror.clone()),
+            package_sources: [&base.package_sources[..], &self.package_sources].concat(),
+            package_keys: [&base.package_keys[..], &self.package_keys].concat(),
             modules: [&base.modules[..], &self.modules].concat(),
             files: [&base.files[..], &self.files].concat(),
             ca_certificates: [&base.ca_certificates[..], &self.ca_certificates].concat(),
@@ -86,6 +98,56 @@ impl Host {
     pub fn has_kubevirt(&self) -> bool {
         self.kubevirt.unwrap_or(true)
     }
+}
+
+checked!(
+    /// The URL of a folder, or `none`.
+    UrlOrNone(String) = parse_folder_or_none
+);
+
+fn parse_folder_or_none(text: &str) -> Result<String, Refusal> {
+    if text.eq_ignore_ascii_case(NONE) {
+        Ok(NONE.into())
+    } else {
+        parse_folder(text)
+    }
+}
+
+impl UrlOrNone {
+    pub fn url(&self) -> Option<&str> {
+        Some(self.as_str()).filter(|text| *text != NONE)
+    }
+}
+
+/// It has to mean the same to apt, dnf and zypper.
+fn parse_folder(text: &str) -> Result<String, Refusal> {
+    let Url(url) = text.parse()?;
+    if is_word(&url, 400, "-._~:/%+=@$[]") && !text.contains(char::is_whitespace) {
+        Ok(url)
+    } else {
+        Err(Refusal::new(
+            "this is not the plain URL of a folder",
+            "write it like https://mirror.example.com/debian, with no `?`, `#` or space",
+        ))
+    }
+}
+
+checked!(
+    /// A URL, and for apt a suite and its components.
+    PackageSource(String) = parse_package_source
+);
+
+fn parse_package_source(text: &str) -> Result<String, Refusal> {
+    let mut words = text.split_whitespace().skip_while(|word| *word == "deb");
+    let mut source = parse_folder(words.next().unwrap_or_default())?;
+    for word in words {
+        if !is_word(word, 100, "-._/+{}") {
+            let hint = "write it like `https://mirror.example.com/debian trixie contrib`";
+            return Err(not_a("a suite or a component", word, hint));
+        }
+        source += &format!(" {word}");
+    }
+    Ok(source)
 }
 
 #[derive(Clone, Deserialize, JsonSchema)]

@@ -6,8 +6,12 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, de};
 
+use super::Config;
 use crate::base::findings::Refusal;
 use crate::base::values::{Url, is_word, not_a};
+
+/// Where a node from a baked image serves itself the container images in it.
+pub const BAKED_ADDRESS: &str = "127.0.0.1:5055";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +26,9 @@ pub struct Registries {
     pub fallback: Option<bool>,
     /// Nodes take images from each other, private ones included. Default: false.
     pub embedded: bool,
+    /// `cozybake image` bakes the bundle's container images in, and nodes take them from their own
+    /// disk first. Every node must then boot from such an image. Default: false.
+    pub baked: bool,
 }
 
 #[derive(Deserialize, JsonSchema, PartialEq)]
@@ -97,13 +104,26 @@ pub fn host_and_folder(mirror: &Url) -> (&str, &str) {
     )
 }
 
+impl Config {
+    /// Nodes are kept from the vendors' servers and registries, and have no proxy.
+    pub fn seems_closed(&self) -> bool {
+        let has_no_fallback = self.registries.fallback == Some(false);
+        self.bundle.is_some() && has_no_fallback && self.proxy.is_none()
+    }
+}
+
 impl Registries {
+    /// In the order in which they are tried.
+    pub fn mirrors_of(&self, registry: &str) -> &[Url] {
+        let named = |name: &str| self.mirrors.get(&Registry(name.into()));
+        let found = named(registry).filter(|urls| !urls.is_empty());
+        found.or(named("*")).map_or(&[], Vec::as_slice)
+    }
+
     /// An `oci://` reference on its registry's first mirror, and whether that speaks plain HTTP.
     pub fn mirrored(&self, reference: &str) -> Option<(String, bool)> {
         let (registry, repository) = reference.strip_prefix("oci://")?.split_once('/')?;
-        let mirror = [registry, "*"]
-            .into_iter()
-            .find_map(|name| self.mirrors.get(&Registry(name.into()))?.first())?;
+        let mirror = self.mirrors_of(registry).first()?;
         let (host, folder) = host_and_folder(mirror);
         Some((
             format!("oci://{host}{folder}/{repository}"),

@@ -5,6 +5,7 @@ use std::num::NonZeroU8;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::host::UrlOrNone;
 use crate::base::values::{HostName, MachinePath};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -16,6 +17,9 @@ pub struct Storage {
     /// Copies that the class `replicated` keeps. Default: the servers that have `data_disks` and
     /// DRBD, at most 3.
     pub replicas: Option<NonZeroU8>,
+    /// Where the DRBD loader asks for a patch that it cannot make itself: the URL of your own copy
+    /// of LINBIT's service, or `none`. Default: https://spaas.drbd.io.
+    pub drbd_patches: Option<UrlOrNone>,
     /// An existing NFS server, as the class `nfs`.
     pub nfs: Option<Nfs>,
 }

@@ -1,6 +1,6 @@
 //! The user's files that features read.
 
-use super::host::{cloud_config, extras, user_ignition};
+use super::host::{cloud_config, extras, package_sources, user_ignition};
 use super::platform::manifests;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
@@ -15,6 +15,7 @@ pub struct Inputs {
     pub(super) extras: extras::HostFiles,
     /// What the first server restores. The command line says so, and no file.
     pub restore: Option<Snapshot>,
+    pub(super) package_keys: package_sources::Keys,
 }
 
 impl Inputs {
@@ -25,6 +26,7 @@ impl Inputs {
             manifests: manifests::read(cluster, report),
             extras: extras::read(cluster, report),
             restore: None,
+            package_keys: package_sources::read(cluster, report),
         }
     }
 }

@@ -22,7 +22,7 @@ use crate::plan::Plan;
 use draft::Draft;
 use host::{
     backup, bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install,
-    joining, node, proxy, registries, static_network, system, tuning, user_ignition,
+    joining, node, package_sources, proxy, registries, static_network, system, tuning, user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 
@@ -43,6 +43,7 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     load_balancer::check(cluster, report);
     hardening::check(cluster, report);
     ignition_distro::check(cluster, report);
+    package_sources::check(cluster, report);
     proxy::check(cluster, report);
     registries::check(cluster, report);
     tuning::check(cluster, report);
@@ -66,6 +67,7 @@ pub fn install_plan(
     install::add(&mut draft, artifacts);
     cloud_disks::add_packages(&mut draft);
     backup::add_packages(&mut draft);
+    package_sources::add_for_baking(&mut draft)?;
     program::add_program(&mut draft)?;
     Ok(draft.plan)
 }
@@ -98,6 +100,7 @@ fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
     hardening::add(&mut draft);
     tuning::add(&mut draft)?;
     extras::add(&mut draft)?;
+    package_sources::add(&mut draft)?;
     proxy::add(&mut draft)?;
     registries::add(&mut draft)?;
     storage::add(&mut draft)?;

@@ -5,6 +5,7 @@ mod automation;
 mod backup;
 mod bucket;
 mod bundle;
+mod closed;
 mod clusters;
 mod common;
 mod credentials;

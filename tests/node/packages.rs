@@ -247,7 +247,7 @@ fn certificates_and_time_servers_come_before_the_packages() {
         "distro: debian12\nhost: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com]}",
         |node| {
             node.set("KERNEL_PACKAGES=()");
-            node.write("/etc/chrony/chrony.conf", "");
+            node.write("/etc/chrony/chrony.conf", "pool 2.debian.pool.ntp.org\n");
             node.write("/units/chrony", "");
             node.finishes("install");
             node.finishes("install");
@@ -258,7 +258,7 @@ fn certificates_and_time_servers_come_before_the_packages() {
             );
             assert_eq!(
                 node.read("/etc/chrony/chrony.conf"),
-                "server ntp.example.com iburst prefer\n"
+                "#pool 2.debian.pool.ntp.org\nserver ntp.example.com iburst prefer\n"
             );
         },
     );

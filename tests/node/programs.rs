@@ -13,14 +13,17 @@ proxy: {url: 'http://proxy:3128'}
 cozystack: {telemetry: false}
 manifests: [{url: 'http://files/own.yaml', sha256: a665a45920422f9d417e4867efdc4fb8a04a1f3fff1fa07e998e86f7f7a27ae3}]
 tuning: {hugepages_2mi: 4}
-host: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com], drbd_dkms: true}
+host: {ca_certificates: [site-ca.pem], ntp_servers: [ntp.example.com], drbd_dkms: true, package_sources: ['http://files/own ./']}
 storage: {backend: zfs}
 nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/nvme1n1, /dev/oracleoci/oraclevdb], start_afresh: pool-00000000}]";
 const BUNDLE: &str = "
 k3s: {version: v1.35.1+k3s1}
 helm: {version: 4.0.1}
 bundle: {}
+registries: {baked: true}
+host: {package_mirror: none}
 nodes: [{name: server-1, role: server, data_disks: [/dev/sdb]}]";
+const MIRRORED: &str = "\nhost: {package_mirror: 'http://files/suse'}";
 const ON_AWS: &str = "
 provider: aws
 nodes: [{name: server-1, role: server, data_disks: [/dev/sdf]}]";
@@ -42,7 +45,7 @@ backup: {s3: {bucket: etcd}}
 nodes: [{name: server-1, role: server, ip: 10.0.0.10, data_disks: [/dev/sdb]}]";
 
 /// Distro, settings and node. Between them they call every function.
-pub const NODES: [(&str, &str, &str); 14] = [
+pub const NODES: [(&str, &str, &str); 15] = [
     ("debian12", BUCKET, "server-1"),
     ("debian12", RESTORE, "server-1"),
     ("debian12", KUBEADM, "server-1"),
@@ -53,6 +56,7 @@ pub const NODES: [(&str, &str, &str); 14] = [
     ("ubuntu2404", SITE, "server-1"),
     ("rocky10", BUNDLE, "server-1"),
     ("leap15", FOUR_NODES, "server-1"),
+    ("leap15", MIRRORED, "server-1"),
     ("debian12", FOUR_NODES, "agent-1"),
     ("fcos", FOUR_NODES, "server-2"),
     ("microos", FOUR_NODES, "agent-1"),

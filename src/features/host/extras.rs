@@ -146,6 +146,16 @@ pub fn certificates_of(draft: &Draft) -> Vec<Arc<Content>> {
 
 /// What has to be right before the first download.
 pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
+    add_trust(draft)?;
+    let servers = &draft.machine.host.ntp_servers;
+    if !servers.is_empty() {
+        draft.scripts.push("ntp");
+        draft.env.extend("NTP_SERVERS", servers);
+    }
+    Ok(())
+}
+
+pub(super) fn add_trust(draft: &mut Draft) -> Result<()> {
     let certificates = certificates_of(draft);
     let Draft {
         machine,
@@ -154,7 +164,6 @@ pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
         scripts,
         ..
     } = draft;
-    let host = &machine.host;
     if let Some(trust) = &machine.profile.ca_trust
         && !certificates.is_empty()
     {
@@ -169,10 +178,6 @@ pub fn add_trust_and_time(draft: &mut Draft) -> Result<()> {
                 },
             )?;
         }
-    }
-    if !host.ntp_servers.is_empty() {
-        scripts.push("ntp");
-        env.extend("NTP_SERVERS", &host.ntp_servers);
     }
     Ok(())
 }

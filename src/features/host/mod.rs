@@ -11,6 +11,7 @@ pub mod install;
 pub mod joining;
 pub mod login;
 pub mod node;
+pub mod package_sources;
 pub mod proxy;
 pub mod registries;
 pub mod static_network;

@@ -5,9 +5,11 @@ use anyhow::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
+use crate::base::values::Url;
 use crate::base::yaml::{self, Map, Report};
+use crate::catalog::profile::Format;
 use crate::cluster::Cluster;
-use crate::config::registries::{Registry, host_and_folder};
+use crate::config::registries::{BAKED_ADDRESS, Registry, host_and_folder};
 use crate::engine::kubernetes::{ImageSources, RegistryLogin};
 use crate::features::draft::Draft;
 use crate::plan::File;
@@ -24,7 +26,27 @@ pub fn password<'a>(cluster: &'a Cluster, host: &Registry) -> Option<&'a String>
         .or_else(kept)
 }
 
+fn check_baked(cluster: &Cluster, report: &mut Report) {
+    const AT: &str = "registries.baked";
+    if cluster.config.bundle.is_none() {
+        report.error(
+            AT,
+            "the images to bake come from a bundle",
+            "run `cozybake bundle --images -o bundle`, and add `bundle: {path: bundle}`",
+        );
+    }
+    for profile in cluster.profiles() {
+        if profile.format == Format::Ignition {
+            let message = format!("`image` cannot bake {}", profile.title);
+            report.error(AT, message, "push the images to a registry instead");
+        }
+    }
+}
+
 pub fn check(cluster: &Cluster, report: &mut Report) {
+    if cluster.config.registries.baked {
+        check_baked(cluster, report);
+    }
     let (settings, Some(secrets)) = (&cluster.config.registries, &cluster.secrets) else {
         return;
     };
@@ -139,23 +161,24 @@ pub fn values(cluster: &Cluster) -> Map {
 
 pub fn add(draft: &mut Draft) -> Result<()> {
     let (cluster, settings) = (draft.cluster, &draft.cluster.config.registries);
-    let mut logins = Vec::new();
-    for (host, login) in &settings.auth {
-        logins.push(RegistryLogin {
-            host: host.to_string(),
-            username: login.username.clone(),
-            password: password(cluster, host).cloned().unwrap_or_default(),
-        });
-    }
+    let logins = logins(cluster);
     if draft.machine.is_founder && !logins.is_empty() {
         draft.scripts.push("helm-login");
         draft.plan.add_file(
             "/etc/cozybake/helm-login.json",
-            File::private(helm_logins(&logins)),
+            File::private(docker_config(&logins)),
         )?;
     }
+    let mut mirrors = settings.mirrors.clone();
+    if settings.baked {
+        draft.scripts.push("baked-images");
+        mirrors.entry(Registry("*".into())).or_default();
+        for urls in mirrors.values_mut() {
+            urls.insert(0, Url(format!("http://{BAKED_ADDRESS}")));
+        }
+    }
     draft.kubernetes.images = ImageSources {
-        mirrors: settings.mirrors.clone(),
+        mirrors,
         logins,
         uses_only_mirrors: settings.fallback == Some(false),
         is_shared_between_nodes: settings.embedded,
@@ -163,8 +186,20 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     Ok(())
 }
 
-/// In the form of Docker's config.json.
-fn helm_logins(logins: &[RegistryLogin]) -> String {
+pub fn logins(cluster: &Cluster) -> Vec<RegistryLogin> {
+    let mut logins = Vec::new();
+    for (host, login) in &cluster.config.registries.auth {
+        logins.push(RegistryLogin {
+            host: host.to_string(),
+            username: login.username.clone(),
+            password: password(cluster, host).cloned().unwrap_or_default(),
+        });
+    }
+    logins
+}
+
+/// Docker's config.json, which Helm and Flux read too.
+pub fn docker_config(logins: &[RegistryLogin]) -> String {
     let mut auths = Map::new();
     for RegistryLogin {
         host,

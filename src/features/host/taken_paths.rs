@@ -16,6 +16,7 @@ const ELSEWHERE: &str = "give this file another path";
 const WRITTEN: &[(&str, &str)] = &[
     ("/etc/NetworkManager/conf.d/cozystack.conf", ELSEWHERE),
     ("/etc/apt/sources.list.d/cozybake-archive.list", ELSEWHERE),
+    ("/etc/apt/sources.list.d/cozybake-site.list", ELSEWHERE),
     ("/etc/firewalld/policies/cozystack.xml", ELSEWHERE),
     (
         "/etc/modules-load.d/cozystack.conf",
@@ -36,6 +37,8 @@ const WRITTEN: &[(&str, &str)] = &[
         "/etc/systemd/timesyncd.conf.d/cozybake.conf",
         "list your servers in `host.ntp_servers`",
     ),
+    ("/etc/yum.repos.d/cozybake-site.repo", ELSEWHERE),
+    ("/etc/zypp/repos.d/cozybake-site.repo", ELSEWHERE),
 ];
 /// All that is in them is the node program's.
 const FOLDERS: [&str; 2] = ["/run/cozybake", "/var/lib/cozybake"];

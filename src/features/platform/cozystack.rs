@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use anyhow::Result;
 use serde_json::json;
 
-use super::proxy;
 use super::values::{final_installer_values, final_package_values, internal_api, published_api};
+use super::{calls, flux, proxy};
 use crate::base::yaml;
 use crate::cluster::Cluster;
 use crate::features::{Draft, objects};
@@ -62,7 +62,9 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     )?;
     if settings.creates_package() {
         add_package(draft)?;
+        flux::add(draft)?;
         proxy::add(draft)?;
+        calls::add(draft)?;
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! Features that the first server applies to the cluster.
 
+pub mod calls;
 pub mod cozystack;
+pub mod flux;
 pub mod load_balancer;
 pub mod manifests;
 mod packages;

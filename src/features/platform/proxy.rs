@@ -7,8 +7,8 @@ use anyhow::Result;
 use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
-use super::satellites;
-use super::values::{final_installer_values, published_api};
+use super::values::published_api;
+use super::{flux, satellites};
 use crate::base::yaml::{Map, Report};
 use crate::cluster::Cluster;
 use crate::engine;
@@ -74,9 +74,7 @@ pub(super) fn check(cluster: &Cluster, report: &mut Report) {
 }
 
 fn registry_of_packages(cluster: &Cluster) -> String {
-    let values = final_installer_values(cluster);
-    let url = values["cozystackOperator"]["platformSourceUrl"].as_str();
-    let url = url.and_then(|url| url::Url::parse(url).ok());
+    let url = url::Url::parse(&flux::url(cluster)).ok();
     let host = url.as_ref().and_then(|url| url.host_str());
     host.unwrap_or("ghcr.io").to_lowercase()
 }

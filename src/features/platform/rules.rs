@@ -2,7 +2,7 @@
 
 use super::cozystack::chart_source;
 use super::values::{final_package_values, installer_values, package_values};
-use super::{manifests, packages, proxy};
+use super::{calls, flux, manifests, packages, proxy};
 use crate::base::findings::Refusal;
 use crate::base::yaml::{self, Report};
 use crate::cluster::Cluster;
@@ -62,12 +62,14 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         );
     }
     check_operator_variant(cluster, report);
+    flux::check(cluster, report);
     manifests::check_cloud_controller(cluster, report);
     if !settings.creates_package() {
         check_without_package(cluster, report);
         return;
     }
     proxy::check(cluster, report);
+    calls::check(cluster, report);
     check_platform_variant(cluster, report);
     if settings.platform_variant() == GENERIC_VARIANT {
         packages::check(cluster, report);

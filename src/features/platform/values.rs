@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::services;
+use super::{flux, services};
 use crate::base::values::Address;
 use crate::base::yaml::{self, Map};
 use crate::cluster::Cluster;
@@ -52,7 +52,8 @@ pub(super) fn installer_values(cluster: &Cluster) -> Map {
         "cozystackOperator": {
             "variant": settings.operator_variant,
             "disableTelemetry": yaml::only_if_true(!settings.has_telemetry()),
-            "platformSourceUrl": crate::features::host::bundle::packages_url(cluster),
+            "platformSourceUrl": flux::our_url(cluster),
+            "platformSourceSecret": flux::our_secret(cluster),
         },
         "cozystack": {"apiServerHost": host, "apiServerPort": port.to_string()},
     }))

@@ -105,7 +105,7 @@ fn what_may_fail_at_boot_is_said_before() {
     );
     judge(
         four_nodes,
-        "registries: {fallback: false, mirrors: {ghcr.io: ['https://10.9.0.5']}} => warning: publicly trusted
+        "registries: {fallback: false, mirrors: {ghcr.io: ['https://10.9.0.5']}} => ok
          cozystack: {root_host: 10.0.0.10} => warning: not a domain
          api: {endpoint: kubernetes.default.svc} => warning: only inside the cluster",
     );

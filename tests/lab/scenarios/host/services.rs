@@ -76,7 +76,7 @@ fn chrony_gets_the_sites_time_servers_once() {
         .file("/etc/systemd/system/chronyd.service", unit)
         .before("systemctl enable --now chronyd")
         .start();
-    let expected = "pool vendor.example.com\nserver time.example.com iburst prefer";
+    let expected = "#pool vendor.example.com\nserver time.example.com iburst prefer";
     wait_prepared(&guest);
     assert_eq!(guest.sh("cat /run/chrony-read"), expected);
     guest.reboot();
