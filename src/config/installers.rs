@@ -6,12 +6,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::findings::Refusal;
-use crate::base::values::{Url, is_word, not_a};
+use crate::base::values::{Sha256, Url, is_word, not_a};
 
 /// What means nothing to iPXE, GRUB, a kernel command line or an answer file.
 const PLAIN: &str = "-._~:/%+=,@[]";
 
-/// Where one distro's installer comes from, for `serve` and `iso --installer`.
+/// Where one distro's installer comes from, for `serve` and `iso --installer`. Under the name
+/// `deploy`, the Debian mirror and the kernel arguments of the deploy system, for `--image`.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Installer")]
@@ -19,6 +20,8 @@ pub struct InstallerSettings {
     /// A mirror or an unpacked DVD in place of the vendor's site. RHEL, Oracle Linux and SLES have
     /// no public one.
     pub source: Option<PlainUrl>,
+    /// For `deploy` alone: the digest of the mirror's `InRelease`, in place of Debian's signature.
+    pub sha256: Option<Sha256>,
     /// Your own copy of the installer's kernel. It is served as it is.
     pub kernel: Option<PathBuf>,
     /// Your own copy of the installer's initrd.

@@ -2,6 +2,7 @@
 //! clouds.
 
 pub mod bundle;
+pub mod deploy;
 pub mod folder;
 pub mod image;
 pub mod installer;

@@ -10,8 +10,19 @@ use crate::catalog::profile::{Profile, normalised_name};
 use crate::cluster::Cluster;
 use crate::config::installers::InstallerSettings;
 
+/// Stands in place of a distro's name.
+const DEPLOY_SYSTEM: &str = "deploy";
+
 pub fn of(cluster: &Cluster, profile: &Profile) -> InstallerSettings {
-    let wanted = normalised_name(&profile.name);
+    named(cluster, &profile.name)
+}
+
+pub fn of_deploy_system(cluster: &Cluster) -> InstallerSettings {
+    named(cluster, DEPLOY_SYSTEM)
+}
+
+fn named(cluster: &Cluster, name: &str) -> InstallerSettings {
+    let wanted = normalised_name(name);
     let found = cluster
         .config
         .installers
@@ -33,6 +44,13 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         .collect();
     for (distro, settings) in &cluster.config.installers {
         let at = format!("installers.{distro}");
+        if normalised_name(distro) == DEPLOY_SYSTEM {
+            if settings.kernel.is_some() || settings.initrd.is_some() || settings.image.is_some() {
+                let message = "the deploy system takes only `source`, `sha256` and `kernel_args`";
+                report.error(at, message, "give the disk image with `--image`");
+            }
+            continue;
+        }
         let Some(profile) = unclaimed.remove(&normalised_name(distro)) else {
             let message = format!(
                 "no machine runs {}, or it is listed twice",
@@ -44,6 +62,10 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         let Some(entry) = report.accept(&at, Entry::of(profile, Architecture::Amd64)) else {
             continue;
         };
+        if settings.sha256.is_some() {
+            let message = "only the deploy system takes a `sha256`";
+            report.error(format!("{at}.sha256"), message, "remove it");
+        }
         if settings.kernel.is_some() != settings.initrd.is_some() {
             report.error(
                 &at,

@@ -7,10 +7,13 @@ use std::slice;
 use anyhow::Result;
 use rayon::prelude::*;
 
+use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::base::output;
+use crate::cli::restore::{self, Restore};
 use crate::cli::source::{self, Flags, Source};
 use crate::cluster::{Cluster, Machine};
+use crate::deliver::deploy::{self, Deploy, ImageArg};
 use crate::deliver::folder::Turn;
 use crate::deliver::installer::{Orders, Reinstall};
 use crate::deliver::media::live::LiveIso;
@@ -23,7 +26,8 @@ use crate::pipeline::Project;
 /// Write seed media: a small ISO or FAT image that carries a node's files
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  cozybake iso --distro debian12 -o seed.iso\n  cozybake iso --all -o seeds"
+    after_help = "Examples:\n  cozybake iso --distro debian12 -o seed.iso\n  cozybake iso --all -o seeds\n  \
+                  cozybake iso --installer --image node.qcow2 --node server-1 -o server-1.iso"
 )]
 pub struct Args {
     /// The node or agent group, if there are several
@@ -47,9 +51,14 @@ pub struct Args {
     /// Answers for the distro's installer, which erases install_disk unless that holds a node
     #[arg(long, conflicts_with = "layout")]
     installer: bool,
+    /// Make the medium boot, and write this cloud image or baked image; give one for each distro
+    #[arg(long, value_name = "[DISTRO=]FILE", requires = "installer", conflicts_with_all = ["embed", "fat"])]
+    image: Vec<ImageArg>,
     /// Let the installer erase this installation, whose id it has printed
     #[arg(long, value_name = "NAME=ID", requires = "installer")]
     reinstall: Vec<Reinstall>,
+    #[command(flatten)]
+    restore: Restore,
     #[command(flatten, next_help_heading = "One machine, without a cluster file")]
     flags: Flags,
 }
@@ -71,13 +80,25 @@ impl Medium<'_> {
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = source.project_or_one_machine(&args.flags)?;
+    let project = args.restore.add_to(project)?;
     let live = args.embed.as_deref().map(LiveIso::open).transpose()?;
     args.embed.iter().for_each(|path| project.sources.add(path));
     let bundle = bundle::Files::of(&project)?;
     let orders = args.orders(&project)?;
+    let chosen = if args.all {
+        &project.machines[..]
+    } else {
+        slice::from_ref(restore::machine(&project, args.node.as_deref())?)
+    };
+    let deploy = args.deploy(&project, chosen)?;
+    let medium = |machine: &Machine| match &deploy {
+        Some(deploy) => deploy::medium::volume(&project, machine, deploy, &orders)
+            .map(|volume| Medium::Volume(volume, Filesystem::Iso)),
+        None => args.medium(&project, machine, &bundle, &orders, live.as_ref()),
+    };
     let prepare = |machine: &Machine, target: Option<&Path>| {
         project.sources.protect(target)?;
-        args.medium(&project, machine, &bundle, &orders, live.as_ref())
+        medium(machine)
     };
     match args.output.as_deref() {
         Some(folder) if args.all => {
@@ -99,10 +120,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
                 .map_or(Ok(()), Err)?;
             turn.create_folder()?;
             private::in_folder(&project, folder, project.machines.iter().map(name));
-            machines.try_for_each(|machine| {
-                args.medium(&project, machine, &bundle, &orders, live.as_ref())?
-                    .write(Some(&target(machine)))
-            })?;
+            machines.try_for_each(|machine| medium(machine)?.write(Some(&target(machine))))?;
             say_line!(
                 "wrote {} images to {}",
                 project.machines.len(),
@@ -111,22 +129,25 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             say_what_is_stale(&project, folder)?;
         }
         file => {
-            let medium = prepare(project.machine(args.node.as_deref())?, file)?;
+            let medium = prepare(&chosen[0], file)?;
             private::file(&project, file)?;
             medium.write(file)?;
         }
     }
     if args.installer {
-        let (machines, profiles) = if args.all {
-            (&project.machines[..], project.profiles())
+        if deploy.is_some() {
+            say_line!(
+                "Boot from it once, in a virtual drive or copied to a USB stick. It erases `install_disk` without asking, \
+                 unless that holds a cozybake node, and restarts into the node. Then detach it: it holds the node's secrets."
+            );
+        } else if args.all {
+            installer::say_how_to_boot(&project, &project.profiles())?;
         } else {
-            let machine = project.machine(args.node.as_deref())?;
-            (slice::from_ref(machine), vec![&*machine.profile])
-        };
-        installer::say_how_to_boot(&project, &profiles)?;
+            installer::say_how_to_boot(&project, &[&chosen[0].profile])?;
+        }
         say!(
             "{}",
-            login::lock_out_warning(&project, &project.inputs, machines)
+            login::lock_out_warning(&project, &project.inputs, chosen)
         );
     }
     source::say_what_is_left(&project);
@@ -156,13 +177,23 @@ fn say_what_is_stale(cluster: &Cluster, folder: &Path) -> Result<()> {
 }
 
 impl Args {
-    fn orders<'a>(&self, cluster: &'a Cluster) -> Result<Orders<'a>> {
-        let orders = Orders::new(cluster, &self.reinstall)?;
+    fn deploy(&self, cluster: &Cluster, machines: &[Machine]) -> Result<Option<Deploy>> {
+        if self.image.is_empty() {
+            return Ok(None);
+        }
+        for image in &self.image {
+            cluster.sources.add(&image.path);
+        }
+        Deploy::new(cluster, machines, &self.image, Architecture::Amd64).map(Some)
+    }
+
+    fn orders<'a>(&self, project: &'a Project) -> Result<Orders<'a>> {
+        let orders = Orders::new(project, &self.reinstall)?;
         orders.require_ids()?;
         if self.all {
             return Ok(orders);
         }
-        let written = cluster.machine(self.node.as_deref())?;
+        let written = restore::machine(project, self.node.as_deref())?;
         if let Some((other, _)) = orders
             .iter()
             .find(|(machine, _)| machine.name != written.name)

@@ -1,15 +1,18 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use clap::ArgGroup;
 
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
+use crate::cli::restore::Restore;
 use crate::cli::source::Source;
 use crate::cluster::Cluster;
 use crate::config::companions::Companion;
 use crate::config::installers::PlainUrl;
+use crate::deliver::deploy::{Deploy, ImageArg};
 use crate::deliver::installer::{Orders, Reinstall};
 use crate::deliver::netboot::server::Listener;
 use crate::deliver::netboot::state::Store;
@@ -20,13 +23,17 @@ use crate::features::host::login;
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("job").args(["listen", "export", "reinstall"]).required(true).multiple(true),
-    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080\n  cozybake serve --reinstall agent-1=3fa9c1d27b40\n  \
+    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080 --image node.qcow2\n  cozybake serve --reinstall agent-1=3fa9c1d27b40\n  \
                   cozybake serve --export /srv/boot --url http://10.0.0.2/boot"
 )]
 pub struct Args {
     /// An address on the machines' network, and a port. There is no default
     #[arg(long, value_name = "ADDR:PORT")]
     listen: Option<SocketAddr>,
+    /// Write this cloud image or baked image, in place of running the vendor's installer; give one
+    /// for each distro
+    #[arg(long, value_name = "[DISTRO=]FILE", conflicts_with = "ipxe")]
+    image: Vec<ImageArg>,
     /// Give this node its installer again, and let that erase the installation ID; works while
     /// another `serve` runs
     #[arg(long, value_name = "NAME[=ID]")]
@@ -43,10 +50,12 @@ pub struct Args {
     /// Where dnsmasq finds undionly.kpxe and snponly.efi
     #[arg(long, value_name = "DIR", default_value = "/usr/lib/ipxe")]
     ipxe: PathBuf,
+    #[command(flatten)]
+    restore: Restore,
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    let project = source.project()?;
+    let project = args.restore.add_to(source.project()?)?;
     args.check_url()?;
     let state_file = project.companion(Companion::State);
     let orders = args.orders(&project)?;
@@ -57,6 +66,10 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     let listener = args.listen.map(Listener::bind).transpose()?;
     let url = match (&args.url, &listener) {
         (_, None) if args.export.is_none() => {
+            if !args.image.is_empty() {
+                let hint = "add `--listen`, or leave it out: the running `serve` has its image";
+                return Err(bad_input("`--image` would not be served", hint));
+            }
             let state = args.rearm(&project, state_file)?.read()?;
             for (machine, _) in orders.iter() {
                 standing::say(machine, &state);
@@ -67,7 +80,8 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         (url, _) => url.as_deref().cloned().unwrap_or_default(),
     };
     dnsmasq::check_file(&project)?;
-    let tree = BootTree::new(project, url, args.arch)?;
+    let deploy = args.deploy(&project)?;
+    let tree = BootTree::new(project, url, args.arch, deploy)?;
     say!(
         "{}",
         login::lock_out_warning(&tree.project, &tree.project.inputs, tree.machines())
@@ -85,6 +99,16 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
 }
 
 impl Args {
+    fn deploy(&self, cluster: &Cluster) -> Result<Option<Arc<Deploy>>> {
+        if self.image.is_empty() {
+            return Ok(None);
+        }
+        let machines = cluster.machines.iter();
+        let able = machines.filter(|machine| netboot::obstacle(machine).is_none());
+        let deploy = Deploy::new(cluster, able, &self.image, self.arch)?;
+        Ok(Some(Arc::new(deploy)))
+    }
+
     fn check_url(&self) -> Result<()> {
         match (&self.url, self.listen) {
             (Some(url), _) if url.starts_with("https:") => Err(bad_input(

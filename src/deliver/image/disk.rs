@@ -42,14 +42,18 @@ impl Format {
 
 /// A base image, which is only ever read.
 pub(super) struct Source {
-    path: PathBuf,
-    format: String,
-    bytes: u64,
+    info: Info,
     pub digest: Digest,
 }
 
-impl Source {
-    pub fn open(path: &Path, digest: Digest) -> Result<Self> {
+struct Info {
+    path: PathBuf,
+    format: String,
+    bytes: u64,
+}
+
+impl Info {
+    fn of(path: &Path) -> Result<Self> {
         // qemu-img would take what stands before a colon in a relative path for a protocol.
         let absolute = path
             .canonicalize()
@@ -74,17 +78,23 @@ impl Source {
             path: absolute,
             format,
             bytes: info["virtual-size"].as_u64().unwrap_or(0),
-            digest,
         })
+    }
+}
+
+impl Source {
+    pub fn open(path: &Path, digest: Digest) -> Result<Self> {
+        let info = Info::of(path)?;
+        Ok(Self { info, digest })
     }
 
     /// A disk that starts as this one, and is no smaller.
     pub fn overlay(&self, path: &Path, least_gib: u32) -> Result<()> {
-        let bytes = self.bytes.max(u64::from(least_gib) << 30);
+        let bytes = self.info.bytes.max(u64::from(least_gib) << 30);
         let mut create = Command::new(PROGRAM);
         create
-            .args(["create", "-q", "-f", "qcow2", "-F", &self.format, "-b"])
-            .args([&self.path, path]);
+            .args(["create", "-q", "-f", "qcow2", "-F", &self.info.format, "-b"])
+            .args([&self.info.path, path]);
         process::run(create.arg(bytes.to_string())).map(drop)
     }
 }
@@ -97,11 +107,37 @@ fn has_partition_table(path: &Path) -> bool {
         && signature == [0x55, 0xaa]
 }
 
+/// Any image as a raw disk. One in another format is converted to a nameless file in `scratch`.
+pub fn open_raw(path: &Path, scratch: &Path) -> Result<File> {
+    let name = path.display();
+    if has_partition_table(path) {
+        return File::open(path).with_context(|| format!("reading {name}"));
+    }
+    super::qemu::find_program(PROGRAM, "qemu-utils", "qemu-img")?;
+    let Info { path, format, .. } = Info::of(path)?;
+    // What a cut-off qcow2 has lost would be converted to zeros.
+    if format == "qcow2" {
+        const ONLY_WASTES_SPACE: i32 = 3;
+        let check = Command::new(PROGRAM).arg("check").arg(&path).output()?;
+        if !matches!(check.status.code(), Some(0 | ONLY_WASTES_SPACE)) {
+            let message = format!("{name} is damaged or cut off, by `qemu-img check`");
+            return Err(bad_input(message, "download or bake it again"));
+        }
+    }
+    let raw = tempfile::NamedTempFile::new_in(scratch)?.into_temp_path();
+    convert_from(&format, &path, &raw, Format::Raw)?;
+    Ok(File::open(&raw)?)
+}
+
 pub(super) fn convert(from: &Path, to: &Path, format: Format) -> Result<()> {
+    convert_from("qcow2", from, to, format)
+}
+
+fn convert_from(source_format: &str, from: &Path, to: &Path, format: Format) -> Result<()> {
     let mut convert = Command::new(PROGRAM);
     process::run(
         convert
-            .args(["convert", "-f", "qcow2", "-O"])
+            .args(["convert", "-f", source_format, "-O"])
             .args(format.options())
             .args([from, to]),
     )

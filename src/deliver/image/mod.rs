@@ -2,7 +2,7 @@
 //! guest's identity.
 
 mod base;
-mod disk;
+pub mod disk;
 mod options;
 mod process;
 mod qemu;

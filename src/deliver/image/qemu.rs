@@ -328,7 +328,7 @@ fn disk_errors(qemu: &mut Process) -> Receiver<String> {
     receiver
 }
 
-fn find_program(name: &str, deb: &str, rpm: &str) -> Result<PathBuf> {
+pub(super) fn find_program(name: &str, deb: &str, rpm: &str) -> Result<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let found = env::split_paths(&path)
         .map(|folder| folder.join(name))

@@ -104,13 +104,12 @@ impl Answers {
     }
 }
 
-fn context(
+/// What `disk.sh.j2` needs, but for `kind`.
+pub fn disk_context(
     cluster: &Cluster,
     machine: &Machine,
-    installer: &Installer,
     delivery: Delivery,
     replaces: Option<&InstallationId>,
-    rendered: &NodeFiles,
 ) -> Result<Value> {
     let disk = machine.install_disk.as_ref().ok_or_else(|| {
         let message = format!(
@@ -123,6 +122,48 @@ fn context(
             "name the disk to erase there as in /dev/disk/by-id, or describe it",
         )
     })?;
+    let guard = assets::text::<assets::Templates>("installer/guard.sh");
+    let how_to_order = match delivery {
+        Delivery::Served(_) => "run: cozybake serve",
+        Delivery::Exported => "export again with",
+        Delivery::Medium => "make the medium again with",
+    };
+    Ok(json!({
+        "name": machine.name,
+        "guard": guard.context("the guard is not built in")?,
+        "replaces": replaces.map_or("", |id| id),
+        "how_to_order": how_to_order,
+        "disk": device_of(disk),
+        "description": disk.description().map(|description| {
+            json!({
+                "text": description.to_string(),
+                "arguments": description.arguments(),
+                "is_unique": description.is_unique(),
+            })
+        }),
+        "data_disks": machine.data_disks,
+        "report": if let Delivery::Served(url) = delivery { Some(url) } else { None },
+        "outcomes": {
+            "installed": Outcome::Installed.to_string(),
+            "unchecked": Outcome::DiskUnchecked.to_string(),
+            "missing": Outcome::DiskMissing.to_string(),
+            "ambiguous": Outcome::DiskAmbiguous.to_string(),
+            "data_missing": Outcome::DataDiskMissing.to_string(),
+            "partition": Outcome::DiskIsPartition.to_string(),
+            "mounted": Outcome::DiskInUse.to_string(),
+            "data": Outcome::DiskHoldsData.to_string(),
+        },
+    }))
+}
+
+fn context(
+    cluster: &Cluster,
+    machine: &Machine,
+    installer: &Installer,
+    delivery: Delivery,
+    replaces: Option<&InstallationId>,
+    rendered: &NodeFiles,
+) -> Result<Value> {
     let (kind, is_medium) = (installer.entry.kind, matches!(delivery, Delivery::Medium));
     let is_on_dvd = is_medium
         && matches!(kind, Kind::Kickstart | Kind::Autoyast)
@@ -144,20 +185,11 @@ fn context(
         })
     });
     let seed = match machine.profile.format {
-        Format::CloudInit => Some(seed(cluster, machine, rendered)),
+        Format::CloudInit => Some(as_base64(seed(cluster, machine, rendered))),
         Format::Ignition => None,
     };
-    let guard = assets::text::<assets::Templates>("installer/guard.sh");
-    let how_to_order = match delivery {
-        Delivery::Served(_) => "run: cozybake serve",
-        Delivery::Exported => "export again with",
-        Delivery::Medium => "make the medium again with",
-    };
-    Ok(json!({
-        "name": machine.name,
-        "guard": guard.context("the guard is not built in")?,
-        "replaces": replaces.map_or("", |id| id),
-        "how_to_order": how_to_order,
+    let mut context = yaml::map(disk_context(cluster, machine, delivery, replaces)?);
+    context.extend(yaml::map(json!({
         "kind": kind,
         "version": machine.profile.os_version,
         "codename": installer.entry.codename,
@@ -165,37 +197,30 @@ fn context(
         "source": source,
         "mirror": mirror,
         "proxy": installer.proxy(cluster),
-        "disk": device_of(disk),
-        "description": disk.description().map(|description| {
-            json!({
-                "text": description.to_string(),
-                "arguments": description.arguments(),
-                "is_unique": description.is_unique(),
-            })
-        }),
-        "data_disks": machine.data_disks,
         "no_disk": NO_DISK,
         "scripts": SCRIPTS,
         "mac": machine.mac,
         "seed": seed,
         "powers_off": is_medium,
-        "report": if let Delivery::Served(url) = delivery { Some(url) } else { None },
-        "outcomes": {
-            "installed": Outcome::Installed.to_string(),
-            "unchecked": Outcome::DiskUnchecked.to_string(),
-            "missing": Outcome::DiskMissing.to_string(),
-            "ambiguous": Outcome::DiskAmbiguous.to_string(),
-            "data_missing": Outcome::DataDiskMissing.to_string(),
-            "partition": Outcome::DiskIsPartition.to_string(),
-            "mounted": Outcome::DiskInUse.to_string(),
-            "data": Outcome::DiskHoldsData.to_string(),
-        },
-    }))
+    })));
+    Ok(context.into())
 }
 
-/// Paths in the new system, each with lines of base64: no answer file gives those a meaning. The
-/// guard looks for the last.
-fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(String, Vec<String>)> {
+/// Each file as lines to which no answer file gives a meaning.
+fn as_base64(seed: Seed) -> Vec<(String, Vec<String>)> {
+    let lines = |bytes: &[u8]| {
+        let chunks = bytes.chunks(57);
+        chunks.map(|line| BASE64_STANDARD.encode(line)).collect()
+    };
+    seed.iter()
+        .map(|((folder, name), bytes)| (format!("{folder}/{name}"), lines(bytes)))
+        .collect()
+}
+
+/// By folder and name in the new system. The guard looks for the last.
+type Seed = Vec<((&'static str, &'static str), Vec<u8>)>;
+
+pub fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Seed {
     let mut settings = json!({
         // A `cidata` volume that is still attached would count for more than the seed.
         "datasource": {"NoCloud": {"fs_label": null}},
@@ -231,21 +256,11 @@ fn seed(cluster: &Cluster, machine: &Machine, rendered: &NodeFiles) -> Vec<(Stri
         }));
         companions.push(("meta-data", seed_files::meta_data(cluster, machine)));
     }
-    let files = companions
-        .iter()
-        .chain([&rendered.main])
-        .map(|(name, bytes)| (format!("var/lib/cloud/seed/nocloud/{name}"), bytes));
-    let files = files.chain([("etc/cloud/cloud.cfg.d/99-cozybake.cfg".into(), &settings)]);
+    companions.push(rendered.main.clone());
+    let in_seed = |(name, bytes)| (("var/lib/cloud/seed/nocloud", name), bytes);
+    let files = companions.into_iter().map(in_seed);
     files
-        .map(|(path, bytes)| {
-            (
-                path,
-                bytes
-                    .chunks(57)
-                    .map(|line| BASE64_STANDARD.encode(line))
-                    .collect(),
-            )
-        })
+        .chain([(("etc/cloud/cloud.cfg.d", "99-cozybake.cfg"), settings)])
         .collect()
 }
 

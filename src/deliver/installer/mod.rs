@@ -18,7 +18,7 @@ use crate::features::host::proxy;
 use crate::features::installers;
 use crate::pipeline::Project;
 
-pub use answers::{Answers, Delivery};
+pub use answers::{Answers, Delivery, disk_context, seed};
 pub use order::{InstallationId, Orders, Reinstall};
 
 /// What an installer tells `serve`, as the last part of a URL. The first three come with `=ID`.
@@ -125,9 +125,7 @@ impl Installer {
     }
 }
 
-/// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where
-/// it can.
-fn on_medium(project: &Project, machine: &Machine, orders: &Orders) -> Result<(Kind, Answers)> {
+pub fn refuse_bundle_on_medium(project: &Project) -> Result<()> {
     if project
         .config
         .bundle
@@ -144,6 +142,13 @@ fn on_medium(project: &Project, machine: &Machine, orders: &Orders) -> Result<(K
             )
             .into());
     }
+    Ok(())
+}
+
+/// The architecture shows only in the source's URL, which a medium leaves to the vendor's ISO where
+/// it can.
+fn on_medium(project: &Project, machine: &Machine, orders: &Orders) -> Result<(Kind, Answers)> {
+    refuse_bundle_on_medium(project)?;
     let installer = Installer::new(project, &machine.profile, Architecture::Amd64)?;
     Ok((
         installer.entry.kind,

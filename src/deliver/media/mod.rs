@@ -13,7 +13,7 @@ use crate::cluster::Machine;
 use crate::pipeline::{self, Project, Route, seed_files};
 use crate::plan::ignition_syntax::to_json;
 
-pub use volume::{Filesystem, Volume};
+pub use volume::{Boot, Filesystem, Volume};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Layout {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use hadris_fat::{FatOptions, VolumeLabel};
 use hadris_fs::{Content, Node, Permissions, SetAttr, Tree};
 use hadris_io::StdIo;
-use hadris_iso::{IsoId, IsoOptions};
+use hadris_iso::{AppendedPartition, BootEntry, BootInfo, ElTorito, Hybrid, IsoId, IsoOptions};
 use hadris_storage::sync::{BlockDevice, StreamDevice};
 use hadris_storage::{BlockIndex, BlockSize};
 
@@ -25,6 +25,31 @@ pub struct Volume {
     tree: Tree,
     /// What the files take where each is rounded up to the largest cluster.
     room: u64,
+    pub boot: Option<Boot>,
+}
+
+/// What makes an ISO boot, from a drive and from a stick.
+pub struct Boot {
+    /// The path of ISOLINUX in the volume.
+    pub bios_loader: &'static str,
+    pub mbr_code: Vec<u8>,
+    /// The EFI system partition.
+    pub esp: Vec<u8>,
+}
+
+impl Boot {
+    fn add_to(&self, options: IsoOptions) -> IsoOptions {
+        let bios = BootEntry::bios(self.bios_loader)
+            .with_load_size(4)
+            .with_boot_info(BootInfo::Table);
+        let catalog = ElTorito::new()
+            .with_entry(bios)
+            .with_entry(BootEntry::uefi_appended(0));
+        let table = Hybrid::gpt_hybrid_mbr()
+            .with_bootstrap(&self.mbr_code)
+            .with_appended(AppendedPartition::esp(Content::bytes(self.esp.clone())));
+        options.with_el_torito(catalog).with_hybrid(table)
+    }
 }
 
 const MIB: u64 = 1 << 20;
@@ -36,6 +61,7 @@ impl Volume {
             label,
             tree: Tree::new(),
             room: 0,
+            boot: None,
         }
     }
 
@@ -68,10 +94,13 @@ impl Volume {
         let mut device = StreamDevice::new_growable(StdIo::new(file), SECTOR)?;
         let written = match filesystem {
             Filesystem::Iso => {
-                let options = IsoOptions::new()
+                let mut options = IsoOptions::new()
                     .with_id(IsoId::Volume, self.label)
                     .with_joliet()
                     .with_rock_ridge();
+                if let Some(boot) = &self.boot {
+                    options = boot.add_to(options);
+                }
                 hadris_iso::sync::write(device, &self.tree, &options).map_err(anyhow::Error::from)
             }
             Filesystem::Fat => {

@@ -35,9 +35,15 @@ pub struct Config {
 }
 
 impl Config {
-    /// `ipxe` is the folder that holds iPXE's boot programs.
+    /// `ipxe` is the folder that holds iPXE's boot programs. The deploy system brings its own.
     pub fn new(tree: &BootTree, ipxe: &Path, architecture: Architecture) -> Result<Self> {
         let loaders: &[_] = match architecture {
+            Architecture::Amd64 if tree.deploy.is_some() => &[
+                ("x86PC", "undionly.kpxe"),
+                ("X86-64_EFI", "shim.efi"),
+                ("BC_EFI", "shim.efi"),
+            ],
+            Architecture::Arm64 if tree.deploy.is_some() => &[("ARM64_EFI", "shim.efi")],
             // Firmware calls 64-bit x86 by either of the last two numbers.
             // ipxe.efi brings drivers of its own, and can hang when it hands an installed machine
             // back to the firmware.
@@ -48,14 +54,20 @@ impl Config {
             ],
             Architecture::Arm64 => &[("ARM64_EFI", "ipxe-arm64.efi")],
         };
-        let ipxe = path::absolute(ipxe)?;
-        if ipxe
+        let folder = match &tree.deploy {
+            Some(deploy) => {
+                let grub_config = tree.common_script("grub.cfg")?;
+                deploy.system.tftp_folder(&tree.url, &grub_config)?
+            }
+            None => path::absolute(ipxe)?,
+        };
+        if folder
             .to_str()
             .is_none_or(|path| path.contains(|c: char| c.is_control() || ",#\"\\".contains(c)))
         {
             return Err(bad_input(
-                "dnsmasq would misread the path of `--ipxe`",
-                "use a folder with a plainer name",
+                format!("dnsmasq would misread the path {}", folder.display()),
+                "give `--ipxe`, or XDG_CACHE_HOME for the deploy system, a folder with a plainer name",
             ));
         }
         // dnsmasq answers on each of its networks that holds one of these.
@@ -78,11 +90,11 @@ impl Config {
             addresses.push(own);
         }
         let context =
-            json!({"url": tree.url, "addresses": addresses, "ipxe": ipxe, "loaders": loaders});
+            json!({"url": tree.url, "addresses": addresses, "folder": folder, "loaders": loaders});
         let mut missing: Vec<_> = loaders
             .iter()
             .map(|(_, file)| *file)
-            .filter(|file| !ipxe.join(file).exists())
+            .filter(|file| !folder.join(file).exists())
             .collect();
         missing.dedup();
         Ok(Self {

@@ -6,11 +6,11 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::BootTree;
+use super::{BootTree, Loader};
 use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::deliver::folder::Turn;
-use crate::deliver::installer::{Delivery, Orders};
+use crate::deliver::installer::Orders;
 use crate::deliver::private;
 
 /// Scripts left from an earlier export would go on installing machines that have left the cluster
@@ -37,7 +37,7 @@ pub fn write(tree: &BootTree, folder: &Path, orders: &Orders) -> Result<()> {
     };
     let put = |name: &str, bytes: &[u8]| output::write(Some(&place(name)?), bytes);
     for (name, from) in tree.files() {
-        let copy = |to: &mut File| File::open(from).and_then(|mut from| io::copy(&mut from, to));
+        let copy = |to: &mut File| File::open(&from).and_then(|mut from| io::copy(&mut from, to));
         output::write_with(Some(&place(&name)?), |to| {
             copy(to)
                 .map(drop)
@@ -50,19 +50,19 @@ pub fn write(tree: &BootTree, folder: &Path, orders: &Orders) -> Result<()> {
             machine.mac.as_deref().map_or("", |mac| mac),
         );
         for (name, bytes) in tree
-            .answers(machine, Delivery::Exported, orders.of(machine))?
+            .answers(machine, &answers, false, orders.of(machine))?
             .0
         {
             put(&format!("{answers}/{name}"), &bytes)?;
         }
         // Each as its boot loader spells a MAC.
-        for (template, name) in [
-            ("install.ipxe", format!("{}.ipxe", mac.replace(':', "-"))),
-            ("install.cfg", format!("{mac}.cfg")),
+        for (loader, name) in [
+            (Loader::Ipxe, format!("{}.ipxe", mac.replace(':', "-"))),
+            (Loader::Grub, format!("{mac}.cfg")),
         ] {
             put(
                 &format!("machine/{name}"),
-                tree.install_script(template, machine, &answers)?.as_bytes(),
+                tree.install_script(loader, machine, &answers)?.as_bytes(),
             )?;
         }
     }

@@ -3,9 +3,10 @@
 //!
 //! ```text
 //! boot.ipxe                 the same for all; asks for the next
-//! machine/MAC.ipxe          names a kernel, an initrd and answers
-//! files/DISTRO/kernel       and initrd
-//! node/NAME/TOKEN/FILE      the answers, which hold secrets
+//! machine/MAC.ipxe          names a kernel, an initrd and answers; MAC.cfg is the same for GRUB
+//! files/DISTRO/kernel       and initrd, of a vendor's installer
+//! deploy/kernel             and initrd, of the deploy system; and the pieces of its images
+//! node/NAME/TOKEN/FILE      the answers or the seed, which hold secrets
 //! bundle/NAME               what `cozybake bundle` gathered
 //! ```
 
@@ -18,20 +19,22 @@ pub mod standing;
 pub mod state;
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde_json::json;
 
 use super::bundle;
+use super::deploy::{self, Deploy, Image, Job};
 use super::installer::{Answers, Delivery, InstallationId, Installer};
 use crate::base::architecture::Architecture;
 use crate::base::assets;
 use crate::base::findings::bad_input;
 use crate::base::values::Mac;
 use crate::cluster::Machine;
-use crate::pipeline::Project;
+use crate::pipeline::{self, Project, Route};
 use files::BootFiles;
 
 pub struct BootTree {
@@ -43,7 +46,17 @@ pub struct BootTree {
     by_name: HashMap<String, usize>,
     /// By distro.
     installers: BTreeMap<String, (Installer, BootFiles)>,
+    deploy: Option<Arc<Deploy>>,
     bundle: bundle::Files,
+}
+
+/// A boot loader, by the ending of its scripts.
+#[derive(Clone, Copy, strum::Display, strum::EnumString)]
+enum Loader {
+    #[strum(serialize = "ipxe")]
+    Ipxe,
+    #[strum(serialize = "cfg")]
+    Grub,
 }
 
 /// Why a machine cannot be installed over the network.
@@ -58,7 +71,12 @@ pub fn obstacle(machine: &Machine) -> Option<&'static str> {
 
 impl BootTree {
     /// Finds every fault in the input, and only then downloads.
-    pub fn new(mut project: Project, url: String, architecture: Architecture) -> Result<Self> {
+    pub fn new(
+        mut project: Project,
+        url: String,
+        architecture: Architecture,
+        deploy: Option<Arc<Deploy>>,
+    ) -> Result<Self> {
         let bundle = bundle::Files::of(&project)?;
         bundle::serve_from(&mut project.cluster, &format!("{url}/bundle"));
         let able = || {
@@ -75,8 +93,9 @@ impl BootTree {
             ));
         }
         let mut sourced = BTreeMap::new();
-        for profile in able().map(|(_, machine)| &machine.profile) {
-            if sourced.contains_key(&profile.name) {
+        for (_, machine) in able() {
+            let profile = &machine.profile;
+            if sourced.contains_key(&profile.name) || image_for(&deploy, machine)?.is_some() {
                 continue;
             }
             let installer = Installer::new(&project, profile, architecture)?;
@@ -92,15 +111,11 @@ impl BootTree {
             })?;
             sourced.insert(profile.name.clone(), (installer, source));
         }
-        let try_answers = |(_, machine): (_, &Machine)| {
-            Answers::new(
-                &project,
-                machine,
-                &sourced[&machine.profile.name].0,
-                Delivery::Exported,
-                None,
-            )
-            .err()
+        let try_answers = |(_, machine): (_, &Machine)| match sourced.get(&machine.profile.name) {
+            Some((installer, _)) => {
+                Answers::new(&project, machine, installer, Delivery::Exported, None).err()
+            }
+            None => pipeline::node_files(&project, machine, Route::Medium).err(),
         };
         able()
             .collect::<Vec<_>>()
@@ -121,6 +136,7 @@ impl BootTree {
             installers: sourced.into_iter().map(gather).collect::<Result<_>>()?,
             project,
             url,
+            deploy,
             bundle,
         })
     }
@@ -142,7 +158,7 @@ impl BootTree {
     }
 
     /// The large files, by their path in the tree.
-    fn files(&self) -> impl Iterator<Item = (String, &Path)> {
+    fn files(&self) -> impl Iterator<Item = (String, PathBuf)> {
         let all = self
             .installers
             .iter()
@@ -153,6 +169,8 @@ impl BootTree {
             .map(|(name, path)| (format!("bundle/{name}"), path));
         all.map(|(distro, (name, path))| (file_path(distro, name), path))
             .chain(bundle)
+            .map(|(name, path)| (name, path.to_owned()))
+            .chain(self.deploy.iter().flat_map(|deploy| deploy.files()))
     }
 
     /// The path of a machine's answers. Nobody can work it out without the cluster's secrets.
@@ -169,19 +187,31 @@ impl BootTree {
         ))
     }
 
+    /// What is in a machine's `folder`.
     fn answers(
         &self,
         machine: &Machine,
-        delivery: Delivery,
+        folder: &str,
+        takes_reports: bool,
         replaces: Option<&InstallationId>,
     ) -> Result<Answers> {
-        Answers::new(
-            &self.project,
-            machine,
-            &self.installers[&machine.profile.name].0,
+        let own_url = format!("{}/{folder}", self.url);
+        let delivery = if takes_reports {
+            Delivery::Served(&own_url)
+        } else {
+            Delivery::Exported
+        };
+        let Some(image) = image_for(&self.deploy, machine)? else {
+            let (installer, _) = &self.installers[&machine.profile.name];
+            return Answers::new(&self.project, machine, installer, delivery, replaces);
+        };
+        let job = Job {
+            image,
             delivery,
+            urls: Some((&self.url, &own_url)),
             replaces,
-        )
+        };
+        job.files(&self.project, machine)
     }
 
     /// A script that is the same for all machines.
@@ -192,24 +222,58 @@ impl BootTree {
         )
     }
 
-    /// A script that starts the installer with the answers in `folder`.
-    fn install_script(&self, template: &str, machine: &Machine, folder: &str) -> Result<String> {
+    /// A script that starts the installation with what is in `folder`.
+    fn install_script(&self, loader: Loader, machine: &Machine, folder: &str) -> Result<String> {
         let (url, distro) = (&self.url, &machine.profile.name);
-        let (installer, files) = &self.installers[distro];
+        let title = format!("installing {}", machine.name);
+        let Some((installer, files)) = self.installers.get(distro) else {
+            let mac = machine.mac.as_ref().context("the machine has no MAC")?;
+            let overlay = format!("{folder}/{}", deploy::OVERLAY);
+            return self.deploy_script(loader, &title, &overlay, mac);
+        };
         let image = files
             .image
             .as_ref()
             .map(|(name, _)| format!("{url}/{}", file_path(distro, name)));
+        let answers = format!("{url}/{folder}");
+        let args = installer.kernel_args(machine, &answers, &image.unwrap_or_default());
+        self.boot_script(loader, &title, &file_path(distro, ""), None, &args)
+    }
+
+    /// A script that starts the deploy system, with the second initrd at `overlay` in the tree.
+    fn deploy_script(
+        &self,
+        loader: Loader,
+        title: &str,
+        overlay: &str,
+        mac: &Mac,
+    ) -> Result<String> {
+        let deploy = self.deploy.as_ref().context("there is no deploy system")?;
+        let mut args = deploy.system.kernel_args(&self.project);
+        args.push(format!("BOOTIF=01-{}", mac.replace(':', "-")));
+        let folder = format!("{}/", deploy::FOLDER);
+        self.boot_script(loader, title, &folder, Some(overlay), &args)
+    }
+
+    /// `folder` has the kernel and the initrd, and ends in a slash.
+    fn boot_script(
+        &self,
+        loader: Loader,
+        title: &str,
+        folder: &str,
+        overlay: Option<&str>,
+        args: &[String],
+    ) -> Result<String> {
         let context = json!({
-            "url": url,
+            "url": self.url,
             "grub_root": self.grub_root(),
-            "name": machine.name,
-            "disk": machine.install_disk,
-            "kernel": file_path(distro, "kernel"),
-            "initrd": file_path(distro, "initrd"),
-            "args": installer.kernel_args(machine, &format!("{url}/{folder}"), &image.unwrap_or_default()),
+            "title": title,
+            "kernel": format!("{folder}kernel"),
+            "initrd": format!("{folder}initrd"),
+            "overlay": overlay,
+            "args": args,
         });
-        assets::template(&format!("netboot/{template}.j2"), context)
+        assets::template(&format!("netboot/install.{loader}.j2"), context)
     }
 
     /// The URL as GRUB writes it: `(http,HOST)/PATH`.
@@ -217,6 +281,13 @@ impl BootTree {
         let rest = self.url.trim_start_matches("http://");
         let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         format!("(http,{host}){path}")
+    }
+}
+
+fn image_for<'a>(deploy: &'a Option<Arc<Deploy>>, machine: &Machine) -> Result<Option<&'a Image>> {
+    match deploy {
+        Some(deploy) => deploy.image_for(machine),
+        None => Ok(None),
     }
 }
 

@@ -21,12 +21,12 @@ use tokio::signal::unix::{SignalKind, signal};
 use tower_http::services::ServeFile;
 
 use super::state::{self, Holding, Store};
-use super::{BootTree, connection, obstacle, standing};
+use super::{BootTree, Loader, connection, obstacle, standing};
 use crate::base::assets;
 use crate::base::findings::Findings;
 use crate::base::values::{Mac, Sha256};
 use crate::cluster::Machine;
-use crate::deliver::installer::{Delivery, InstallationId, Outcome};
+use crate::deliver::installer::{InstallationId, Outcome};
 
 /// Bound before the downloads, so that a port in use is found at once.
 pub struct Listener(TcpListener, Runtime);
@@ -64,10 +64,7 @@ impl Listener {
         tree.say_obstacles();
         tree.machines()
             .for_each(|machine| standing::say(machine, &state));
-        let files = tree
-            .files()
-            .map(|(name, path)| (name, path.to_owned()))
-            .collect();
+        let files = tree.files().collect();
         let server = Arc::new(Server { tree, store, files });
         let router = Router::new()
             .route(
@@ -216,10 +213,7 @@ impl Server {
     }
 
     fn script(&self, file: &str, peer: IpAddr) -> Decision {
-        let Some(mac) = file
-            .strip_suffix(".ipxe")
-            .and_then(|mac| mac.parse::<Mac>().ok())
-        else {
+        let Some((mac, loader)) = parse_script_name(file) else {
             return Ok(None);
         };
         let machines = &self.tree.project.machines;
@@ -242,15 +236,14 @@ impl Server {
                 machine.name,
                 standing::why_kept(machine, &state)
             );
-            return Ok(Some(
-                assets::template("netboot/installed.ipxe.j2", json!({"name": machine.name}))?
-                    .into(),
-            ));
+            let template = format!("netboot/installed.{loader}.j2");
+            let script = assets::template(&template, json!({"name": machine.name}))?;
+            return Ok(Some(script.into()));
         }
         say_line!("{}: installing; {peer} took its boot script", machine.name);
         Ok(Some(
             self.tree
-                .install_script("install.ipxe", machine, &self.folder(machine, &state)?)?
+                .install_script(loader, machine, &self.folder(machine, &state)?)?
                 .into(),
         ))
     }
@@ -262,10 +255,10 @@ impl Server {
         if !self.is_token(token, machine, &state)? || state.is_installed(machine) {
             return Ok(None);
         }
-        let url = format!("{}/{}", self.tree.url, self.folder(machine, &state)?);
+        let folder = self.folder(machine, &state)?;
         let found = self
             .tree
-            .answers(machine, Delivery::Served(&url), state.order(machine))?
+            .answers(machine, &folder, true, state.order(machine))?
             .0
             .into_iter()
             .find(|(known, _)| *known == file);
@@ -276,12 +269,19 @@ impl Server {
 
     /// A report can be repeated, as the answer to the first may be lost.
     fn report(&self, name: &str, token: &str, report: &str) -> Decision {
-        let (Some(machine), Some((outcome, id))) = (self.named(name), parse_report(report)) else {
+        let Some(machine) = self.named(name) else {
             return Ok(None);
         };
         if !self.is_token(token, machine, &self.store.read()?)? {
             return Ok(None);
         }
+        if let Some(news) = parse_news(report) {
+            say_line!("{name}: {news}");
+            return Ok(Some(Vec::new()));
+        }
+        let Some((outcome, id)) = parse_report(report) else {
+            return Ok(None);
+        };
         let say_stopped = |reason: &str| {
             say_line!(
                 "{name}: stopped with nothing written, as its `install_disk` {reason}; its console lists the disks"
@@ -323,6 +323,27 @@ impl Server {
         standing::say_kept(machine, &state);
         Ok(())
     }
+}
+
+fn parse_script_name(file: &str) -> Option<(Mac, Loader)> {
+    let (mac, ending) = file.rsplit_once('.')?;
+    Some((mac.parse().ok()?, ending.parse().ok()?))
+}
+
+/// The deploy system's `progress=HEX` or `failed=HEX`, as text that is safe on a terminal.
+fn parse_news(report: &str) -> Option<String> {
+    const LONGEST: usize = 300;
+    let (lead, hex) = match report.split_once('=')? {
+        ("progress", hex) => ("installing", hex),
+        ("failed", hex) => ("stopped", hex),
+        _ => return None,
+    };
+    let text = hex::decode(hex).ok()?.into_iter().take(LONGEST);
+    let text = text.filter(|byte| (b' '..=b'~').contains(byte));
+    Some(format!(
+        "{lead}; {}",
+        String::from_iter(text.map(char::from))
+    ))
 }
 
 /// `OUTCOME` or `OUTCOME=ID`.

@@ -9,7 +9,7 @@ use crate::common::{Project, assert_has};
 use cozybake::for_tests::{Sha256, Volume};
 
 /// Stands in for a vendor's site, with the project's folder `vendor`.
-fn vendor(project: &Project, distro: &str) -> (String, tokio::runtime::Runtime) {
+pub fn site(project: &Project) -> (String, tokio::runtime::Runtime) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let listener = runtime
         .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
@@ -18,6 +18,11 @@ fn vendor(project: &Project, distro: &str) -> (String, tokio::runtime::Runtime) 
     let files = axum::Router::new()
         .fallback_service(tower_http::services::ServeDir::new(project.path("vendor")));
     runtime.spawn(axum::serve(listener, files).into_future());
+    (url, runtime)
+}
+
+fn vendor(project: &Project, distro: &str) -> (String, tokio::runtime::Runtime) {
+    let (url, runtime) = site(project);
     project.write(
         "cozybake.yaml",
         format!("distro: {distro}\nprovider: metal\ninstallers: {{{distro}: {{source: '{url}'}}}}{NODES}"),

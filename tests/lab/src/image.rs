@@ -89,6 +89,11 @@ impl Image {
         self.disk_by("lvm-disk")
     }
 
+    /// The same in 10 GiB, with the partitions of a vendor's cloud image.
+    pub fn cloud_disk(&self) -> PathBuf {
+        self.disk_by("cloud-disk")
+    }
+
     fn disk_by(&self, recipe: &'static str) -> PathBuf {
         let recipe = Recipe::new(recipe).arg(self.vm_root()).arg(tools());
         recipe

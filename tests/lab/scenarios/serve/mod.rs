@@ -1,5 +1,6 @@
 //! Network boot, with real firmware, dnsmasq, iPXE, GRUB and Debian's installer.
 
+pub mod deploy;
 mod guard;
 
 use std::io;
