@@ -188,8 +188,7 @@ fn context(
         Format::CloudInit => Some(as_base64(seed(cluster, machine, rendered))),
         Format::Ignition => None,
     };
-    let mut context = yaml::map(disk_context(cluster, machine, delivery, replaces)?);
-    context.extend(yaml::map(json!({
+    let own = json!({
         "kind": kind,
         "version": machine.profile.os_version,
         "codename": installer.entry.codename,
@@ -202,8 +201,12 @@ fn context(
         "mac": machine.mac,
         "seed": seed,
         "powers_off": is_medium,
-    })));
-    Ok(context.into())
+    });
+    let mut context = disk_context(cluster, machine, delivery, replaces)?;
+    for (key, value) in own.as_object().into_iter().flatten() {
+        context[key] = value.clone();
+    }
+    Ok(context)
 }
 
 /// Each file as lines to which no answer file gives a meaning.

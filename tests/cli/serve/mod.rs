@@ -1,5 +1,6 @@
 //! `cozybake serve`, as booting machines and their installers see it.
 
+mod deploy;
 mod export;
 mod once;
 mod sources;
