@@ -7,10 +7,8 @@ use super::draft::Draft;
 use crate::engine::objects::to_text;
 use crate::plan::File;
 
+pub(super) use super::platform::cozystack::FOLDER;
 pub(super) use crate::engine::objects::from_template;
-
-/// The first server applies its files in the order of their names.
-pub(super) const FOLDER: &str = "/etc/cozybake/platform";
 
 pub(super) fn add(draft: &mut Draft, name: &str, objects: &[Value]) -> Result<()> {
     add_file(draft, &format!("{name}.yaml"), objects)

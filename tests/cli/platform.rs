@@ -74,17 +74,18 @@ fn linstor_is_given_the_hosts_pool_and_no_device() {
         assert_eq!(spec["storagePools"][0][kind][key], holder.env("POOL")[0]);
         assert!(spec["storagePools"][0].get("source").is_none());
         assert_eq!(
-            (&spec["nodeSelector"], &holder.k3s()["node-label"]),
+            (&spec["nodeSelector"], &holder.k3s()["node-label"][0]),
             (
                 &json!({"cozybake/pool": "data"}),
-                &json!(["cozybake/pool=data"])
+                &json!("cozybake/pool=data")
             )
         );
         assert_eq!(
             holder.env("ZFS_REQUIRED").len(),
             usize::from(kind == "zfsPool")
         );
-        assert!(other.k3s().get("node-label").is_none() && !other.everything().contains("wipefs"));
+        assert!(!other.k3s()["node-label"].to_string().contains("cozybake/pool"));
+        assert!(!other.everything().contains("wipefs"));
     }
 }
 
@@ -130,7 +131,7 @@ cozystack: {root_host: example.com, ingress: true, monitoring: true, object_stor
         .iter()
         .filter_map(|file| file.path.strip_prefix(FOLDER))
         .collect();
-    let expected = "05-vip.yaml 10-cilium-api.yaml 20-package.yaml 21-telemetry.patch 25-satellites.yaml 30-storage.yaml \
+    let expected = "05-vip.yaml 10-cilium-api.yaml 20-package.yaml 21-probes.patch 21-telemetry.patch 25-satellites.yaml 30-storage.yaml \
         40-load-balancer.yaml 60-root-tenant.patch 90-own.manifests/0000.yaml 95-storage.pools";
     assert_eq!(names.join(" "), expected);
     assert_eq!(

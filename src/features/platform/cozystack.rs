@@ -12,6 +12,10 @@ use crate::cluster::Cluster;
 use crate::features::{Draft, objects};
 use crate::plan::File;
 
+/// The first server applies the files there in the order of their names.
+pub const FOLDER: &str = "/etc/cozybake/platform";
+pub const INSTALLER_VALUES: &str = "/etc/cozybake/installer-values.yaml";
+
 /// The chart's reference, and whether its registry speaks plain HTTP. Helm does not read
 /// containerd's mirrors.
 pub fn chart_source(cluster: &Cluster) -> (String, bool) {
@@ -23,6 +27,22 @@ pub fn chart_source(cluster: &Cluster) -> (String, bool) {
         .unwrap_or((settings.chart().into(), settings.plain_http))
 }
 
+/// What tells Helm the chart.
+pub fn chart_arguments(cluster: &Cluster) -> Vec<String> {
+    let (chart, plain_http) = chart_source(cluster);
+    let version = cluster.config.cozystack.version().to_string();
+    let mut arguments = vec![chart, "--version".into(), version];
+    if plain_http {
+        arguments.push("--plain-http".into());
+    }
+    arguments
+}
+
+pub fn release_name(cluster: &Cluster) -> &str {
+    let name = cluster.config.cozystack.release_name.as_ref();
+    name.map_or("cozy-installer", |name| name)
+}
+
 pub fn add(draft: &mut Draft) -> Result<()> {
     let (cluster, settings) = (draft.cluster, &draft.cluster.config.cozystack);
     if !draft.machine.is_founder {
@@ -31,21 +51,8 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     draft.scripts.extend(["releases", "platform"]);
     let env = &mut draft.env;
     env.extend("SERVER_NAMES", cluster.servers().map(|server| &server.name));
-    let (chart, plain_http) = chart_source(cluster);
-    env.extend(
-        "CHART",
-        [&chart, "--version", &settings.version().to_string()],
-    );
-    if plain_http {
-        env.add("CHART", "--plain-http");
-    }
-    env.add(
-        "RELEASE_NAME",
-        settings
-            .release_name
-            .as_ref()
-            .map_or("cozy-installer", |name| name),
-    );
+    env.extend("CHART", chart_arguments(cluster));
+    env.add("RELEASE_NAME", release_name(cluster));
     env.add("RELEASE_NAMESPACE", settings.namespace());
     env.add(
         "OPERATOR_TIMEOUT",
@@ -57,7 +64,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
     );
 
     draft.plan.add_file(
-        "/etc/cozybake/installer-values.yaml",
+        INSTALLER_VALUES,
         File::private(yaml::to_string(&final_installer_values(cluster))),
     )?;
     if settings.creates_package() {

@@ -15,7 +15,7 @@ use crate::features::{Draft, objects};
 /// On the nodes whose satellites need a patch.
 const OS_LABEL: &str = "cozybake/os";
 /// On the nodes that cannot use the stock loader.
-const DRBD_LABEL: &str = "cozybake/drbd";
+pub const DRBD_LABEL: &str = "cozybake/drbd";
 const MAKE_IT_KNOWN: &str = "make it the cluster's `distro` and name the other on each server";
 
 pub(super) fn has_linstor(cluster: &Cluster) -> bool {

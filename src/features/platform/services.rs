@@ -10,6 +10,8 @@ use crate::cluster::Cluster;
 use crate::config::cozystack::{Bundles, Issuer};
 use crate::features::{Draft, objects};
 
+/// By their keys in the root tenant.
+pub const TENANT_SERVICES: [&str; 4] = ["ingress", "monitoring", "etcd", "seaweedfs"];
 const BACKUPS: &str = "cozystack.backupstrategy-controller";
 
 fn enabled_packages(cluster: &Cluster) -> Vec<&str> {
@@ -203,14 +205,15 @@ pub fn add(draft: &mut Draft) -> Result<()> {
             &objects::from_template("no-telemetry", json!({})),
         )?;
     }
-    let services = [
-        ("ingress", settings.ingress),
-        ("monitoring", settings.monitoring),
-        ("etcd", settings.etcd),
-        ("seaweedfs", settings.object_storage),
+    let are_on = [
+        settings.ingress,
+        settings.monitoring,
+        settings.etcd,
+        settings.object_storage,
     ];
-    let spec: Map = services
+    let spec: Map = TENANT_SERVICES
         .into_iter()
+        .zip(are_on)
         .filter(|(_, is_on)| *is_on)
         .map(|(key, _)| (key.into(), true.into()))
         .collect();

@@ -21,7 +21,7 @@ const MAPPED: [&str; 3] = ["/dev/mapper/", "/dev/dm-", "/dev/disk/by-id/dm-"];
 
 /// The copies of the class `replicated`, or 0 for no such class. Agents do not count by
 /// themselves: adding one must not change the first server's file.
-fn replicas(cluster: &Cluster) -> usize {
+pub fn replicas(cluster: &Cluster) -> usize {
     match cluster.config.storage.replicas {
         Some(replicas) => replicas.get().into(),
         None => cluster
@@ -32,7 +32,7 @@ fn replicas(cluster: &Cluster) -> usize {
     }
 }
 
-fn can_replicate(cluster: &Cluster, machine: &Machine) -> bool {
+pub fn can_replicate(cluster: &Cluster, machine: &Machine) -> bool {
     machine.pool.is_some() && satellites::has_drbd(cluster, machine)
 }
 

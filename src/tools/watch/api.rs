@@ -7,10 +7,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail};
-use reqwest::blocking::Client;
-use reqwest::{Certificate, Identity, StatusCode};
+use reqwest::blocking::{Client, RequestBuilder};
+use reqwest::header::CONTENT_TYPE;
+use reqwest::{Certificate, Identity, Method, StatusCode};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::base::findings::{Refusal, bad_input};
 use crate::base::values::Endpoint;
@@ -118,12 +120,7 @@ impl Api {
         let (sender, answers) = mpsc::channel();
         for (index, server) in self.servers.iter().cloned().enumerate() {
             let sender = sender.clone();
-            thread::spawn(move || {
-                sender.send((
-                    index,
-                    server.list_page::<serde::de::IgnoredAny>("/api/v1/nodes", "1", ""),
-                ))
-            });
+            thread::spawn(move || sender.send((index, server.probe())));
         }
         drop(sender);
         let mut faults = vec![String::new(); self.servers.len()];
@@ -134,6 +131,11 @@ impl Api {
             }
         }
         bail!(faults.join("\n"))
+    }
+
+    /// The first is the shared address, if there is one.
+    pub fn first_answers(&self) -> bool {
+        self.servers[0].probe().is_ok()
     }
 
     pub fn disconnect(&mut self) {
@@ -154,21 +156,45 @@ struct PageMetadata {
 }
 
 impl Server {
+    fn probe(&self) -> Result<()> {
+        let page = self.list_page::<serde::de::IgnoredAny>("/api/v1/nodes", "1", "");
+        page.map(drop)
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let patience = self
+            .deadline
+            .saturating_duration_since(Instant::now())
+            .clamp(SHORTEST_WAIT, LONGEST_WAIT);
+        self.client
+            .request(method, format!("{}{path}", self.base))
+            .timeout(patience)
+    }
+
+    /// `format` is the body's media type. Any answer is returned, as a refusal explains itself.
+    pub fn send(
+        &self,
+        method: Method,
+        path: &str,
+        format: &str,
+        body: &Value,
+    ) -> Result<(StatusCode, Value)> {
+        let request = self.request(method, path).header(CONTENT_TYPE, format);
+        let answer = request.body(body.to_string()).send().and_then(|response| {
+            let status = response.status();
+            let body = serde_json::from_slice(&response.bytes()?);
+            Ok((status, body.unwrap_or_default()))
+        });
+        answer.map_err(|error| anyhow!("{}: {}", self.url, cause(error)))
+    }
+
     /// Nothing, if there is no such object or kind yet.
     pub fn get<T: DeserializeOwned>(
         &self,
         path: &str,
         query: &[(&str, &str)],
     ) -> Result<Option<T>> {
-        let patience = self
-            .deadline
-            .saturating_duration_since(Instant::now())
-            .clamp(SHORTEST_WAIT, LONGEST_WAIT);
-        let request = self
-            .client
-            .get(format!("{}{path}", self.base))
-            .query(query)
-            .timeout(patience);
+        let request = self.request(Method::GET, path).query(query);
         let answer = request.send().and_then(|response| match response.status() {
             StatusCode::NOT_FOUND => Ok(None),
             _ => response.error_for_status()?.json().map(Some),

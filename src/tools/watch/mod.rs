@@ -11,11 +11,10 @@ use anyhow::{Result, bail};
 
 use crate::base::values::Endpoint;
 use crate::cluster::Cluster;
-use api::Api;
 use display::{Display, State};
-use progress::Progress;
 
-pub use api::{CERTIFIED_NAME, parse_server, urls};
+pub use api::{Api, CERTIFIED_NAME, Server, parse_server, urls};
+pub use progress::{Progress, RECORD, one_line};
 
 const PAUSE: Duration = Duration::from_secs(2);
 

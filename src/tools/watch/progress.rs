@@ -11,7 +11,7 @@ use crate::cluster::Cluster;
 use crate::features::platform::storage;
 
 /// Where the first server records each step of the installation.
-const RECORD: &str = "/api/v1/namespaces/kube-system/configmaps/cozybake";
+pub const RECORD: &str = "/api/v1/namespaces/kube-system/configmaps/cozybake";
 const LONGEST_MESSAGE: usize = 300;
 
 #[derive(Clone, Default, Serialize)]
@@ -255,7 +255,7 @@ impl Late {
 }
 
 /// Tenants can write these messages, and they go to the admin's terminal.
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     text.trim()
         .chars()
         .map(|c| if c.is_control() { ' ' } else { c })
