@@ -3,6 +3,7 @@
 
 pub mod cloud_images;
 pub mod cozystack;
+pub mod cozystack_images;
 pub mod distro_hosts;
 pub mod installers;
 pub mod profile;

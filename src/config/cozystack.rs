@@ -114,6 +114,10 @@ impl Cozystack {
         self.chart.as_ref().map_or(DEFAULT_CHART, |chart| chart)
     }
 
+    pub fn has_default_chart(&self) -> bool {
+        self.chart().split('@').next() == Some(DEFAULT_CHART)
+    }
+
     pub fn platform_variant(&self) -> &str {
         self.platform_variant
             .as_ref()

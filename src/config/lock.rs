@@ -17,18 +17,24 @@ use crate::base::values::Sha256;
 use crate::base::yaml::{self, Document, Report};
 
 /// Later releases must go on reading every number that has been here.
-pub const FORMAT: u32 = 1;
+const FIRST_FORMAT: u32 = 1;
+/// Adds `images`. A lock without them is still written in the first format.
+const FORMAT_WITH_IMAGES: u32 = 2;
 const REMEDY: &str = "run `cozybake pin`";
 
 pub type PerArchitecture = BTreeMap<Architecture, Sha256>;
+/// By reference, in its full form.
+pub type PinnedImages = BTreeMap<String, Sha256>;
 
 #[derive(Clone, Serialize)]
 pub struct Lock {
-    pub format: u32,
     /// Each under a key of its own name.
     #[serde(flatten)]
     pub parts: BTreeMap<Part, Pinned>,
     pub chart: PinnedChart,
+    /// Of the container images that are named by a tag alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub images: Option<PinnedImages>,
 }
 
 /// Without its URL, so that the lock still holds when the files move to a mirror.
@@ -55,7 +61,8 @@ pub struct PinnedChart {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Keys {
-    format: u32,
+    #[serde(rename = "format")]
+    _format: u32,
     k3s: Option<Pinned>,
     k3s_images: Option<Pinned>,
     rke2: Option<Pinned>,
@@ -67,6 +74,7 @@ struct Keys {
     runc: Option<Pinned>,
     helm: Pinned,
     chart: PinnedChart,
+    images: Option<PinnedImages>,
 }
 
 impl From<Keys> for Lock {
@@ -84,12 +92,12 @@ impl From<Keys> for Lock {
             (Part::Helm, Some(keys.helm)),
         ];
         Self {
-            format: keys.format,
             parts: parts
                 .into_iter()
                 .filter_map(|(part, pinned)| Some((part, pinned?)))
                 .collect(),
             chart: keys.chart,
+            images: keys.images,
         }
     }
 }
@@ -106,10 +114,10 @@ impl Lock {
             .get("format")
             .and_then(|node| node.text()?.parse::<u32>().ok())
         {
-            Some(FORMAT) => document.decode::<Keys>().map(|keys| Some(keys.into())),
+            Some(FIRST_FORMAT | FORMAT_WITH_IMAGES) => document.decode::<Keys>().map(|keys| Some(keys.into())),
             Some(other) => Err(document.refuse(
                 "format",
-                format!("this lock has format {other}, and this cozybake reads format {FORMAT}"),
+                format!("this lock has format {other}, and this cozybake reads up to format {FORMAT_WITH_IMAGES}"),
                 "use the cozybake that wrote it, or a later one",
             )),
             None => Err(document.refuse(
@@ -145,8 +153,12 @@ impl Lock {
     }
 
     pub fn text(&self) -> String {
+        let format = match self.images {
+            Some(_) => FORMAT_WITH_IMAGES,
+            None => FIRST_FORMAT,
+        };
         format!(
-            "# Written by `cozybake pin`. Commit it beside the cluster file.\n{}",
+            "# Written by `cozybake pin`. Commit it beside the cluster file.\nformat: {format}\n{}",
             yaml::to_string(self)
         )
     }

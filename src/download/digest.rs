@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use sha2::Digest as _;
 
 use super::http::Absent;
 use crate::base::values::{Sha256, file_name};
@@ -28,9 +29,19 @@ impl Digest {
 
     /// A file's digest by the same algorithm.
     pub fn measure(&self, path: &Path) -> io::Result<Self> {
+        let mut hasher = self.hasher();
+        hasher.read(File::open(path)?)?;
+        Ok(hasher.digest())
+    }
+
+    pub fn is_of(&self, path: &Path) -> bool {
+        self.measure(path).is_ok_and(|found| found == *self)
+    }
+
+    pub(super) fn hasher(&self) -> Hasher {
         match self {
-            Self::Sha256(_) => sha256_of(path).map(Self::Sha256),
-            Self::Sha512(_) => hash::<sha2::Sha512>(path).map(Self::Sha512),
+            Self::Sha256(_) => Hasher::Sha256(sha2::Sha256::new()),
+            Self::Sha512(_) => Hasher::Sha512(sha2::Sha512::new()),
         }
     }
 }
@@ -51,20 +62,52 @@ impl fmt::Display for Digest {
 }
 
 pub fn sha256_of(path: &Path) -> io::Result<Sha256> {
-    hash::<sha2::Sha256>(path).map(Sha256)
+    sha256_of_stream(File::open(path)?)
 }
 
-fn hash<Algorithm: sha2::Digest>(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher) = (
-        BufReader::with_capacity(1 << 20, File::open(path)?),
-        Algorithm::new(),
-    );
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        let length = chunk.len();
-        hasher.update(chunk);
-        file.consume(length);
+pub fn sha256_of_stream(stream: impl Read) -> io::Result<Sha256> {
+    let mut hasher = Hasher::Sha256(sha2::Sha256::new());
+    hasher.read(stream)?;
+    Ok(Sha256(hasher.hex()))
+}
+
+pub(super) enum Hasher {
+    Sha256(sha2::Sha256),
+    Sha512(sha2::Sha512),
+}
+
+impl Hasher {
+    pub fn update(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Sha256(state) => state.update(bytes),
+            Self::Sha512(state) => state.update(bytes),
+        }
     }
-    Ok(hex::encode(hasher.finalize()))
+
+    pub fn read(&mut self, stream: impl Read) -> io::Result<()> {
+        let mut file = BufReader::with_capacity(1 << 18, stream);
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            let length = chunk.len();
+            self.update(chunk);
+            file.consume(length);
+        }
+        Ok(())
+    }
+
+    fn hex(&self) -> String {
+        match self {
+            Self::Sha256(state) => hex::encode(state.clone().finalize()),
+            Self::Sha512(state) => hex::encode(state.clone().finalize()),
+        }
+    }
+
+    /// Of the bytes so far.
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Sha256(_) => Digest::Sha256(Sha256(self.hex())),
+            Self::Sha512(_) => Digest::Sha512(self.hex()),
+        }
+    }
 }
 
 /// `HEX  NAME` as coreutils writes it, `SHA256 (NAME) = HEX` as BSD does, or `NAME = sha256:HEX`

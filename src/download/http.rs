@@ -1,35 +1,26 @@
 //! Requests that time out and are tried again. reqwest reads the proxy variables.
 
-use std::io::Read;
+use std::fmt;
+use std::io::{BufReader, Read};
 use std::time::Duration;
-use std::{fmt, thread};
 
 use anyhow::{Context, Error, Result, anyhow};
 use reqwest::StatusCode;
 use reqwest::blocking::{Client, RequestBuilder, Response};
+use reqwest::header::RANGE;
 
-/// Of an answer that is held in memory: checksum files, manifests and tokens are far smaller.
+use super::partial::Rest;
+use super::retries::{Failure, Retries};
+
+/// Of an answer that is held in memory: checksum files are far smaller.
 const MAX_BYTES: u64 = 4 << 20;
-const TRIES: u32 = 4;
+pub(super) const USER_AGENT: &str = concat!("cozybake/", env!("CARGO_PKG_VERSION"));
+/// How long a server may say nothing.
+pub(super) const SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Http {
     client: Client,
-    first_pause: Duration,
-}
-
-/// Why one try failed.
-pub enum Failure {
-    /// Another try may succeed.
-    Transient(Error),
-    /// The same, and this try got further than any before it.
-    AfterProgress(Error),
-    Permanent(Error),
-}
-
-impl<E: Into<Error>> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::Permanent(error.into())
-    }
+    pub(super) retries: Retries,
 }
 
 /// The server answers, and has no such thing.
@@ -46,53 +37,45 @@ impl std::error::Error for Absent {}
 
 impl Http {
     pub fn new() -> Result<Self> {
-        Self::with_times(Duration::from_secs(30), Duration::from_millis(500))
+        Self::with_times(SILENCE, Retries::default().first_pause)
     }
 
     /// `silence` bounds each wait for the server, not the whole transfer.
     pub fn with_times(silence: Duration, first_pause: Duration) -> Result<Self> {
-        let builder = Client::builder()
-            .user_agent(concat!("cozybake/", env!("CARGO_PKG_VERSION")))
-            .timeout(silence);
+        let builder = Client::builder().user_agent(USER_AGENT).timeout(silence);
         Ok(Self {
             client: builder.build().context("setting up HTTPS")?,
-            first_pause,
+            retries: Retries { first_pause },
         })
     }
 
-    pub fn get(&self, url: &str) -> RequestBuilder {
-        self.client.get(url)
-    }
-
-    pub fn with_retries<T>(&self, mut attempt: impl FnMut() -> Result<T, Failure>) -> Result<T> {
-        let mut failures = 0;
-        loop {
-            match attempt() {
-                Ok(done) => return Ok(done),
-                Err(Failure::Permanent(error)) => return Err(error),
-                Err(Failure::AfterProgress(_)) => failures = 0,
-                Err(Failure::Transient(error)) if failures + 1 == TRIES => {
-                    return Err(error.context(format!("giving up after {TRIES} tries")));
-                }
-                Err(Failure::Transient(_)) => {
-                    thread::sleep(self.first_pause * (1 << failures));
-                    failures += 1;
-                }
-            }
-        }
-    }
-
     pub fn text(&self, url: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.small(url, || self.get(url))?).into_owned())
+        let attempt = || small_body(url, send(self.client.get(url))?);
+        Ok(String::from_utf8_lossy(&self.retries.run(attempt)?).into_owned())
     }
 
-    pub fn small(&self, url: &str, request: impl Fn() -> RequestBuilder) -> Result<Vec<u8>> {
-        self.with_retries(|| small_body(url, send(request())?))
+    pub(super) fn rest(&self, url: &str, from: u64) -> Result<Rest, Failure> {
+        let mut request = self.client.get(url);
+        if from > 0 {
+            request = request.header(RANGE, format!("bytes={from}-"));
+        }
+        let response = send(request)?;
+        let start = match response.status() {
+            StatusCode::PARTIAL_CONTENT => from,
+            StatusCode::OK => 0,
+            StatusCode::RANGE_NOT_SATISFIABLE => return Ok(Rest::nothing_after(from)),
+            status => return Err(refusal(status).into()),
+        };
+        Ok(Rest {
+            start,
+            length: response.content_length(),
+            bytes: Box::new(BufReader::with_capacity(1 << 18, response)),
+        })
     }
 }
 
 /// Any answer but one that says to come back later.
-pub fn send(request: RequestBuilder) -> Result<Response, Failure> {
+fn send(request: RequestBuilder) -> Result<Response, Failure> {
     // The URL of a redirect can hold a signature.
     let response = request
         .send()
@@ -105,7 +88,7 @@ pub fn send(request: RequestBuilder) -> Result<Response, Failure> {
     }
 }
 
-pub fn refusal(status: StatusCode) -> Error {
+fn refusal(status: StatusCode) -> Error {
     let message = format!("the server answered {status}");
     if status == StatusCode::NOT_FOUND {
         Absent(message).into()

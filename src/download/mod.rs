@@ -4,20 +4,26 @@
 mod digest;
 pub mod http;
 mod partial;
+pub mod progress;
+pub mod registry;
+mod retries;
+pub mod workers;
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use reqwest::blocking::RequestBuilder;
+use anyhow::{Context, Result};
+use indicatif::MultiProgress;
 
 use crate::base::output;
 use crate::base::values::file_name;
 use http::Http;
-use partial::Partial;
+use partial::Rest;
+use retries::Failure;
 
-pub use digest::{Digest, sha256_of};
+pub use digest::{Digest, sha256_of, sha256_of_stream};
+pub use partial::Transfer;
+pub use retries::Retries;
 
 const WHOLE: &str = "downloads";
 const PARTIAL: &str = "partial";
@@ -25,6 +31,7 @@ const PARTIAL: &str = "partial";
 pub struct Downloader {
     pub http: Http,
     folder: PathBuf,
+    bars: MultiProgress,
 }
 
 impl Downloader {
@@ -46,6 +53,7 @@ impl Downloader {
         Self {
             http,
             folder: folder.into(),
+            bars: MultiProgress::new(),
         }
     }
 
@@ -60,54 +68,48 @@ impl Downloader {
 
     /// The path in the cache of the file that has this digest. Read it; never change it.
     pub fn fetch(&self, url: &str, digest: &Digest) -> Result<PathBuf> {
-        self.fetch_with(file_name(url), digest, || self.http.get(url))
+        self.fetch_with(file_name(url), digest, |from| self.http.rest(url, from))
             .with_context(|| format!("downloading {url}"))
     }
 
-    /// The same, for a request that needs headers.
+    /// The same, from any source.
     pub fn fetch_with(
         &self,
         name: &str,
         digest: &Digest,
-        request: impl Fn() -> RequestBuilder,
+        open: impl Fn(u64) -> Result<Rest, Failure>,
     ) -> Result<PathBuf> {
         if let Some(path) = self.cached(digest) {
             return Ok(path);
         }
-        let [cached, partial] = [WHOLE, PARTIAL].map(|part| self.path(part, digest));
-        output::create_folder(output::folder_of(&cached))?;
+        let [whole, partial] = [WHOLE, PARTIAL].map(|part| self.path(part, digest));
+        output::create_folder(output::folder_of(&whole))?;
         output::create_folder(output::folder_of(&partial))?;
-        let mut partial = Partial::lock(partial)
-            .with_context(|| format!("writing to {}", self.folder.display()))?;
-        // Another process may have fetched it while this one waited.
-        if let Some(path) = self.cached(digest) {
-            return Ok(path);
+        let bar = self.bars.add(progress::bar(name));
+        if bar.is_hidden() {
+            say_line!("downloading {name}");
         }
-        let bar = progress_bar(name);
-        let complete = |partial: &mut Partial| -> Result<Digest> {
-            self.http.with_retries(|| partial.extend(request(), &bar))?;
-            partial.is_worth_keeping = false;
-            Ok(digest.measure(&partial.path)?)
+        let transfer = Transfer {
+            digest,
+            whole: &whole,
+            partial: &partial,
+            retries: self.http.retries,
         };
-        let mut found = complete(&mut partial)?;
-        if found != *digest && partial.is_pieced {
-            partial.start_over()?;
-            found = complete(&mut partial)?;
-        }
-        if found != *digest {
-            bail!(
-                "wrong checksum: expected {digest}, received {found}; the file was damaged or has been replaced, and was not kept"
-            );
-        }
-        fs::rename(&partial.path, &cached)
-            .with_context(|| format!("writing {}", cached.display()))?;
-        Ok(cached)
+        transfer.run(open, |position, length| {
+            bar.set_length(length);
+            bar.set_position(position);
+        })?;
+        Ok(whole)
     }
 
     /// Hashed at every use, so damage to the cache costs only a download.
     pub fn cached(&self, digest: &Digest) -> Option<PathBuf> {
-        Some(self.path(WHOLE, digest))
-            .filter(|path| digest.measure(path).is_ok_and(|found| found == *digest))
+        Some(self.path(WHOLE, digest)).filter(|path| digest.is_of(path))
+    }
+
+    /// For what is kept in the cache under another name than its digest.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     fn path(&self, part: &str, digest: &Digest) -> PathBuf {
@@ -115,17 +117,4 @@ impl Downloader {
             .join(part)
             .join(digest.to_string().replace(':', "-"))
     }
-}
-
-/// On a terminal a bar; in a log, one line.
-fn progress_bar(name: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(
-        "{msg} {wide_bar} {bytes}/{total_bytes} {bytes_per_sec} {eta}",
-    );
-    let bar = ProgressBar::no_length().with_style(style.expect("the template is valid"));
-    if bar.is_hidden() {
-        say_line!("downloading {name}");
-    }
-    bar.with_message(name.to_owned())
-        .with_finish(ProgressFinish::Abandon)
 }

@@ -2,6 +2,7 @@
 //! [`Engine`] spells it.
 
 pub mod artifacts;
+pub mod images;
 pub mod k3s;
 mod kubeadm;
 pub mod kubernetes;
@@ -23,6 +24,7 @@ use crate::config::secrets::{JoinSecrets, Keys};
 use crate::config::{Config, Role};
 use crate::plan::{File, Plan, UNIT_FOLDER};
 use artifacts::Artifact;
+use images::EngineImages;
 use kubernetes::Kubernetes;
 
 /// For help texts.
@@ -47,6 +49,9 @@ pub trait Engine {
 
     /// Its rows of the table of artifacts.
     fn artifacts(&self, architecture: Architecture) -> Vec<Artifact>;
+
+    /// The container images that it runs itself.
+    fn images(&self, cluster: &Cluster, architecture: Architecture) -> EngineImages;
 
     /// What it needs under SELinux, given what a distro's profile names for the default engine.
     fn selinux_policy(&self, of_profile: &Addon) -> Option<Addon>;

@@ -1,7 +1,9 @@
 //! The user's files that features read.
 
 use super::host::{cloud_config, extras, package_sources, user_ignition};
+use super::images;
 use super::platform::manifests;
+use crate::base::values::Image;
 use crate::base::yaml::Report;
 use crate::cluster::Cluster;
 use crate::config::backup::Snapshot;
@@ -16,6 +18,7 @@ pub struct Inputs {
     /// What the first server restores. The command line says so, and no file.
     pub restore: Option<Snapshot>,
     pub(super) package_keys: package_sources::Keys,
+    pub(super) images: Vec<Image>,
 }
 
 impl Inputs {
@@ -27,6 +30,7 @@ impl Inputs {
             extras: extras::read(cluster, report),
             restore: None,
             package_keys: package_sources::read(cluster, report),
+            images: images::read(cluster, report),
         }
     }
 }

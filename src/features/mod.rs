@@ -4,6 +4,7 @@
 mod clouds;
 mod draft;
 pub mod host;
+pub mod images;
 mod inputs;
 pub mod installers;
 mod objects;
@@ -22,7 +23,8 @@ use crate::plan::Plan;
 use draft::Draft;
 use host::{
     backup, bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install,
-    joining, node, package_sources, proxy, registries, static_network, system, tuning, user_ignition,
+    joining, node, package_sources, proxy, registries, static_network, system, tuning,
+    user_ignition,
 };
 use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
 

@@ -4,4 +4,5 @@
 pub mod import;
 pub mod mask;
 pub mod new_cluster;
+pub mod running_images;
 pub mod watch;

@@ -2,6 +2,7 @@
 
 #[macro_use]
 mod checked;
+mod image;
 mod network;
 mod ssh_key;
 
@@ -10,6 +11,7 @@ use serde_json::json;
 
 use super::findings::{Refusal, unless_secret};
 
+pub use image::{DOCKER_HUB, Image, is_registry, is_repository};
 pub use network::{Address, Cidr, Endpoint, HostName, Mac, Url, file_name};
 pub use ssh_key::SshKey;
 

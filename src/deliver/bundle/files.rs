@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, BufWriter, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-use super::Items;
+use super::{Items, Store, layout};
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::base::output;
@@ -99,10 +99,6 @@ impl Files {
         self.by_name.insert(name, (path, digest));
     }
 
-    pub fn get(&self, name: &str) -> Option<&Path> {
-        self.by_name.get(name).map(|(path, _)| path.as_path())
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Path)> {
         self.by_name
             .iter()
@@ -116,15 +112,20 @@ impl Files {
     }
 
     /// As `sha256sum` prints them.
-    fn checksums(&self) -> String {
+    fn checksums(&self, images: &Self) -> String {
         self.digests()
+            .chain(images.digests())
             .map(|(name, digest)| format!("{digest}  {name}\n"))
             .collect()
     }
 
     /// A tar file if `target` ends in `.tar`, else a folder. Nothing appears until everything is on
-    /// the disk.
-    pub fn write(&self, target: &Path) -> Result<()> {
+    /// the disk. The images of a folder are in their place already.
+    pub fn write(&self, target: &Path, store: Option<&Store>) -> Result<()> {
+        let mut images = Self::default();
+        for (name, path, digest) in store.iter().flat_map(|store| store.files()) {
+            images.add(format!("{}/{name}", layout::FOLDER), path, digest);
+        }
         let written = tempfile::tempdir_in(if target.is_dir() {
             target
         } else {
@@ -132,31 +133,32 @@ impl Files {
         })
         .and_then(|scratch| {
             if is_tar(target) {
-                self.write_tar(scratch.path(), target)
+                self.write_tar(&images, scratch.path(), target)
             } else {
-                self.write_folder(scratch.path(), target)
+                self.write_folder(&images, scratch.path(), target)
             }
         });
         written.with_context(|| format!("writing {}", target.display()))
     }
 
     /// With the default mode, since none of them is secret and a web server has to read them.
-    fn write_folder(&self, scratch: &Path, target: &Path) -> io::Result<()> {
+    fn write_folder(&self, images: &Self, scratch: &Path, target: &Path) -> io::Result<()> {
         for (name, path) in self.iter() {
             io::copy(
                 &mut File::open(path)?,
                 &mut File::create(scratch.join(name))?,
             )?;
         }
-        fs::write(scratch.join(CHECKSUMS), self.checksums())?;
+        fs::write(scratch.join(CHECKSUMS), self.checksums(images))?;
         fs::create_dir_all(target)?;
         let mut names = self.iter().map(|(name, _)| name).chain([CHECKSUMS]);
         names.try_for_each(|name| fs::rename(scratch.join(name), target.join(name)))
     }
 
-    fn write_tar(&self, scratch: &Path, target: &Path) -> io::Result<()> {
+    fn write_tar(&self, images: &Self, scratch: &Path, target: &Path) -> io::Result<()> {
         let staged = scratch.join("bundle.tar");
-        let mut archive = tar::Builder::new(File::create(&staged)?);
+        let mut archive =
+            tar::Builder::new(BufWriter::with_capacity(1 << 20, File::create(&staged)?));
         let mut append = |name: &str, size: u64, content: &mut dyn Read| {
             let mut header = tar::Header::new_ustar();
             header.set_size(size);
@@ -166,12 +168,12 @@ impl Files {
             header.set_mtime(0);
             archive.append_data(&mut header, name, content)
         };
-        let checksums = self.checksums();
+        let checksums = self.checksums(images);
         append(CHECKSUMS, checksums.len() as u64, &mut checksums.as_bytes())?;
-        for (name, path) in self.iter() {
+        for (name, path) in self.iter().chain(images.iter()) {
             append(name, path.metadata()?.len(), &mut File::open(path)?)?;
         }
-        archive.into_inner()?.sync_all()?;
+        archive.into_inner()?.into_inner()?.sync_all()?;
         fs::rename(staged, target)
     }
 }

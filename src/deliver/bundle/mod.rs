@@ -1,28 +1,36 @@
 //! Files for a closed network: one flat folder, so that a disk, a seed and a web server all hold it
-//! alike.
+//! alike. Container images lie below it, as an OCI layout.
 
+mod chart;
+mod engine_images;
 mod files;
+mod gaps;
+pub mod layout;
+pub mod list;
+pub mod manifest;
 pub mod pin;
-mod registry;
+pub mod pull;
+pub mod push;
+mod sources;
+mod store;
 
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::path::Path;
 
 use anyhow::Result;
 
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
 use crate::base::values::{Sha256, Url};
-use crate::base::yaml::Document;
 use crate::cluster::Cluster;
 use crate::config::Config;
 use crate::config::bundle::Bundle;
 use crate::config::lock::Lock;
-use crate::download::Downloader;
+use crate::download::{Downloader, workers};
 use crate::engine::artifacts;
 
 pub use files::{Files, is_tar};
+pub use sources::Sources;
+pub use store::Store;
 
 /// One file of a bundle.
 #[derive(Clone)]
@@ -68,14 +76,20 @@ pub fn items(config: &Config, lock: &Lock, architecture: Architecture) -> Result
     Ok(items)
 }
 
+/// With no more CAs than the cluster file names.
 pub fn download(cluster: &Cluster, items: Items, downloader: &Downloader) -> Result<Files> {
+    download_from(&Sources::new(cluster, downloader, &[])?, items)
+}
+
+pub fn download_from(sources: &Sources, items: Items) -> Result<Files> {
+    let items = Vec::from_iter(items);
+    let paths = workers::map(&items, |(name, Item { digest, url })| match url {
+        Some(url) => sources.downloader.fetch(url, &digest.clone().into()),
+        None => chart::fetch(sources, name, digest),
+    })?;
     let mut files = Files::default();
-    for (name, Item { digest, url }) in items {
-        let path = match url {
-            Some(url) => downloader.fetch(&url, &digest.clone().into())?,
-            None => registry::Repository::of(cluster, downloader).fetch(&name, &digest)?,
-        };
-        files.add(name, path, digest);
+    for ((name, item), path) in items.into_iter().zip(paths) {
+        files.add(name, path, item.digest);
     }
     Ok(files)
 }
@@ -90,37 +104,4 @@ pub fn serve_from(cluster: &mut Cluster, url: &str) {
     {
         *own = Some(Url(url.into()));
     }
-}
-
-/// The artifact that the chart has Flux fetch, and the images that the chart itself runs.
-pub fn chart_sources(chart: &Path) -> Result<Vec<String>> {
-    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(std::fs::File::open(chart)?));
-    let mut sources = Vec::new();
-    for entry in archive.entries()? {
-        let (entry, mut bytes) = (entry?, Vec::new());
-        let is_values = entry.path()?.iter().skip(1).eq(["values.yaml"]);
-        entry.take(1 << 20).read_to_end(&mut bytes)?;
-        let text = String::from_utf8_lossy(&bytes);
-        if is_values {
-            let values = Document::parse(None, &text)?;
-            let value = |key| values.root.get("cozystackOperator")?.get(key)?.text();
-            let digest =
-                value("platformSourceRef").and_then(|reference| reference.strip_prefix("digest="));
-            let suffix = digest
-                .map(|digest| format!("@{digest}"))
-                .unwrap_or_default();
-            sources.extend(value("platformSourceUrl").map(|url| format!("{url}{suffix}")));
-            sources.extend(value("image").map(String::from));
-        } else {
-            let images = text
-                .lines()
-                .filter_map(|line| line.trim().strip_prefix("image: "));
-            sources.extend(
-                images
-                    .filter(|image| !image.contains("{{"))
-                    .map(|image| image.trim_matches(['"', '\'']).into()),
-            );
-        }
-    }
-    Ok(sources)
 }

@@ -1,20 +1,21 @@
 //! From versions to digests, by asking those who publish the files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, bail};
 
-use super::registry::Repository;
-use crate::base::values::Sha256;
-use crate::cluster::Cluster;
-use crate::config::lock::{FORMAT, Lock, PerArchitecture, Pinned};
+use super::sources::Sources;
+use super::{chart, gaps};
+use crate::base::values::{Image, Sha256};
+use crate::config::lock::{Lock, PerArchitecture, Pinned, PinnedImages};
 use crate::config::releases::Digests;
 use crate::download::http::Absent;
 use crate::download::{Digest, Downloader};
 use crate::engine::artifacts::{self, Artifact};
 
-pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
-    let config = &cluster.config;
+/// Without the images.
+pub fn resolve(sources: &Sources) -> Result<Lock> {
+    let (config, downloader) = (&sources.cluster.config, sources.downloader);
     let table = artifacts::table(config);
     let mut parts = BTreeMap::new();
     for &part in config.engine.parts() {
@@ -28,10 +29,29 @@ pub fn resolve(cluster: &Cluster, downloader: &Downloader) -> Result<Lock> {
         );
     }
     Ok(Lock {
-        format: FORMAT,
         parts,
-        chart: Repository::of(cluster, downloader).pin(config.cozystack.version())?,
+        chart: chart::pin(sources)?,
+        images: None,
     })
+}
+
+/// The digest of each image that has only a tag. Tags such as `latest` move all the time, so one
+/// that was pinned before keeps its digest.
+pub fn images(
+    sources: &Sources,
+    images: &BTreeSet<Image>,
+    before: Option<&PinnedImages>,
+) -> Result<PinnedImages> {
+    let tagged: Vec<_> = images.iter().filter(|it| it.digest.is_none()).collect();
+    let digests = gaps::for_each_image(&tagged, |image| {
+        if let Some(digest) = before.and_then(|pins| pins.get(&image.to_string())) {
+            return Ok(digest.clone());
+        }
+        let registry = sources.registry(&image.registry)?;
+        registry.digest(&image.repository, &image.version())
+    })?;
+    let names = tagged.iter().map(ToString::to_string);
+    Ok(names.zip(digests).collect())
 }
 
 /// What is published of one part, held against what the cluster file or the built-in list declares.

@@ -19,6 +19,9 @@ pub(in crate::engine) struct Flavour {
     /// The names of their files.
     pub program_file: fn(Architecture) -> String,
     pub images_file: fn(Architecture) -> String,
+    /// The file that names the images, and words in the names of those that nothing runs here.
+    pub images_list: fn(Architecture) -> String,
+    pub unused_images: &'static [&'static str],
     /// The program's path, where its file is an archive.
     pub member: Option<&'static str>,
     pub script: &'static [&'static str],
@@ -48,6 +51,8 @@ pub(in crate::engine) const K3S: Flavour = Flavour {
         Architecture::Arm64 => "k3s-arm64".into(),
     },
     images_file: |architecture| format!("k3s-airgap-images-{architecture}.tar.zst"),
+    images_list: |_| "k3s-images.txt".into(),
+    unused_images: &["traefik", "klipper-lb", "local-path", "metrics-server"],
     member: None,
     script: &["engine/k3s"],
     server_unit: "k3s.service",
@@ -82,6 +87,14 @@ pub(in crate::engine) const RKE2: Flavour = Flavour {
     program_file: |architecture| format!("rke2.linux-{architecture}.tar.gz"),
     // Without those of a CNI.
     images_file: |architecture| format!("rke2-images-core.linux-{architecture}.tar.zst"),
+    images_list: |architecture| format!("rke2-images-core.linux-{architecture}.txt"),
+    unused_images: &[
+        "traefik",
+        "ingress",
+        "certgen",
+        "metrics-server",
+        "snapshot",
+    ],
     member: Some("bin/rke2"),
     script: &["engine/rke2"],
     server_unit: "rke2-server.service",

@@ -23,6 +23,7 @@ use crate::cluster::{Cluster, Machine};
 use crate::config::pki::{Authority, Pem};
 use crate::config::secrets::{JoinSecrets, Keys, Secrets};
 use crate::config::{Api, Config, Role};
+use crate::engine::images::{EngineImages, ImageList};
 use crate::plan::{File, Plan};
 use flavour::{Flavour, K3S, RKE2};
 
@@ -174,6 +175,18 @@ impl Engine for K3sEngine<'_> {
                 None,
             ),
         ]
+    }
+
+    fn images(&self, _: &Cluster, architecture: Architecture) -> EngineImages {
+        let program = self.artifacts(architecture).remove(0);
+        let (folder, _) = program.url.rsplit_once('/').expect("it is in a folder");
+        EngineImages {
+            certain: Vec::new(),
+            list: ImageList::Published {
+                url: format!("{folder}/{}", (self.flavour.images_list)(architecture)),
+                unused: self.flavour.unused_images,
+            },
+        }
     }
 
     fn selinux_policy(&self, of_profile: &Addon) -> Option<Addon> {

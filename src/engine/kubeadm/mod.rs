@@ -3,6 +3,7 @@
 mod config_file;
 mod containerd;
 mod credentials;
+mod images;
 mod rules;
 
 use anyhow::Result;
@@ -22,6 +23,7 @@ use crate::config::engine::Part;
 use crate::config::pki::{Authority, Pem};
 use crate::config::secrets::{JoinSecrets, Keys};
 use crate::config::{Config, Role};
+use crate::engine::images::EngineImages;
 use crate::plan::{File, Plan};
 
 const UNIT: &str = "kubeadm.service";
@@ -131,6 +133,12 @@ impl Engine for KubeadmEngine<'_> {
     }
 
     /// Unlike k3s's, these programs need no policy of their own: they run unconfined.
+    fn images(&self, cluster: &Cluster, architecture: Architecture) -> EngineImages {
+        let mut programs = self.artifacts(architecture).into_iter();
+        let kubeadm = programs.find(|program| program.part == Part::Kubeadm);
+        images::list(cluster, kubeadm.expect("it is one of them"))
+    }
+
     fn selinux_policy(&self, _: &Addon) -> Option<Addon> {
         None
     }

@@ -3,6 +3,7 @@
 pub mod calls;
 pub mod cozystack;
 pub mod flux;
+pub(super) mod images;
 pub mod load_balancer;
 pub mod manifests;
 mod packages;

@@ -62,29 +62,23 @@ struct Selection {
     needed: Vec<&'static str>,
 }
 
+/// By their short names.
+pub(super) fn installed(cluster: &Cluster) -> BTreeSet<String> {
+    let Some(selection) = Selection::of(cluster) else {
+        return BTreeSet::new();
+    };
+    let names = selection.graph.packages.keys();
+    let installed = names.filter(|name| selection.remedy_for_absence(name).is_none());
+    installed.cloned().collect()
+}
+
 pub(super) fn check(cluster: &Cluster, report: &mut Report) {
-    let (settings, values) = (&cluster.config.cozystack, final_package_values(cluster));
-    let version = settings.version();
-    if values.get("bundles").is_none() {
+    let version = cluster.config.cozystack.version();
+    if final_package_values(cluster).get("bundles").is_none() {
         return;
     }
-    let Some(graph) = Graph::nearest(&version) else {
+    let Some(selection) = Selection::of(cluster) else {
         return;
-    };
-    let selection = Selection {
-        graph,
-        values,
-        enabled: written(
-            cluster,
-            ("enable_packages", &settings.enable_packages),
-            ENABLED,
-        ),
-        disabled: written(
-            cluster,
-            ("disable_packages", &settings.disable_packages),
-            DISABLED,
-        ),
-        needed: needed_by_settings(cluster),
     };
     selection.check_wishes(report);
     let last_known = selection.graph.last_version();
@@ -133,6 +127,25 @@ fn switch_facts(switch: Switch) -> (&'static str, bool, &'static str) {
 }
 
 impl Selection {
+    fn of(cluster: &Cluster) -> Option<Self> {
+        let settings = &cluster.config.cozystack;
+        Some(Self {
+            graph: Graph::nearest(&settings.version())?,
+            values: final_package_values(cluster),
+            enabled: written(
+                cluster,
+                ("enable_packages", &settings.enable_packages),
+                ENABLED,
+            ),
+            disabled: written(
+                cluster,
+                ("disable_packages", &settings.disable_packages),
+                DISABLED,
+            ),
+            needed: needed_by_settings(cluster),
+        })
+    }
+
     fn is_on(&self, switch: Switch) -> bool {
         let (path, default, _) = switch_facts(switch);
         let value = self.values.pointer(path).and_then(Value::as_bool);

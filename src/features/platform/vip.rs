@@ -3,25 +3,34 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::cluster::Cluster;
 use crate::config::Role;
 use crate::engine;
 use crate::features::{Draft, objects};
 
-pub fn add(draft: &mut Draft) -> Result<()> {
-    let config = &draft.cluster.config;
-    if config.api.vip.is_none() || draft.machine.role != Role::Server {
-        return Ok(());
+/// None without `api.vip`.
+pub fn objects(cluster: &Cluster) -> Vec<Value> {
+    let config = &cluster.config;
+    if config.api.vip.is_none() {
+        return Vec::new();
     }
-    let facts = engine::of(config).facts();
-    let (label, value) = facts.server_label;
-    let interface = draft.cluster.vip_interface();
+    let (label, value) = engine::of(config).facts().server_label;
+    let interface = cluster.vip_interface();
     let values = json!({
         "address": config.api.vip,
         "port": config.api.port().to_string(),
         "interface_variable": interface.map(|name| json!({"name": "vip_interface", "value": name})),
         "servers": {label: value},
     });
-    let mut objects = objects::from_template("kube-vip", values);
+    objects::from_template("kube-vip", values)
+}
+
+pub fn add(draft: &mut Draft) -> Result<()> {
+    let config = &draft.cluster.config;
+    if config.api.vip.is_none() || draft.machine.role != Role::Server {
+        return Ok(());
+    }
+    let (facts, mut objects) = (engine::of(config).facts(), objects(draft.cluster));
     if facts.local_api_port.is_none() {
         let daemon_set = objects.pop().expect("it is the template's last object");
         draft

@@ -1,5 +1,8 @@
 //! `pin`, `bundle` and the downloads under them, against a server on loopback.
 
+mod images;
+mod list;
+mod registry;
 mod vendor;
 
 use std::fs;
@@ -66,10 +69,10 @@ fn a_lock_of_format_1_stays_readable() {
         ["cozy-installer-1.6.2.tgz".into(), "f".repeat(64)]
     );
 
-    project.write("cozybake.lock", "format: 2\nnew: {}");
+    project.write("cozybake.lock", "format: 3\nnew: {}");
     assert_has(
         &project.refused("render"),
-        &["cozybake.lock:1:", "format 2"],
+        &["cozybake.lock:1:", "format 3"],
     );
     project.write("cozybake.lock", "");
     assert_has(&project.refused("render"), &["not a cozybake lock"]);
@@ -156,11 +159,7 @@ fn a_bundle_is_the_same_bytes_every_time_and_needs_no_server_once_cached() {
     let site = Site::new("");
     assert_has(
         &site.ok("bundle -o out"),
-        &[
-            "oci://ghcr.io/cozy/packages@sha256:12",
-            "ghcr.io/cozy/operator:v1",
-            "docker.io/hook:1",
-        ],
+        &["none of Cozystack's container images", "--images"],
     );
     let sums: String = NAMES[1..]
         .iter()

@@ -15,8 +15,6 @@ use crate::common::Project;
 
 pub const K3S: &str = "/k3s/v1.35.1%2Bk3s1/k3s";
 pub const MANIFEST: &str = "/v2/cozy/installer/manifests/1.6.2";
-const TOKEN_QUERY: &str =
-    "/token?service=stand-in&scope=repository%3Acozy%2Finstaller%3Apull%2Cpush";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
@@ -151,9 +149,12 @@ impl Site {
     }
 
     pub fn publish_chart(&self, tag: &str, edition: &str) {
-        let values = "cozystackOperator: {image: 'ghcr.io/cozy/operator:v1', \
-            platformSourceUrl: 'oci://ghcr.io/cozy/packages', platformSourceRef: 'digest=sha256:12'}";
-        let hook = "  image: docker.io/hook:1\n  image: \"{{ .Values.image }}\"";
+        let values = &*format!(
+            "cozystackOperator: {{image: 'ghcr.io/cozy/operator:v1', \
+            platformSourceUrl: 'oci://ghcr.io/cozy/packages', platformSourceRef: 'digest=sha256:{}'}}",
+            "12".repeat(32)
+        );
+        let hook = "  image: docker.io/team/hook:1\n  image: \"{{ .Values.image }}\"";
         let mut archive = tar::Builder::new(Vec::new());
         for (name, text) in [
             ("values.yaml", values),
@@ -168,16 +169,22 @@ impl Site {
         }
         let chart = cozybake::for_tests::gzip(&archive.into_inner().unwrap());
         let digest = format!("sha256:{}", Sha256::of(&chart));
-        let manifest = json!({"layers": [
-            {"mediaType": "application/vnd.cncf.helm.chart.provenance.v1.prov", "digest": format!("sha256:{}", Sha256::of(""))},
-            {"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": digest},
+        let config = json!({"digest": format!("sha256:{}", Sha256::of("")), "size": 0});
+        let manifest = json!({"schemaVersion": 2, "config": config, "layers": [
+            {"mediaType": "application/vnd.cncf.helm.chart.provenance.v1.prov", "digest": format!("sha256:{}", Sha256::of("")), "size": 0},
+            {"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": digest, "size": chart.len()},
         ]});
         let files = &mut self.state().files;
         files.insert(format!("/v2/cozy/installer/blobs/{digest}"), chart);
-        files.insert(
-            format!("/v2/cozy/installer/manifests/{tag}"),
-            manifest.to_string().into(),
-        );
+        let manifest = manifest.to_string();
+        for version in [tag, &format!("sha256:{}", Sha256::of(&manifest))] {
+            let path = format!("/v2/cozy/installer/manifests/{version}");
+            files.insert(path, manifest.clone().into());
+        }
+    }
+
+    pub fn publish(&self, path: &str, text: &str) {
+        self.state().files.insert(path.into(), text.into());
     }
 
     pub fn digest_of(&self, path: &str) -> String {
@@ -205,6 +212,7 @@ impl Site {
         let mut command = self.project.command(args);
         command
             .env_clear()
+            .env("HOME", self.project.path(""))
             .env("XDG_CACHE_HOME", self.project.path("cache"));
         command
     }
@@ -293,7 +301,9 @@ fn answer(mut stream: &TcpStream, state: &Mutex<State>) -> io::Result<()> {
     };
     let (status, mut body) = match file {
         _ if fault == Fault::Silent => return io::copy(&mut stream, &mut io::sink()).map(drop),
-        _ if path == TOKEN_QUERY && header("authorization") == login.as_deref() => {
+        _ if path.starts_with("/token?scope=repository")
+            && header("authorization") == login.as_deref() =>
+        {
             (200, br#"{"token": "pass"}"#.into())
         }
         _ if path.starts_with("/token") => (401, Vec::new()),

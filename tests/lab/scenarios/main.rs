@@ -4,6 +4,7 @@ mod access;
 mod benchmarks;
 mod bundle;
 mod cluster;
+mod container_images;
 mod editors;
 mod forming;
 mod founding;

@@ -1,0 +1,390 @@
+# Written by scripts/read-cozystack-images.
+version: 1.2.1
+installer:
+- ghcr.io/cozystack/cozystack/cozystack-operator:v1.2.1@sha256:c89352808022944c4791d63cf82cc95d78124ce799d355b60427f317087e8909
+- ghcr.io/cozystack/cozystack/cozystack-packages@sha256:d02f211f79d4912f04c21856de078b5b41bb3976d84504d37cf8d9108f7cbec6
+- ghcr.io/cozystack/cozystack/platform-migrations:v1.2.1@sha256:e8fcf006a4451fc0e961455e9b27a61b7103ee49b1a81fe5e4662ffed093fad6
+- ghcr.io/fluxcd/helm-controller:v1.4.3
+- ghcr.io/fluxcd/kustomize-controller:v1.7.2
+- ghcr.io/fluxcd/notification-controller:v1.7.4
+- ghcr.io/fluxcd/source-controller:v1.7.3
+- ghcr.io/fluxcd/source-watcher:v2.0.2
+drbd_loaders:
+  debian-12: quay.io/piraeusdatastore/drbd9-bookworm:v9.2.16
+  ubuntu-22.04: quay.io/piraeusdatastore/drbd9-jammy:v9.2.16
+  ubuntu-24.04: quay.io/piraeusdatastore/drbd9-noble:v9.2.16
+  almalinux-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  almalinux-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  almalinux-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  ol-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  ol-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  ol-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  rhel-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  rhel-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  rhel-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  rocky-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  rocky-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  rocky-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  other: quay.io/piraeusdatastore/drbd9-noble:v9.2.16
+of_kubernetes:
+  linstor-scheduler:
+  - registry.k8s.io/kube-scheduler
+packages:
+  backup-controller:
+  - ghcr.io/cozystack/cozystack/backup-controller:v1.2.1@sha256:6e515cdfe302bb079dafa0f7f302c6ff7b7e9c02a75574880a45e35d5acb1f59
+  backupstrategy-controller:
+  - ghcr.io/cozystack/cozystack/backupstrategy-controller:v1.2.1@sha256:3544a08bfac2df6dcb1842f73747768b24625c6d6b97230be9a00f80637f0d32
+  bootbox:
+  - quay.io/tinkerbell/smee:v0.15.1
+  bootbox-application:
+  - ghcr.io/cozystack/cozystack/matchbox:v1.2.1@sha256:64685523ba693964f22ce7d7dc545bf7bf96dea34e5ae525a2315614adef4b3d
+  bucket-application:
+  - ghcr.io/cozystack/cozystack/s3manager:v0.5.0@sha256:73382d7911274e6528cc2272ca9bfdb095c59e78845a3cdffd39d6c8ac29d920
+  capi-operator:
+  - registry.k8s.io/capi-operator/cluster-api-operator:v0.19.0
+  capi-provider-bootstrap-kubeadm:
+  - registry.k8s.io/cluster-api/kubeadm-bootstrap-controller:v1.10.1
+  capi-provider-core:
+  - registry.k8s.io/cluster-api/cluster-api-controller:v1.10.1
+  capi-provider-cp-kamaji:
+  - docker.io/clastix/cluster-api-control-plane-provider-kamaji:v0.16.0
+  capi-provider-infra-kubevirt:
+  - quay.io/capk/capk-manager:v0.1.10
+  cert-manager:
+  - quay.io/jetstack/cert-manager-acmesolver:v1.19.3
+  - quay.io/jetstack/cert-manager-cainjector:v1.19.3
+  - quay.io/jetstack/cert-manager-controller:v1.19.3
+  - quay.io/jetstack/cert-manager-startupapicheck:v1.19.3
+  - quay.io/jetstack/cert-manager-webhook:v1.19.3
+  clickhouse-application:
+  - docker.io/clickhouse/clickhouse-keeper:24.9.2.42
+  - docker.io/clickhouse/clickhouse-server:24.9.2.42
+  - ghcr.io/cozystack/cozystack/clickhouse-backup:0.0.0@sha256:3faf7a4cebf390b9053763107482de175aa0fdb88c1e77424fd81100b1c3a205
+  clickhouse-operator:
+  - docker.io/altinity/clickhouse-operator:0.25.2
+  - docker.io/altinity/metrics-exporter:0.25.2
+  clustersecret-operator:
+  - ghcr.io/sap/clustersecret-operator/controller:v0.3.68
+  - ghcr.io/sap/clustersecret-operator/webhook:v0.3.68
+  cozy-proxy:
+  - ghcr.io/cozystack/cozystack/cozy-proxy:v0.2.0
+  cozystack-engine:
+  - docker.io/alpine/k8s:1.33.4
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/nginxinc/nginx-unprivileged:1.29-alpine
+  - ghcr.io/cozystack/cozystack/cozystack-api:v1.2.1@sha256:afcc72ec5b8ff6eea7fbf927d518f277a7bfead44948f45ed17eda90d47253d5
+  - ghcr.io/cozystack/cozystack/cozystack-controller:v1.2.1@sha256:0b1d49b29e8860f13f7afc8d7b6265f36c9d24d6ad7c40f5164535dd8e933c73
+  - ghcr.io/cozystack/cozystack/lineage-controller-webhook:v1.2.1@sha256:0fef727af2ea8d87503ba998d2ec03c12eb432d03b6642a555b81b95fbec4cb0
+  - ghcr.io/cozystack/cozystack/openapi-ui-k8s-bff:v1.2.1@sha256:1b3ea6d4c7dbbe6a8def3b2807fffdfab2ac4afc39d7a846e57dd491fa168f92
+  - ghcr.io/cozystack/cozystack/openapi-ui:v1.2.1@sha256:a77c502c4b67fa5f0698f66a82eb2ad30e138f9bd2700aa40a63f73cb86a559d
+  - ghcr.io/cozystack/cozystack/token-proxy:v1.2.1@sha256:2e280991e07853ea48f97b0a42946afffa10d03d6a83d41099ed83e6ffc94fdc
+  - quay.io/oauth2-proxy/oauth2-proxy:v7.12.0
+  cozystack-scheduler:
+  - ghcr.io/cozystack/cozystack/cozystack-scheduler:v0.2.0@sha256:89c285c5c5fe3ed8d7d597acf32fc9f045394e0f8efafd1878d6080cf112f6c2
+  etcd-application:
+  - docker.io/alpine/k8s:1.33.4
+  - ghcr.io/ahrtr/etcd-defrag:v0.13.0
+  - quay.io/coreos/etcd:v3.5.12
+  etcd-operator:
+  - ghcr.io/aenix-io/etcd-operator:v0.4.2
+  - quay.io/brancz/kube-rbac-proxy:v0.18.1
+  external-dns:
+  - registry.k8s.io/external-dns/external-dns:v0.20.0
+  external-dns-application:
+  - registry.k8s.io/external-dns/external-dns:v0.20.0
+  external-secrets-operator:
+  - oci.external-secrets.io/external-secrets/external-secrets:v0.10.4
+  flux-plunger:
+  - ghcr.io/cozystack/cozystack/flux-plunger:latest@sha256:6a6ec938973e6583c5e1573f7d25beddc1852a6699a089116b2407e29a564a72
+  foundationdb-application:
+  - docker.io/foundationdb/foundationdb-kubernetes-sidecar:7.3.63-1
+  - docker.io/foundationdb/foundationdb:7.3.63
+  foundationdb-operator:
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.1.67
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.3.63
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.4.1
+  - docker.io/foundationdb/fdb-kubernetes-operator:v2.13.0
+  goldpinger:
+  - docker.io/bloomberg/goldpinger:3.10.2
+  gpu-operator:
+  - nvcr.io/nvidia/cloud-native/gpu-operator-validator:v25.3.0
+  - nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.8.0
+  - nvcr.io/nvidia/cloud-native/k8s-mig-manager:v0.12.1-ubuntu20.04
+  - nvcr.io/nvidia/cloud-native/vgpu-device-manager:v0.3.0
+  - nvcr.io/nvidia/cuda:12.8.1-base-ubi9
+  - nvcr.io/nvidia/gpu-operator:v25.3.0
+  - nvcr.io/nvidia/k8s-device-plugin:v0.17.1
+  - nvcr.io/nvidia/k8s/container-toolkit:v1.17.5-ubuntu20.04
+  - nvcr.io/nvidia/k8s/dcgm-exporter:4.1.1-4.0.4-ubuntu22.04
+  - nvcr.io/nvidia/kubevirt-gpu-device-plugin:v1.3.1
+  - registry.k8s.io/nfd/node-feature-discovery:v0.17.2
+  grafana-operator:
+  - ghcr.io/cozystack/cozystack/grafana-dashboards:v1.2.1@sha256:2c9aa0b48e2bf6167db198f4d15882bfe51700108edf2e9f6d0942940a2c1204
+  - ghcr.io/grafana/grafana-operator:v5.13.0
+  harbor-application:
+  - docker.io/goharbor/harbor-core:v2.14.2
+  - docker.io/goharbor/harbor-db:v2.14.2
+  - docker.io/goharbor/harbor-jobservice:v2.14.2
+  - docker.io/goharbor/harbor-portal:v2.14.2
+  - docker.io/goharbor/harbor-registryctl:v2.14.2
+  - docker.io/goharbor/redis-photon:v2.14.2
+  - docker.io/goharbor/registry-photon:v2.14.2
+  - docker.io/goharbor/trivy-adapter-photon:v2.14.2
+  - docker.io/library/redis:6.2.6-alpine
+  - docker.io/oliver006/redis_exporter:v1.55.0-alpine
+  - ghcr.io/cloudnative-pg/postgresql:17.7
+  hetzner-robotlb:
+  - ghcr.io/intreecom/robotlb:0.0.5
+  http-cache-application:
+  - docker.io/library/haproxy:latest
+  - ghcr.io/cozystack/cozystack/nginx-cache:0.0.0@sha256:2f987017ff95d3c782e16ef0d99928831f520daf154d08a2fa38c2d68363e036
+  ingress-application:
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  ingress-nginx:
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  kafka-operator:
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.8.0
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.8.1
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.9.0
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.9.1
+  - quay.io/strimzi/operator:0.45.1-rc1
+  kamaji:
+  - ghcr.io/cozystack/cozystack/kamaji:v1.2.1@sha256:34b9af510bbad3e64ea5cd7afdffa2b31c0751009c467355c8f67f8f9c5b3513
+  keycloak:
+  - ghcr.io/cloudnative-pg/postgresql:17.7
+  - quay.io/keycloak/keycloak:26.5.2
+  keycloak-operator:
+  - ghcr.io/cozystack/cozystack/keycloak-operator:latest@sha256:27279247dfbd2d1e86fc4e827d34c891880ca65eefd75da1701bc0a1adf865a9
+  kubeovn-plunger:
+  - ghcr.io/cozystack/cozystack/kubeovn-plunger:v1.2.1@sha256:71d487b9da211061921c7183d5a1e19a32c64dffe33a3fac0557c4cb25764dfe
+  kubeovn-webhook:
+  - ghcr.io/cozystack/cozystack/kubeovn-webhook:v1.2.1@sha256:e6334c29d3aaf0dea766c88e3e05b53ad623d1bb497b3c836e6f76adade45b29
+  kubernetes-application:
+  - cr.fluentbit.io/fluent/fluent-bit:3.2.8
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/velero/velero-plugin-for-aws:v1.12.1
+  - docker.io/velero/velero:v1.17.0
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.1
+  - docker.io/victoriametrics/operator:v0.68.1
+  - docker.io/victoriametrics/vmagent:v1.136.0
+  - ghcr.io/controlplaneio-fluxcd/flux-operator:v0.33.0
+  - ghcr.io/cozystack/cozystack/cilium:1.19.1@sha256:ab3acf270821df4614a8456348a4e0d3098aed72a4b2016a0edfa30d91428c3d
+  - ghcr.io/cozystack/cozystack/cluster-autoscaler:0.0.0@sha256:e9d0aa7e651b03a6713b380101a61832818a91b5f989da9754f58693898c4056
+  - ghcr.io/cozystack/cozystack/kubevirt-cloud-provider:0.0.0@sha256:dee69d15fa8616aa6a1e5a67fc76370e7698a7f58b25e30650eb39c9fb826de8
+  - ghcr.io/cozystack/cozystack/kubevirt-csi-driver:0.0.0@sha256:5b209248acba3d8cf0d999edd8a915915a2e565a1c8ac1f5dde0dffec20fa02e
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.30@sha256:51e272db23d64eb20bc44e38cdbb70199fd00a49a958b76c2a89d4a46fec9256
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.31@sha256:31c3290305159fe484caf6c5780960cf071dc3939528295336da4abfa731a81b
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.32@sha256:9efb1fe18cffb045530b43ac4b39910f1802d3c16798d733165dcd1c67de9237
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.33@sha256:a0afca1d6f720cfff764a1bc912bfe404b5e97ff731f6c126a7abdb51ed23f85
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.34@sha256:51dfe5ce3e2f8765fde9422ae7e9fba677016ec5e2be41559c5f11a56958b0e6
+  - ghcr.io/cozystack/cozystack/ubuntu-container-disk:v1.35@sha256:c4ae418b2a2c139794cd9630c3b2c2171870cc7748ac200344d2c4ed4283cf0b
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - quay.io/brancz/kube-rbac-proxy:v0.11.0
+  - quay.io/cilium/operator-generic:v1.19.1@sha256:e7278d763e448bf6c184b0682cf98cdca078d58a27e1b2f3c906792670aa211a
+  - quay.io/jetstack/cert-manager-acmesolver:v1.19.3
+  - quay.io/jetstack/cert-manager-cainjector:v1.19.3
+  - quay.io/jetstack/cert-manager-controller:v1.19.3
+  - quay.io/jetstack/cert-manager-startupapicheck:v1.19.3
+  - quay.io/jetstack/cert-manager-webhook:v1.19.3
+  - quay.io/kubevirt/kubevirt-velero-plugin:v0.8.0
+  - quay.io/openshift/origin-csi-external-attacher:latest
+  - quay.io/openshift/origin-csi-external-provisioner:latest
+  - quay.io/openshift/origin-csi-livenessprobe:latest
+  - quay.io/openshift/origin-csi-node-driver-registrar:latest
+  - quay.io/prometheus/node-exporter:v1.9.0
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.3.0
+  - registry.k8s.io/autoscaling/vpa-recommender:1.3.0
+  - registry.k8s.io/autoscaling/vpa-updater:1.3.0
+  - registry.k8s.io/coredns/coredns:v1.12.4
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  - registry.k8s.io/kas-network-proxy/proxy-agent:v0.34.0
+  - registry.k8s.io/kas-network-proxy/proxy-server:v0.34.0
+  - registry.k8s.io/kube-apiserver:v1.35.1
+  - registry.k8s.io/kube-controller-manager:v1.35.1
+  - registry.k8s.io/kube-scheduler:v1.35.1
+  - registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.15.0
+  - registry.k8s.io/metrics-server/metrics-server:v0.7.2
+  - registry.k8s.io/sig-storage/csi-resizer:v1.13.1
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.3.0
+  - registry.k8s.io/sig-storage/snapshot-controller:v8.3.0
+  kubevirt:
+  - quay.io/kubevirt/virt-api:v1.6.3
+  - quay.io/kubevirt/virt-controller:v1.6.3
+  - quay.io/kubevirt/virt-exportproxy:v1.6.3
+  - quay.io/kubevirt/virt-exportserver:v1.6.3
+  - quay.io/kubevirt/virt-handler:v1.6.3
+  - quay.io/kubevirt/virt-launcher:v1.6.3
+  - quay.io/kubevirt/virt-operator:v1.6.3
+  kubevirt-cdi:
+  - quay.io/kubevirt/cdi-apiserver:v1.64.0
+  - quay.io/kubevirt/cdi-cloner:v1.64.0
+  - quay.io/kubevirt/cdi-controller:v1.64.0
+  - quay.io/kubevirt/cdi-importer:v1.64.0
+  - quay.io/kubevirt/cdi-operator:v1.64.0
+  - quay.io/kubevirt/cdi-uploadproxy:v1.64.0
+  - quay.io/kubevirt/cdi-uploadserver:v1.64.0
+  linstor:
+  - ghcr.io/cozystack/cozystack/linstor-csi:v1.10.5@sha256:e80ae94d8acd8774cb35715b1f103071ae6cd3160f1ebea915e5e6ee49234448
+  - ghcr.io/cozystack/cozystack/piraeus-server:1.32.3@sha256:d78071fdc33220168e3f2ab112a86208be95898b75268a0c62763b8a04e145ad
+  - quay.io/piraeusdatastore/drbd-reactor:v1.10.0
+  - quay.io/piraeusdatastore/drbd-shutdown-guard:v1.1.1
+  - quay.io/piraeusdatastore/ktls-utils:v1.2.1
+  - quay.io/piraeusdatastore/linstor-affinity-controller:v1.3.0
+  - quay.io/piraeusdatastore/piraeus-csi-nfs-server:v1.10.3
+  - quay.io/piraeusdatastore/piraeus-csi:v1.10.3
+  - quay.io/piraeusdatastore/piraeus-ha-controller:v1.3.1
+  - quay.io/piraeusdatastore/piraeus-operator:v2.10.2
+  - quay.io/piraeusdatastore/piraeus-server:v1.32.3
+  - registry.k8s.io/sig-storage/csi-attacher:v4.10.0
+  - registry.k8s.io/sig-storage/csi-external-health-monitor-controller:v0.16.0
+  - registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0
+  - registry.k8s.io/sig-storage/csi-provisioner:v6.1.0
+  - registry.k8s.io/sig-storage/csi-resizer:v2.0.0
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.4.0
+  - registry.k8s.io/sig-storage/livenessprobe:v2.17.0
+  linstor-scheduler:
+  - quay.io/piraeusdatastore/linstor-scheduler-extender:v0.3.2
+  local-ccm:
+  - ghcr.io/cozystack/local-ccm:v0.3.0
+  mariadb-application:
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/library/mariadb:11.8.5
+  - docker.io/prom/mysqld-exporter:v0.15.1
+  - ghcr.io/cozystack/cozystack/mariadb-backup:0.0.0@sha256:0ddbbec0568dcb9fbc317cd9cc654e826dbe88ba3f184fa9b6b58aacb93b4570
+  mariadb-operator:
+  - docker-registry1.mariadb.com/library/mariadb:11.8.2
+  - docker-registry3.mariadb.com/mariadb-operator/mariadb-operator:25.10.2
+  - docker.io/prom/mysqld-exporter:v0.15.1
+  metallb:
+  - ghcr.io/cozystack/cozystack/metallb-controller:v0.15.2@sha256:623ce74b5802bff6e29f29478ccab29ce4162a64148be006c69e16cc3207e289
+  - ghcr.io/cozystack/cozystack/metallb-speaker:v0.15.2@sha256:f264058afd9228452a260ab9c9dd1859404745627a2a38c2ba4671e27f3b3bb2
+  - quay.io/frrouting/frr:9.1.0
+  metrics-server:
+  - registry.k8s.io/metrics-server/metrics-server:v0.7.2
+  mongodb-application:
+  - docker.io/percona/percona-backup-mongodb:2.11.0
+  - docker.io/percona/percona-server-mongodb:8.0.17-6
+  - docker.io/percona/pmm-client:2.44.1
+  mongodb-operator:
+  - docker.io/percona/percona-server-mongodb-operator:1.21.1
+  monitoring:
+  - docker.io/alerta/alerta-web:9.0.4
+  - docker.io/prom/alertmanager:v0.31.0
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.1
+  - docker.io/victoriametrics/operator:v0.68.1
+  - docker.io/victoriametrics/victoria-logs:v1.45.0
+  - docker.io/victoriametrics/vmalert:v1.136.0
+  - docker.io/victoriametrics/vminsert:v1.136.0-cluster
+  - docker.io/victoriametrics/vmselect:v1.136.0-cluster
+  - docker.io/victoriametrics/vmstorage:v1.136.0-cluster
+  - ghcr.io/cloudnative-pg/cloudnative-pg:1.27.3
+  - ghcr.io/cloudnative-pg/postgresql:17.7
+  - ghcr.io/cozystack/cozystack/grafana-dashboards:v1.2.1@sha256:2c9aa0b48e2bf6167db198f4d15882bfe51700108edf2e9f6d0942940a2c1204
+  - ghcr.io/cozystack/cozystack/grafana:0.0.0@sha256:58ee26efdccf81ee79b4d5478df347b91398280600971eaf4b9626b0ca72ed35
+  - ghcr.io/grafana/grafana-operator:v5.13.0
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.3.0
+  - registry.k8s.io/autoscaling/vpa-recommender:1.3.0
+  - registry.k8s.io/autoscaling/vpa-updater:1.3.0
+  monitoring-agents:
+  - cr.fluentbit.io/fluent/fluent-bit:3.2.8
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.1
+  - docker.io/victoriametrics/vmagent:v1.136.0
+  - quay.io/brancz/kube-rbac-proxy:v0.11.0
+  - quay.io/prometheus/node-exporter:v1.9.0
+  - registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.15.0
+  monitoring-application:
+  - docker.io/alerta/alerta-web:9.0.4
+  - docker.io/prom/alertmanager:v0.31.0
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.1
+  - docker.io/victoriametrics/victoria-logs:v1.45.0
+  - docker.io/victoriametrics/vmalert:v1.136.0
+  - docker.io/victoriametrics/vminsert:v1.136.0-cluster
+  - docker.io/victoriametrics/vmselect:v1.136.0-cluster
+  - docker.io/victoriametrics/vmstorage:v1.136.0-cluster
+  - ghcr.io/cloudnative-pg/postgresql:17.7
+  - ghcr.io/cozystack/cozystack/grafana:0.0.0@sha256:58ee26efdccf81ee79b4d5478df347b91398280600971eaf4b9626b0ca72ed35
+  multus:
+  - ghcr.io/cozystack/cozystack/multus-cni:v1.2.1@sha256:aaf2ed6a5db1ee5acc0cd4f4683ea33570ff922c211bef37d407d6a01427b566
+  nats-application:
+  - docker.io/library/nats:2.11.8-alpine
+  - docker.io/natsio/nats-box:0.18.0
+  - docker.io/natsio/nats-server-config-reloader:0.19.1
+  - docker.io/natsio/prometheus-nats-exporter:0.17.3
+  networking:
+  - ghcr.io/cozystack/cozystack/cilium:1.19.1@sha256:ab3acf270821df4614a8456348a4e0d3098aed72a4b2016a0edfa30d91428c3d
+  - ghcr.io/cozystack/cozystack/kubeovn:v1.15.3@sha256:fa53d5f254f640cb626329ad35d9e7aad647dd8e1e645e68f3f13c3659472a30
+  - quay.io/cilium/operator-generic:v1.19.1@sha256:e7278d763e448bf6c184b0682cf98cdca078d58a27e1b2f3c906792670aa211a
+  nfs-driver:
+  - registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.13.0
+  - registry.k8s.io/sig-storage/csi-provisioner:v5.2.0
+  - registry.k8s.io/sig-storage/csi-resizer:v1.13.1
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.2.0
+  - registry.k8s.io/sig-storage/livenessprobe:v2.15.0
+  - registry.k8s.io/sig-storage/nfsplugin:v4.11.0
+  objectstorage-controller:
+  - ghcr.io/cozystack/cozystack/objectstorage-controller:v1.2.1@sha256:036be10f26c4871c63fb63c6a294476289aa063610e7fbbc0dbd21d3cd7bfe5e
+  openbao-application:
+  - quay.io/openbao/openbao:2.5.0
+  opensearch-application:
+  - docker.io/library/busybox:latest
+  - docker.io/opensearchproject/opensearch-dashboards:2.11.1
+  - docker.io/opensearchproject/opensearch:2.11.1
+  opensearch-operator:
+  - docker.io/opensearchproject/opensearch-operator:2.8.0
+  - gcr.io/kubebuilder/kube-rbac-proxy:v0.15.0
+  postgres-application:
+  - ghcr.io/cloudnative-pg/postgresql:18.1
+  postgres-operator:
+  - ghcr.io/cloudnative-pg/cloudnative-pg:1.27.3
+  qdrant-application:
+  - docker.io/qdrant/qdrant:v1.16.3
+  rabbitmq-application:
+  - docker.io/library/rabbitmq:4.2.4-management
+  rabbitmq-operator:
+  - docker.io/rabbitmqoperator/cluster-operator:2.9.0
+  - docker.io/rabbitmqoperator/messaging-topology-operator:1.14.2
+  redis-application:
+  - docker.io/library/redis:6.2.6-alpine
+  - docker.io/library/redis:8.4.0
+  - docker.io/oliver006/redis_exporter:v1.55.0-alpine
+  redis-operator:
+  - ghcr.io/cozystack/cozystack/redis-operator:v1.3.0-rc1@sha256:a4012e6a1b5daaedb57cc27edfdbff52124de4164b5ec0ee53c5ce5710ef4c25
+  reloader:
+  - ghcr.io/stakater/reloader:v1.3.0
+  seaweedfs-application:
+  - docker.io/alpine/k8s:1.33.4
+  - docker.io/chrislusf/seaweedfs:4.05
+  - ghcr.io/cloudnative-pg/postgresql:17.7
+  - ghcr.io/cozystack/cozystack/objectstorage-sidecar:v1.2.1@sha256:1ad07fb9e96477e5c322f240f6023ceedd8762261d8379ec784dde92797ee206
+  - ghcr.io/seaweedfs/seaweedfs-cosi-driver:v0.3.0
+  snapshot-controller:
+  - registry.k8s.io/sig-storage/snapshot-controller:v8.0.1
+  - registry.k8s.io/sig-storage/snapshot-validation-webhook:v8.0.1
+  tcp-balancer-application:
+  - docker.io/library/haproxy:latest
+  telepresence:
+  - docker.io/curlimages/curl:8.1.1
+  - docker.io/datawire/ambassador-telepresence-manager:2.16.1
+  tenant-application:
+  - docker.io/bitnami/kubectl:latest
+  velero:
+  - docker.io/velero/velero-plugin-for-aws:v1.12.1
+  - docker.io/velero/velero:v1.17.0
+  - quay.io/kubevirt/kubevirt-velero-plugin:v0.8.0
+  vertical-pod-autoscaler:
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.3.0
+  - registry.k8s.io/autoscaling/vpa-recommender:1.3.0
+  - registry.k8s.io/autoscaling/vpa-updater:1.3.0
+  victoria-metrics-operator:
+  - docker.io/victoriametrics/operator:v0.68.1
+  vm-disk-application:
+  - docker.io/alpine/k8s:1.33.4
+  vm-instance-application:
+  - docker.io/alpine/k8s:1.33.4
+  vpn-application:
+  - quay.io/outline/shadowbox:stable

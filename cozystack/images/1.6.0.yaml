@@ -1,0 +1,427 @@
+# Written by scripts/read-cozystack-images.
+version: 1.6.0
+installer:
+- docker.io/alpine/k8s:1.36.2@sha256:44ef4942e171939b9c665a4a84beb80e2dcdb9a24330d4651cfdfd2e9deecc47
+- ghcr.io/cozystack/cozystack/cozystack-operator:v1.6.0@sha256:93b305f78823b070c59ca631b213e39bd9d8a256d5c520f156a03f5f72f57a5d
+- ghcr.io/cozystack/cozystack/cozystack-packages@sha256:bf68208730860fa8e47f378a0260e79a0262e0783fa63ba4f7f97f57a48b2d23
+- ghcr.io/cozystack/cozystack/platform-migrations:v1.6.0@sha256:6777042e3e9c6bad76e7d96fb64baa115061975f39061cb3ede84e21d0e2213f
+- ghcr.io/fluxcd/helm-controller:v1.5.0
+- ghcr.io/fluxcd/kustomize-controller:v1.8.0
+- ghcr.io/fluxcd/notification-controller:v1.8.0
+- ghcr.io/fluxcd/source-controller:v1.8.0
+- ghcr.io/fluxcd/source-watcher:v2.1.0
+drbd_loaders:
+  debian-12: quay.io/piraeusdatastore/drbd9-bookworm:v9.2.16
+  ubuntu-22.04: quay.io/piraeusdatastore/drbd9-jammy:v9.2.16
+  ubuntu-24.04: quay.io/piraeusdatastore/drbd9-noble:v9.2.16
+  almalinux-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  almalinux-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  almalinux-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  ol-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  ol-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  ol-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  rhel-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  rhel-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  rhel-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  rocky-8: quay.io/piraeusdatastore/drbd9-almalinux8:v9.2.16
+  rocky-9: quay.io/piraeusdatastore/drbd9-almalinux9:v9.2.16
+  rocky-10: quay.io/piraeusdatastore/drbd9-almalinux10:v9.2.16
+  other: quay.io/piraeusdatastore/drbd9-noble:v9.2.16
+of_kubernetes:
+  hami:
+  - registry.k8s.io/kube-scheduler
+  linstor-scheduler:
+  - registry.k8s.io/kube-scheduler
+packages:
+  backup-controller:
+  - ghcr.io/cozystack/cozystack/backup-controller:v1.6.0@sha256:fc4571354413d86ed11fa38dee8fd3d2d879e11c48d7d92c28630b2d54a2bcbb
+  backupstrategy-controller:
+  - ghcr.io/cozystack/cozystack/backupstrategy-controller:v1.6.0@sha256:e8bf0521d1d1d8b90ebe66e9013010887033ba2653901799d57f2df47c9d879e
+  bootbox:
+  - quay.io/tinkerbell/smee:v0.15.1
+  bootbox-application:
+  - ghcr.io/cozystack/cozystack/matchbox:v1.6.0@sha256:7805917462ad1288272a6324c0f32a4f9a250e1723a2759f7afebce181400f96
+  bucket-application:
+  - docker.io/clastix/kubectl:v1.32
+  - ghcr.io/cozystack/cozystack/s3manager:v1.6.0@sha256:73665aaf7f5406b4a1e456d14060fe874e0ae2a436ba7fd3058fa73abff8a927
+  capi-operator:
+  - registry.k8s.io/capi-operator/cluster-api-operator:v0.19.0
+  capi-provider-bootstrap-kubeadm:
+  - ghcr.io/siderolabs/cluster-api-talos-controller:v0.6.12
+  - registry.k8s.io/cluster-api/kubeadm-bootstrap-controller:v1.10.1
+  capi-provider-core:
+  - registry.k8s.io/cluster-api/cluster-api-controller:v1.10.1
+  capi-provider-cp-kamaji:
+  - ghcr.io/cozystack/cozystack/cluster-api-control-plane-provider-kamaji:v0.19.0-cozystack.0@sha256:a0b8367f374432a5fa0b12018a35b0e4828466f53eb6de263d90c3408d9fd07d
+  capi-provider-infra-kubevirt:
+  - quay.io/capk/capk-manager:v0.1.10
+  cert-manager:
+  - quay.io/jetstack/cert-manager-acmesolver:v1.20.2
+  - quay.io/jetstack/cert-manager-cainjector:v1.20.2
+  - quay.io/jetstack/cert-manager-controller:v1.20.2
+  - quay.io/jetstack/cert-manager-startupapicheck:v1.20.2
+  - quay.io/jetstack/cert-manager-webhook:v1.20.2
+  clickhouse-application:
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/clickhouse/clickhouse-keeper:24.9.2.42
+  - docker.io/clickhouse/clickhouse-server:24.9.2.42
+  - ghcr.io/cozystack/cozystack/altinity-clickhouse-backup:v1.6.0@sha256:e890d78cd83968bdff9a36c9ca4312afc05e138af486e476da0a935f81f9b7a7
+  - ghcr.io/cozystack/cozystack/clickhouse-backup:v1.6.0@sha256:8efef62d59fb82d39544823f81a797c2b9ac130a50241fee48e701161ce2670d
+  clickhouse-operator:
+  - docker.io/altinity/clickhouse-operator:0.25.2
+  - docker.io/altinity/metrics-exporter:0.25.2
+  clustersecret-operator:
+  - ghcr.io/sap/clustersecret-operator/controller:v0.3.68
+  - ghcr.io/sap/clustersecret-operator/webhook:v0.3.68
+  cozy-proxy:
+  - ghcr.io/cozystack/cozystack/cozy-proxy:v0.3.0
+  cozystack-engine:
+  - docker.io/alpine/k8s:1.36.2
+  - docker.io/clastix/kubectl:v1.32
+  - ghcr.io/cozystack/cozystack/cozystack-api:v1.6.0@sha256:c4d374a9bc5e6f6e66d24b29396f1eae9d7f06fd268ff767d05c45ca35e84e2e
+  - ghcr.io/cozystack/cozystack/cozystack-controller:v1.6.0@sha256:b01f6fe6e8fe6426b112fbda2b4abac946b4e45cd118137c9001c9e6ee784b3d
+  - ghcr.io/cozystack/cozystack/cozystack-ui:v1.6.0@sha256:ad0e132ce506bbc9e0f6a5dfb94311c9bbc08da3d8eca84eb0e527ba6c1a8897
+  - ghcr.io/cozystack/cozystack/lineage-controller-webhook:v1.6.0@sha256:3a5b4951a78d507eb847f4f3311052810dc658fd7c85c49eeb32ac5469cb39a2
+  - ghcr.io/cozystack/cozystack/token-proxy:v1.6.0@sha256:97124c012246c33cdcac60e8f884097b48c0081624716fe8161efc2b3ceeb2a8
+  - quay.io/keycloak/keycloak:26.5.2
+  - quay.io/oauth2-proxy/oauth2-proxy:v7.12.0
+  cozystack-scheduler:
+  - ghcr.io/cozystack/cozystack/cozystack-scheduler:v0.3.0@sha256:89c285c5c5fe3ed8d7d597acf32fc9f045394e0f8efafd1878d6080cf112f6c2
+  etcd-application:
+  - docker.io/clastix/kubectl:v1.32
+  - ghcr.io/ahrtr/etcd-defrag:v0.13.0
+  - quay.io/coreos/etcd:v3.6.11
+  etcd-operator:
+  - docker.io/clastix/kubectl:v1.32@sha256:b9ef7d8dbe65bcc81a46c09b8dc7543103055021c4f43287bf59e92a8f4fe05c
+  - ghcr.io/cozystack/etcd-operator:v0.5.3
+  external-dns:
+  - registry.k8s.io/external-dns/external-dns:v0.20.0
+  external-dns-application:
+  - registry.k8s.io/external-dns/external-dns:v0.20.0
+  external-secrets-operator:
+  - oci.external-secrets.io/external-secrets/external-secrets:v0.10.4
+  flux-plunger:
+  - ghcr.io/cozystack/cozystack/flux-plunger:latest@sha256:6a6ec938973e6583c5e1573f7d25beddc1852a6699a089116b2407e29a564a72
+  flux-shard-operator:
+  - ghcr.io/cozystack/cozystack/flux-shard-operator:v1.6.0@sha256:daf002af34671371646185d4135c5096f8aba9518f132089bd5d6fbe7d9d06e7
+  foundationdb-application:
+  - docker.io/foundationdb/foundationdb-kubernetes-sidecar:7.3.63-1
+  - docker.io/foundationdb/foundationdb:7.3.63
+  foundationdb-operator:
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.1.67
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.3.63
+  - docker.io/foundationdb/fdb-kubernetes-monitor:7.4.1
+  - docker.io/foundationdb/fdb-kubernetes-operator:v2.30.0
+  gateway-application:
+  - docker.io/clastix/kubectl:v1.32
+  goldpinger:
+  - docker.io/bloomberg/goldpinger:3.10.2
+  gpu-operator:
+  - nvcr.io/nvidia/cloud-native/k8s-driver-manager:v0.10.0
+  - nvcr.io/nvidia/cloud-native/k8s-mig-manager:v0.14.0
+  - nvcr.io/nvidia/cloud-native/nvidia-sandbox-device-plugin:v0.0.3
+  - nvcr.io/nvidia/gpu-operator:v26.3.1
+  - nvcr.io/nvidia/k8s-device-plugin:v0.19.0
+  - nvcr.io/nvidia/k8s/container-toolkit:v1.19.0
+  - nvcr.io/nvidia/k8s/dcgm-exporter:4.5.1-4.8.0-distroless
+  - nvcr.io/nvidia/kubevirt-gpu-device-plugin:v1.5.0
+  - registry.k8s.io/nfd/node-feature-discovery:v0.18.3
+  grafana-operator:
+  - ghcr.io/cozystack/cozystack/grafana-dashboards:v1.6.0@sha256:cb22416b34d4385e4df58314de390920af805c03358fe00734c8fa44ba505fe9
+  - ghcr.io/grafana/grafana-operator:v5.13.0
+  hami:
+  - docker.io/liangjw/kube-webhook-certgen:v1.1.1
+  - docker.io/projecthami/hami:v2.9.0
+  harbor-application:
+  - docker.io/clastix/kubectl:v1.32@sha256:b9ef7d8dbe65bcc81a46c09b8dc7543103055021c4f43287bf59e92a8f4fe05c
+  - docker.io/goharbor/harbor-core:v2.15.1
+  - docker.io/goharbor/harbor-db:v2.15.1
+  - docker.io/goharbor/harbor-jobservice:v2.15.1
+  - docker.io/goharbor/harbor-portal:v2.15.1
+  - docker.io/goharbor/harbor-registryctl:v2.15.1
+  - docker.io/goharbor/redis-photon:v2.15.1
+  - docker.io/goharbor/registry-photon:v2.15.1
+  - docker.io/goharbor/trivy-adapter-photon:v2.15.1
+  - docker.io/library/redis:6.2.6-alpine
+  - docker.io/oliver006/redis_exporter:v1.55.0-alpine
+  - ghcr.io/cloudnative-pg/postgresql:17.7-standard-trixie
+  hetzner-robotlb:
+  - ghcr.io/intreecom/robotlb:0.0.6
+  http-cache-application:
+  - docker.io/library/haproxy:latest
+  - ghcr.io/cozystack/cozystack/nginx-cache:v1.6.0@sha256:bd042a8a9789e8b21b12cb266e390484a3a48f4af6ca6e2d2864a8a83c74bd25
+  ingress-application:
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  ingress-nginx:
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  kafka-operator:
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.8.0
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.8.1
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.9.0
+  - quay.io/strimzi/kafka:0.45.1-rc1-kafka-3.9.1
+  - quay.io/strimzi/operator:0.45.1-rc1
+  kamaji:
+  - ghcr.io/cozystack/cozystack/kamaji:v1.6.0@sha256:7f7751b3d01b256621a131c217fc90464cd51d3d07a6d870c3d8f28784745293
+  keycloak:
+  - ghcr.io/cloudnative-pg/postgresql:17.7-standard-trixie
+  - quay.io/keycloak/keycloak:26.6.3
+  keycloak-operator:
+  - ghcr.io/cozystack/cozystack/keycloak-operator:latest@sha256:27279247dfbd2d1e86fc4e827d34c891880ca65eefd75da1701bc0a1adf865a9
+  kubeovn-plunger:
+  - ghcr.io/cozystack/cozystack/kubeovn-plunger:v1.6.0@sha256:0d2a42d5aa05f73e9a5bab2ffbcf20c64e2925b7b5f50d7b39b7d366a1d8f3d6
+  kubeovn-webhook:
+  - ghcr.io/cozystack/cozystack/kubeovn-webhook:v1.6.0@sha256:593c324a38db59495497c5b68b90cad25dfe6753c73b7a287b3280e26f70a15f
+  kubernetes-application:
+  - cr.fluentbit.io/fluent/fluent-bit:3.2.8
+  - docker.io/alpine/k8s:1.33.4@sha256:b0523f0a244ddc4c8e055aa335c040d3d78b3ead5528f4544395f7f9f69c7b68
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/library/busybox:1.37.0@sha256:1487d0af5f52b4ba31c7e465126ee2123fe3f2305d638e7827681e7cf6c83d5e
+  - docker.io/velero/velero-plugin-for-aws:v1.14.1
+  - docker.io/velero/velero:v1.18.1
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.4
+  - docker.io/victoriametrics/operator:v0.68.4
+  - docker.io/victoriametrics/vmagent:v1.136.0
+  - ghcr.io/controlplaneio-fluxcd/flux-operator:v0.50.0
+  - ghcr.io/cozystack/cozystack/cilium:v1.6.0@sha256:136a7dfff4d6adcd448424c2354144160028a8e96eb6558b917fd3ee6d7b39fe
+  - ghcr.io/cozystack/cozystack/cluster-autoscaler:v1.6.0@sha256:d188f395a31e37ea09bfa91e45d7ce1606b7459192a437fa66bb760ffb5f17d2
+  - ghcr.io/cozystack/cozystack/kubevirt-cloud-provider:v1.6.0@sha256:f005b99041d191eed9dde98f9f6691ba2d0cbfa1b3b0b2fe4b32cc0fdba74acf
+  - ghcr.io/cozystack/cozystack/kubevirt-csi-driver:v1.6.0@sha256:d6326e343c7932ce3d375c6742b9b9745090a4a26bf5bbc5ad19f5504ea93d65
+  - ghcr.io/cozystack/cozystack/talos-csr-signer:v1.6.0@sha256:85b41e16e5e40398b1272fe0a69de72e205532c8034d0e6a9fc4a1d510f17818
+  - ghcr.io/cozystack/ingress-nginx-with-protobuf-exporter/controller:v1.11.2@sha256:beba8869ee370599e1f26557a9669ebdc9481c07b34059f348eb3e17b647e7e0
+  - ghcr.io/kvaps/ingress-nginx-with-protobuf-exporter/protobuf-exporter:v1.11.2@sha256:6d9235a9ee6f2be1921db4687afbdcd85d145b087dd916b5a96455bdb5cff560
+  - ghcr.io/lexfrei/ouroboros:0.8.1@sha256:cf285fe6f1eff6ac34e45871d4eef9c2f3ef590d76a6fc272019a9387519891d
+  - mirror.gcr.io/alpine/kubectl:1.36.1
+  - quay.io/brancz/kube-rbac-proxy:v0.22.0
+  - quay.io/cilium/cilium-envoy:v1.36.8-1781157951-a7f42a3390781539911b5b9107881b35ecc4e752@sha256:326f872e19ce8aa45170efbf583b3f301586ba3feead14b864676d4baf3b45ed
+  - quay.io/cilium/operator-generic:v1.19.5@sha256:be848a365776e07d0c5a895eda7aec928ddc52a5a1fa2f432fd7a286609e1db4
+  - quay.io/jetstack/cert-manager-acmesolver:v1.20.2
+  - quay.io/jetstack/cert-manager-cainjector:v1.20.2
+  - quay.io/jetstack/cert-manager-controller:v1.20.2
+  - quay.io/jetstack/cert-manager-startupapicheck:v1.20.2
+  - quay.io/jetstack/cert-manager-webhook:v1.20.2
+  - quay.io/kubevirt/kubevirt-velero-plugin:v0.9.0
+  - quay.io/openshift/origin-csi-external-attacher:latest
+  - quay.io/openshift/origin-csi-external-provisioner:latest
+  - quay.io/openshift/origin-csi-livenessprobe:latest
+  - quay.io/openshift/origin-csi-node-driver-registrar:latest
+  - quay.io/prometheus/node-exporter:v1.9.0
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.5.1
+  - registry.k8s.io/autoscaling/vpa-recommender:1.5.1
+  - registry.k8s.io/autoscaling/vpa-updater:1.5.1
+  - registry.k8s.io/coredns/coredns:v1.12.4
+  - registry.k8s.io/defaultbackend-amd64:1.5
+  - registry.k8s.io/kas-network-proxy/proxy-agent:v0.34.0
+  - registry.k8s.io/kas-network-proxy/proxy-server:v0.34.0
+  - registry.k8s.io/kube-apiserver:v1.35.6
+  - registry.k8s.io/kube-controller-manager:v1.35.6
+  - registry.k8s.io/kube-scheduler:v1.35.6
+  - registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.15.0
+  - registry.k8s.io/metrics-server/metrics-server:v0.7.2
+  - registry.k8s.io/sig-storage/csi-resizer:v1.13.1
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.3.0
+  - registry.k8s.io/sig-storage/snapshot-controller:v8.3.0
+  kubernetes-nodes-application:
+  - docker.io/alpine/k8s:1.33.4@sha256:b0523f0a244ddc4c8e055aa335c040d3d78b3ead5528f4544395f7f9f69c7b68
+  kuberture:
+  - ghcr.io/lexfrei/kuberture:0.1.1@sha256:4f265331d65f6e5afc1bf6325e7ab62f2004fc75c0587978e41321f816105fbf
+  kubevirt:
+  - quay.io/kubevirt/virt-api:v1.8.4
+  - quay.io/kubevirt/virt-controller:v1.8.4
+  - quay.io/kubevirt/virt-exportproxy:v1.8.4
+  - quay.io/kubevirt/virt-exportserver:v1.8.4
+  - quay.io/kubevirt/virt-handler:v1.8.4
+  - quay.io/kubevirt/virt-launcher:v1.8.4
+  - quay.io/kubevirt/virt-operator:v1.8.4
+  kubevirt-cdi:
+  - quay.io/kubevirt/cdi-apiserver:v1.64.0
+  - quay.io/kubevirt/cdi-cloner:v1.64.0
+  - quay.io/kubevirt/cdi-controller:v1.64.0
+  - quay.io/kubevirt/cdi-importer:v1.64.0
+  - quay.io/kubevirt/cdi-operator:v1.64.0
+  - quay.io/kubevirt/cdi-uploadproxy:v1.64.0
+  - quay.io/kubevirt/cdi-uploadserver:v1.64.0
+  linstor:
+  - ghcr.io/cozystack/cozystack/linstor-csi:v1.6.0@sha256:ae854423de62e94fb89b59d92c20da8939196e643e83b2d60d9f6915d5b0e55c
+  - ghcr.io/cozystack/cozystack/piraeus-server:v1.6.0@sha256:70ddd1a66fbc1ea58078f4645fc572ab8e2e189dbb4d9a5f9ca43d5663106483
+  - quay.io/piraeusdatastore/drbd-reactor:v1.10.0
+  - quay.io/piraeusdatastore/drbd-shutdown-guard:v1.1.1
+  - quay.io/piraeusdatastore/ktls-utils:v1.2.1
+  - quay.io/piraeusdatastore/linstor-affinity-controller:v1.3.0
+  - quay.io/piraeusdatastore/piraeus-csi-nfs-server:v1.10.3
+  - quay.io/piraeusdatastore/piraeus-csi:v1.10.3
+  - quay.io/piraeusdatastore/piraeus-ha-controller:v1.3.1
+  - quay.io/piraeusdatastore/piraeus-operator:v2.10.2
+  - quay.io/piraeusdatastore/piraeus-server:v1.32.3
+  - registry.k8s.io/sig-storage/csi-attacher:v4.10.0
+  - registry.k8s.io/sig-storage/csi-external-health-monitor-controller:v0.16.0
+  - registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0
+  - registry.k8s.io/sig-storage/csi-provisioner:v6.1.0
+  - registry.k8s.io/sig-storage/csi-resizer:v2.0.0
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.4.0
+  - registry.k8s.io/sig-storage/livenessprobe:v2.17.0
+  linstor-gui:
+  - ghcr.io/cozystack/cozystack/linstor-gui:v1.6.0@sha256:6e11829de86709f5e21636cdd1a1ada1239a7dcc1741f91e9d95d9f6ade603a2
+  - quay.io/oauth2-proxy/oauth2-proxy:v7.12.0
+  linstor-scheduler:
+  - quay.io/piraeusdatastore/linstor-scheduler-extender:v0.3.6
+  local-ccm:
+  - ghcr.io/cozystack/local-ccm:v0.3.0
+  mariadb-application:
+  - docker.io/clastix/kubectl:v1.32@sha256:b9ef7d8dbe65bcc81a46c09b8dc7543103055021c4f43287bf59e92a8f4fe05c
+  - docker.io/library/mariadb:11.8.5
+  - docker.io/prom/mysqld-exporter:v0.15.1
+  - ghcr.io/cozystack/cozystack/mariadb-backup:v1.6.0@sha256:1de944b5c4fbeef94004b8620b0865aa7886a692dacb23d50c8f9b31fbeece07
+  mariadb-operator:
+  - docker-registry1.mariadb.com/library/mariadb:11.8.2
+  - docker-registry3.mariadb.com/mariadb-operator/mariadb-operator:25.10.2
+  - docker.io/prom/mysqld-exporter:v0.15.1
+  metallb:
+  - ghcr.io/cozystack/cozystack/metallb-controller:v1.6.0@sha256:cb7321c5674509048dfbea7938378b84013d1370eca5ace7f9665fc79b4a8a05
+  - ghcr.io/cozystack/cozystack/metallb-speaker:v1.6.0@sha256:61ab7e2381f0897607b15df7cb5ba4d51a947c261c1c197fcda3b79c7a280016
+  - quay.io/frrouting/frr:10.4.3
+  - quay.io/metallb/frr-k8s:v0.0.25
+  metrics-server:
+  - registry.k8s.io/metrics-server/metrics-server:v0.7.2
+  mongodb-application:
+  - docker.io/percona/percona-backup-mongodb:2.11.0
+  - docker.io/percona/percona-server-mongodb:8.0.17-6
+  - docker.io/percona/pmm-client:2.44.1
+  mongodb-operator:
+  - docker.io/percona/percona-server-mongodb-operator:1.22.0
+  monitoring:
+  - docker.io/alerta/alerta-web:9.1.0
+  - docker.io/alpine/k8s:1.33.4@sha256:b0523f0a244ddc4c8e055aa335c040d3d78b3ead5528f4544395f7f9f69c7b68
+  - docker.io/clastix/kubectl:v1.32@sha256:b9ef7d8dbe65bcc81a46c09b8dc7543103055021c4f43287bf59e92a8f4fe05c
+  - docker.io/prom/alertmanager:v0.31.0
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.4
+  - docker.io/victoriametrics/operator:v0.68.4
+  - docker.io/victoriametrics/victoria-logs:v1.47.0
+  - docker.io/victoriametrics/vmalert:v1.136.0
+  - docker.io/victoriametrics/vminsert:v1.136.0-cluster
+  - docker.io/victoriametrics/vmselect:v1.136.0-cluster
+  - docker.io/victoriametrics/vmstorage:v1.136.0-cluster
+  - ghcr.io/cloudnative-pg/cloudnative-pg:1.28.1
+  - ghcr.io/cloudnative-pg/plugin-barman-cloud-sidecar:v0.13.0
+  - ghcr.io/cloudnative-pg/plugin-barman-cloud:v0.13.0
+  - ghcr.io/cloudnative-pg/postgresql:17.7-standard-trixie
+  - ghcr.io/cozystack/cozystack/grafana-dashboards:v1.6.0@sha256:cb22416b34d4385e4df58314de390920af805c03358fe00734c8fa44ba505fe9
+  - ghcr.io/cozystack/cozystack/grafana:v1.6.0@sha256:d29c2306b96dfc47aab05e6afd1bce581c552f02d022084c11737632d8839029
+  - ghcr.io/grafana/grafana-operator:v5.13.0
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.5.1
+  - registry.k8s.io/autoscaling/vpa-recommender:1.5.1
+  - registry.k8s.io/autoscaling/vpa-updater:1.5.1
+  monitoring-agents:
+  - cr.fluentbit.io/fluent/fluent-bit:3.2.8
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.4
+  - docker.io/victoriametrics/vmagent:v1.136.0
+  - quay.io/brancz/kube-rbac-proxy:v0.22.0
+  - quay.io/prometheus/node-exporter:v1.9.0
+  - registry.k8s.io/kube-state-metrics/kube-state-metrics:v2.15.0
+  monitoring-application:
+  - docker.io/alerta/alerta-web:9.1.0
+  - docker.io/alpine/k8s:1.33.4@sha256:b0523f0a244ddc4c8e055aa335c040d3d78b3ead5528f4544395f7f9f69c7b68
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/prom/alertmanager:v0.31.0
+  - docker.io/victoriametrics/operator:config-reloader-v0.68.4
+  - docker.io/victoriametrics/victoria-logs:v1.47.0
+  - docker.io/victoriametrics/vmalert:v1.136.0
+  - docker.io/victoriametrics/vminsert:v1.136.0-cluster
+  - docker.io/victoriametrics/vmselect:v1.136.0-cluster
+  - docker.io/victoriametrics/vmstorage:v1.136.0-cluster
+  - ghcr.io/cloudnative-pg/postgresql:17.7-standard-trixie
+  - ghcr.io/cozystack/cozystack/grafana:v1.6.0@sha256:d29c2306b96dfc47aab05e6afd1bce581c552f02d022084c11737632d8839029
+  multus:
+  - ghcr.io/cozystack/cozystack/multus-cni:v1.6.0@sha256:0a92e861ead179dd6b46f475fd8878d44b3cfa40ce4d7a8ff92f790d54250d25
+  nats-application:
+  - docker.io/library/nats:2.11.10-alpine
+  - docker.io/natsio/nats-box:0.19.2
+  - docker.io/natsio/nats-server-config-reloader:0.20.1
+  - docker.io/natsio/prometheus-nats-exporter:0.17.3
+  networking:
+  - ghcr.io/cozystack/cozystack/cilium:v1.6.0@sha256:136a7dfff4d6adcd448424c2354144160028a8e96eb6558b917fd3ee6d7b39fe
+  - ghcr.io/cozystack/cozystack/kubeovn:v1.15.10@sha256:741299cbd0081a786a6b60c460fa3156b3a42a38141c559dd8ac031f50c5504f
+  - quay.io/cilium/cilium-envoy:v1.36.8-1781157951-a7f42a3390781539911b5b9107881b35ecc4e752@sha256:326f872e19ce8aa45170efbf583b3f301586ba3feead14b864676d4baf3b45ed
+  - quay.io/cilium/operator-generic:v1.19.5@sha256:be848a365776e07d0c5a895eda7aec928ddc52a5a1fa2f432fd7a286609e1db4
+  nfs-driver:
+  - registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0
+  - registry.k8s.io/sig-storage/csi-provisioner:v6.1.0
+  - registry.k8s.io/sig-storage/csi-resizer:v2.0.0
+  - registry.k8s.io/sig-storage/csi-snapshotter:v8.4.0
+  - registry.k8s.io/sig-storage/livenessprobe:v2.17.0
+  - registry.k8s.io/sig-storage/nfsplugin:v4.13.3
+  objectstorage-controller:
+  - ghcr.io/cozystack/cozystack/objectstorage-controller:v1.6.0@sha256:9c284ef4f2fbbf5ee3ccd75f86ec6c993dc60aa673c6df3f9bd15d21a7e8485c
+  openbao-application:
+  - quay.io/openbao/openbao:2.5.1
+  opensearch-application:
+  - docker.io/library/busybox:latest
+  - docker.io/opensearchproject/opensearch-dashboards:2.11.1
+  - docker.io/opensearchproject/opensearch:2.11.1
+  opensearch-operator:
+  - docker.io/opensearchproject/opensearch-operator:2.8.0
+  - quay.io/brancz/kube-rbac-proxy:v0.15.0
+  ouroboros:
+  - ghcr.io/lexfrei/ouroboros:0.8.1@sha256:cf285fe6f1eff6ac34e45871d4eef9c2f3ef590d76a6fc272019a9387519891d
+  - mirror.gcr.io/alpine/kubectl:1.36.1
+  postgres-application:
+  - ghcr.io/cloudnative-pg/postgresql:18.1
+  postgres-operator:
+  - docker.io/clastix/kubectl:v1.32@sha256:b9ef7d8dbe65bcc81a46c09b8dc7543103055021c4f43287bf59e92a8f4fe05c
+  - ghcr.io/cloudnative-pg/cloudnative-pg:1.28.1
+  - ghcr.io/cloudnative-pg/plugin-barman-cloud-sidecar:v0.13.0
+  - ghcr.io/cloudnative-pg/plugin-barman-cloud:v0.13.0
+  qdrant-application:
+  - docker.io/clastix/kubectl:v1.32
+  - docker.io/qdrant/qdrant:v1.16.3
+  rabbitmq-application:
+  - docker.io/library/rabbitmq:4.2.4-management
+  rabbitmq-operator:
+  - docker.io/rabbitmqoperator/cluster-operator:2.9.0
+  - docker.io/rabbitmqoperator/messaging-topology-operator:1.14.2
+  redis-application:
+  - docker.io/library/redis:6.2.6-alpine
+  - docker.io/library/redis:8.4.0
+  - docker.io/oliver006/redis_exporter:v1.55.0-alpine
+  redis-operator:
+  - ghcr.io/cozystack/cozystack/redis-operator:v1.3.0-rc1@sha256:a4012e6a1b5daaedb57cc27edfdbff52124de4164b5ec0ee53c5ce5710ef4c25
+  reloader:
+  - ghcr.io/stakater/reloader:v1.3.0
+  seaweedfs-application:
+  - docker.io/alpine/k8s:1.36.2
+  - docker.io/chrislusf/seaweedfs:4.31
+  - docker.io/clastix/kubectl:v1.32
+  - ghcr.io/cloudnative-pg/postgresql:17.7-standard-trixie
+  - ghcr.io/cozystack/cozystack/objectstorage-sidecar:v1.6.0@sha256:4d665becd3399c2fe1e8a66e15d14d16e4a5a75395fb0ae65cff46679a8989f1
+  - ghcr.io/seaweedfs/seaweedfs-cosi-driver:v0.3.1
+  securitygroup-controller:
+  - ghcr.io/cozystack/cozystack/securitygroup-controller:v1.6.0@sha256:09ee1d8fbfacc5b4ac24d0efbc8313bb0ad0e5507a149235894ac7d4b5539232
+  snapshot-controller:
+  - registry.k8s.io/sig-storage/snapshot-controller:v8.0.1
+  - registry.k8s.io/sig-storage/snapshot-validation-webhook:v8.0.1
+  tcp-balancer-application:
+  - docker.io/library/haproxy:latest
+  telepresence:
+  - docker.io/curlimages/curl:8.1.1
+  - docker.io/datawire/ambassador-telepresence-manager:2.16.1
+  tenant-application:
+  - docker.io/clastix/kubectl:v1.32
+  velero:
+  - docker.io/velero/velero-plugin-for-aws:v1.14.1
+  - docker.io/velero/velero:v1.18.1
+  - quay.io/kubevirt/kubevirt-velero-plugin:v0.9.0
+  vertical-pod-autoscaler:
+  - registry.k8s.io/autoscaling/vpa-admission-controller:1.5.1
+  - registry.k8s.io/autoscaling/vpa-recommender:1.5.1
+  - registry.k8s.io/autoscaling/vpa-updater:1.5.1
+  victoria-metrics-operator:
+  - docker.io/victoriametrics/operator:v0.68.4
+  vm-disk-application:
+  - docker.io/alpine/k8s:1.36.2
+  vm-instance-application:
+  - docker.io/alpine/k8s:1.36.2
+  vpn-application:
+  - quay.io/outline/shadowbox:stable
