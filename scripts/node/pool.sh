@@ -49,8 +49,9 @@ make_pool() {
 
 set_up_pool() {
   if [[ -e $DATA/pool-made ]]; then
-    # A dead disk must not keep a member out of its cluster.
-    pool_open &>/dev/null || note "the pool $POOL does not open: check ${DATA_DISKS[*]}"
+    # A dead disk must not keep a member out of its cluster, and a call to one may never return.
+    pool_open &>/dev/null || note "the pool $POOL does not open: check ${DATA_DISKS[*]}" &
+    timeout 30 tail -s.1 --pid $! -f /dev/null
   else
     step 'making the storage pool' make_pool
   fi

@@ -88,6 +88,21 @@ fn an_interrupted_lvm_pool_is_completed_and_then_only_opened() {
 }
 
 #[test]
+fn a_pool_that_hangs_does_not_hold_up_the_boot() {
+    with_two_disks("lvm", |node| {
+        node.write("/var/lib/cozybake/pool-made", "\n");
+        node.fake("timeout", "[[ $2 == tail ]] && exit 124");
+        node.fake(
+            "vgchange",
+            "until grep -qx done $ROOT/run/cozybake/host; do ((SECONDS < 60)) || exit; done
+            touch $ROOT/outlasted-the-stage",
+        );
+        node.finishes("host");
+        assert!(node.has("/outlasted-the-stage"));
+    });
+}
+
+#[test]
 fn a_zfs_pool_is_made_only_if_no_disk_has_it() {
     with_two_disks("zfs", |node| {
         node.fake("lsblk", "[[ $1 == -nrpo ]] && echo $3");
