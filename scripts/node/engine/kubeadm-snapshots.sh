@@ -27,7 +27,8 @@ engine_restore() {
   local database=$1 url=https://$NODE_IP:$PEER_PORT image tool=etcdutl
   systemctl start containerd
   write_kubeadm_config
-  run_kubeadm config images pull
+  # It pulls the images that are missing.
+  run_kubeadm init phase preflight
   image=$(kubeadm config images list --config "$DATA/kubeadm.yaml" | grep /etcd:)
   engine_discard_data
   engine_install_ca
