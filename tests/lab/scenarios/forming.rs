@@ -52,7 +52,9 @@ fn assert_all_ready(server: &Guest, releases: usize) {
 /// touch it.
 pub fn start_with_stand_in_disk(machine: Machine<'_>) -> Guest {
     let script = fs::read(lab_file("scenarios/pods/disk")).unwrap();
-    let names = "wipefs lsblk blkid pvs pvcreate vgs vgcreate vgchange lvs lvcreate".split(' ');
+    let names =
+        "wipefs lsblk blkid pvs pvcreate vgs vgcreate vgchange lvs lvcreate lvrename lvremove"
+            .split(' ');
     let machine = names.fold(machine, |machine, name| {
         machine.file(&format!("/usr/local/sbin/{name}"), script.clone())
     });

@@ -82,6 +82,17 @@ fn release() -> PathBuf {
         .build()
 }
 
+/// As in etcd's own image.
+fn etcd_programs() -> Vec<PathBuf> {
+    let tools = unpacked(&Image::debian13(), "etcd-client").join("usr/bin");
+    let server = debian13().join("usr/bin");
+    vec![
+        server.join("etcd"),
+        server.join("etcdutl"),
+        tools.join("etcdctl"),
+    ]
+}
+
 /// kubeadm chooses etcd's arguments by it.
 fn etcd_tag() -> String {
     let said = Command::new(debian13().join("usr/bin/etcd"))
@@ -115,7 +126,7 @@ fn images() -> Vec<PathBuf> {
                 json!(["catatonit", "--", "sh", "-c", "sleep 1d", "sh"]),
                 vec![init.clone(), busybox.clone()],
             ),
-            "etcd" => (Value::Null, vec![debian13().join("usr/bin/etcd")]),
+            "etcd" => (Value::Null, etcd_programs()),
             _ => (
                 Value::Null,
                 vec![format!("{CACHE}/conda/bin/{name}").into()],

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::cluster::THREE_SERVERS;
 use crate::pods::{self, Pod};
 
-const SERVERS: [(&str, &str); 3] = [
+pub const SERVERS: [(&str, &str); 3] = [
     ("s1", "10.0.0.10"),
     ("s2", "10.0.0.11"),
     ("s3", "10.0.0.12"),
@@ -19,7 +19,7 @@ const SERVERS: [(&str, &str); 3] = [
 const AGENT: &str = "  - {name: a1, role: agent, ip: 10.0.0.20}";
 
 /// HAProxy in front of the servers, at the address that this returns.
-fn load_balancer(lab: &Lab) -> (Background, String) {
+pub fn load_balancer(lab: &Lab) -> (Background, String) {
     let mut settings = format!(
         "defaults\n timeout connect 2s\n timeout client 1h\n timeout server 1h\n retries 3\n option redispatch
 listen api\n bind {LAB_IP}:6443\n option httpchk GET /readyz\n"

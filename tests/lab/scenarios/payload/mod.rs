@@ -38,7 +38,7 @@ fn payload_of(lab: &Lab, node: &str, main_file: &[u8]) -> PathBuf {
 
 /// Adds a credential to those that the lab searches for when the scenario ends. Nothing can be
 /// rendered afterwards.
-fn search_for(lab: &Lab, label: &str, credential: &str) {
+pub fn search_for(lab: &Lab, label: &str, credential: &str) {
     let secrets = fs::read_to_string(lab.path("cozybake.secrets.yaml")).unwrap();
     lab.write(
         "cozybake.secrets.yaml",
@@ -57,7 +57,7 @@ fn start_proxy(lab: &Lab) -> String {
 }
 
 /// Makes `ca.pem`, and `tls/public.crt` and `tls/private.key` for the lab's address and this name.
-fn make_certificates(lab: &Lab, name: &str) {
+pub fn make_certificates(lab: &Lab, name: &str) {
     lab.sh(&format!(
         "mkdir tls; new='openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes'
         $new -subj /CN=site -keyout ca.key -out ca.pem

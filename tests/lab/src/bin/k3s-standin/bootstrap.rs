@@ -1,17 +1,18 @@
 //! What all servers share: keys, passwords and cluster-wide settings. k3s keeps it in the
-//! datastore; here it lies beside it.
+//! datastore, and so in snapshots. Here an ordinary start reads a copy beside it.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::KeyPair;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::config::Config;
+use crate::etcd::Etcd;
 use crate::pki::{Authority, TLS};
 use crate::remote::{Token, sha256};
 use crate::system;
@@ -74,6 +75,26 @@ impl Bootstrap {
             "bootstrap data already found and encrypted with different token"
         );
         Ok(stored)
+    }
+
+    pub fn save_in(&self, etcd: &Etcd) -> Result<()> {
+        etcd.put(
+            &key_of(&self.server_password),
+            &serde_json::to_string(self)?,
+        )
+    }
+
+    /// After a reset, the datastore's files replace those on the disk, however new these are.
+    pub fn take_from(etcd: &Etcd, config: &Config) -> Result<()> {
+        let password = password(config, "token")?.context("there is no token")?;
+        let text = etcd.get(&key_of(&password))?;
+        let text =
+            text.context("bootstrap data already found and encrypted with different token")?;
+        let stored: Self = serde_json::from_slice(&text)?;
+        for (path, (text, _)) in &stored.files {
+            system::write(path, text)?;
+        }
+        stored.reconcile(config)
     }
 
     pub fn compare_settings(&self, config: &Config) -> Result<()> {
@@ -139,6 +160,10 @@ fn write_passwd(config: &Config, server: &str) -> Result<String> {
         system::write(PASSWD, &text)?;
     }
     Ok(agent)
+}
+
+fn key_of(password: &str) -> String {
+    format!("/bootstrap/{}", &sha256(password)[..12])
 }
 
 fn password(config: &Config, key: &str) -> Result<Option<String>> {

@@ -45,6 +45,26 @@ impl Config {
         Ok(config)
     }
 
+    /// Lays a command line over the files. Only the flags for a path take the next word.
+    pub fn with_flags(mut self, words: &[&str], known: &str) -> Result<Self> {
+        let mut words = words.iter();
+        while let Some(word) = words.next() {
+            let flag = word.trim_start_matches('-');
+            let (key, value) = match flag.split_once('=') {
+                Some(both) => both,
+                None if flag.ends_with("-dir") || flag.ends_with("-path") => {
+                    (flag, *words.next().context("flag needs an argument")?)
+                }
+                None => (flag, "true"),
+            };
+            if !known.split(' ').any(|name| name == key) {
+                bail!("flag provided but not defined: -{key}");
+            }
+            self.0.insert(key.into(), vec![value.into()]);
+        }
+        Ok(self)
+    }
+
     fn merge(&mut self, role: Role, yaml: &str) -> Result<()> {
         let document: Option<Map<String, Value>> = serde_saphyr::from_str(yaml)?;
         for (written, value) in document.unwrap_or_default() {

@@ -6,6 +6,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::blocking::Client;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -59,7 +60,12 @@ pub fn member_name(node: &str) -> Result<String> {
     system::read_or_make(NAME, || format!("{node}-{}", system::random_hex(4)))
 }
 
-fn peer_url(ip: &str) -> String {
+pub fn new_member_name(node: &str) -> Result<String> {
+    fs::remove_file(NAME).ok();
+    member_name(node)
+}
+
+pub fn peer_url(ip: &str) -> String {
     format!("https://{ip}:2380")
 }
 
@@ -72,6 +78,17 @@ pub fn start(
     ip: &str,
     peers: Option<String>,
 ) -> Result<()> {
+    parts.start("etcd", arguments(folder, name, ip, peers)?)
+}
+
+/// Starts a member that forgets all others.
+pub fn start_alone(parts: &mut Parts, name: &str, ip: &str) -> Result<()> {
+    let mut args = arguments(DATA, name, ip, None)?;
+    args.push("--force-new-cluster".into());
+    parts.start("etcd", args)
+}
+
+fn arguments(folder: &str, name: &str, ip: &str, peers: Option<String>) -> Result<Vec<String>> {
     let state = if peers.is_some() { "existing" } else { "new" };
     let url = peer_url(ip);
     let leaf = Authority::open("etcd/peer-ca")?.etcd_peer(ip)?;
@@ -102,7 +119,7 @@ pub fn start(
         "--election-timeout=5000",
         "--logger=zap",
     ];
-    parts.start("etcd", args.into_iter().chain(fixed.map(String::from)))
+    Ok(args.into_iter().chain(fixed.map(String::from)).collect())
 }
 
 pub struct Etcd {
@@ -145,6 +162,18 @@ impl Etcd {
     /// Fails on a learner and without a quorum.
     pub fn check(&self) -> Result<()> {
         self.call("kv/range", json!({"key": "AA=="})).map(drop)
+    }
+
+    pub fn put(&self, key: &str, value: &str) -> Result<()> {
+        let [key, value] = [key, value].map(|text| BASE64_STANDARD.encode(text));
+        self.call("kv/put", json!({"key": key, "value": value}))
+            .map(drop)
+    }
+
+    pub fn get(&self, key: &str) -> Result<Option<Vec<u8>>> {
+        let answer = self.call("kv/range", json!({"key": BASE64_STANDARD.encode(key)}))?;
+        let value = answer["kvs"][0]["value"].as_str();
+        Ok(value.map(|text| BASE64_STANDARD.decode(text)).transpose()?)
     }
 
     pub fn is_leader(&self) -> Result<bool> {

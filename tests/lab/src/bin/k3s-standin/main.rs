@@ -25,6 +25,7 @@ mod registries;
 mod remote;
 mod scheduling;
 mod server;
+mod snapshot;
 mod supervisor;
 mod system;
 
@@ -47,6 +48,12 @@ fn run(args: &[&str]) -> Result<()> {
         [name, rest @ ..] if name.ends_with("kubectl") => kubectl(rest),
         [_, "kubectl", rest @ ..] => kubectl(rest),
         [_, "server"] => server::run(&set_up(Role::Server)?),
+        [_, "server", flags @ ..] => {
+            snapshot::reset(&set_up(Role::Server)?.with_flags(flags, snapshot::RESET_FLAGS)?)
+        }
+        [_, "etcd-snapshot", "save", flags @ ..] => {
+            snapshot::save(&Config::load(Role::Server)?.with_flags(flags, snapshot::SAVE_FLAGS)?)
+        }
         [_, "agent"] => agent::run(&set_up(Role::Agent)?),
         [_, "cozystack", rest @ ..] => cozystack::run(rest),
         [_, "--version" | "-v"] => {
@@ -54,7 +61,9 @@ fn run(args: &[&str]) -> Result<()> {
             Ok(())
         }
         _ => {
-            bail!("the stand-in knows `server`, `agent`, `kubectl` and `--version`, without flags")
+            bail!(
+                "the stand-in knows `server`, `agent`, `etcd-snapshot save`, `kubectl` and `--version`"
+            )
         }
     }
 }

@@ -17,13 +17,14 @@ use crate::parts::Parts;
 use crate::pki::Authority;
 use crate::remote::{Remote, Token};
 use crate::supervisor::Supervisor;
-use crate::{apiserver, controller, front, kubeconfig, kubelet, scheduling, system};
+use crate::{apiserver, controller, front, kubeconfig, kubelet, scheduling, snapshot, system};
 
 const MANIFESTS: &str = "/var/lib/rancher/k3s/server/manifests";
 
 pub fn run(config: &Config) -> Result<()> {
     let node = Node::describe(config)?;
     etcd::honour_tombstone()?;
+    std::fs::remove_file(snapshot::RESET_FLAG).ok();
     let on_etcd = etcd::has_data(etcd::DATA)
         || config.get("server").is_some()
         || config.enabled("cluster-init");
@@ -75,6 +76,7 @@ pub fn run(config: &Config) -> Result<()> {
     etcd::start(&mut parts, folder, &member, &node.ip, peers)?;
     let local = Etcd::at("127.0.0.1")?;
     parts.wait_for(|| local.check())?;
+    parts.wait_for(|| supervisor.bootstrap.save_in(&local))?;
     std::fs::remove_file(etcd::LEARNER).ok();
     apiserver::start(&mut parts, config, port + 1, &node.ip, &serving, &admin)?;
     parts.wait_for(|| api.check())?;
