@@ -21,7 +21,7 @@ pub use image::{Image, apt_repository, kernel_repository, signing_key};
 pub use kubeadm::Kubeadm;
 pub use lab::{Background, CHART_VERSIONS, K3S_VERSION, Lab, merge};
 pub use machine::Machine;
-pub use registry::ContainerImage;
+pub use registry::{ContainerImage, site_registry};
 pub use sandbox::LAB_IP;
 pub use service::{Fault, Service};
 pub use shell::{Ran, Run, quote, require, wait_for};

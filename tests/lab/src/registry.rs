@@ -5,7 +5,7 @@ use crate::image::pod_packages;
 use crate::lab::{CHART_VERSIONS, Lab, binaries};
 use crate::service::Service;
 use crate::shell::{Run, wait_for};
-use serde_json::json;
+use serde_json::{Value, json};
 use std::fs;
 use std::net::TcpStream;
 use std::path::PathBuf;
@@ -77,16 +77,34 @@ pub(crate) fn start(
         .source(lab_file("chart"))
         .arg(CHART_VERSIONS.join(" "));
     let content = recipe.args(images).build();
-    let (name, backend) = (format!("registry-{port}"), port + 1);
-    let storage = lab.sandbox.folder.join(&name);
+    let storage = lab.sandbox.folder.join(format!("registry-{port}"));
     Command::new("cp")
         .arg("-r")
         .args([&content, &storage])
         .run();
+    serve(lab, port, login, Value::Null)
+}
+
+/// An empty registry for `name`, on port 443. It asks for a login, and its certificate is from a new
+/// authority, which this leaves in the project as `site-ca.pem`.
+pub fn site_registry(lab: &Lab, name: &str, user: &str, password: &str) -> Service {
+    let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    lab.sh(&format!(
+        "{new} -subj /CN=site -keyout site-ca.key -out site-ca.pem
+        {new} -subj /CN={name} -CA site-ca.pem -CAkey site-ca.key -keyout registry.key -out registry.pem \\
+            -addext subjectAltName=DNS:{name} -addext basicConstraints=CA:FALSE"
+    ));
+    let tls = json!({"certificate": lab.path("registry.pem"), "key": lab.path("registry.key")});
+    serve(lab, 443, Some((user, password)), tls)
+}
+
+fn serve(lab: &Lab, port: u16, login: Option<(&str, &str)>, tls: Value) -> Service {
+    let (name, backend) = (format!("registry-{port}"), port + 1);
+    let storage = lab.sandbox.folder.join(&name);
     let mut settings = json!({
         "version": "0.1",
         "storage": {"filesystem": {"rootdirectory": storage}},
-        "http": {"addr": format!("127.0.0.1:{backend}")},
+        "http": {"addr": format!("127.0.0.1:{backend}"), "tls": tls},
     });
     if let Some((user, password)) = login {
         let file = storage.with_extension("htpasswd");

@@ -22,4 +22,10 @@ spec:
     spec:
       serviceAccountName: cozystack
       {{- $command := ternary "operator, --disable-telemetry" "operator" .Values.cozystackOperator.disableTelemetry }}
+      {{- with .Values.cozystackOperator }}
+      {{- $command = printf "%s, '--platform-source-url=%s', '--platform-source-ref=%s'" $command .platformSourceUrl .platformSourceRef }}
+      {{- if and .platformSourceSecret (semverCompare ">=1.6.0-0" $.Chart.Version) }}
+      {{- $command = printf "%s, --platform-source-secret=%s" $command .platformSourceSecret }}
+      {{- end }}
+      {{- end }}
       {{- include "pod" (list . $command) | nindent 6 }}

@@ -5,6 +5,7 @@ mod clock;
 mod downloads;
 mod firewall;
 mod kernel;
+pub mod mirrors;
 mod packages;
 mod preflight;
 mod root_volume;

@@ -6,12 +6,12 @@ use super::stand_in_distro::{
 use super::{boots, lab_with, notes, wait_error, wait_prepared};
 use cozybake_lab::{Fault, Recipe, signing_key};
 
-const EL_PACKAGES: &str = "nfs-utils-2.8.2-3;Recommends: unwanted, unwanted-1-1, iscsi-initiator-utils-6.2.1.9-22, \
+pub(super) const EL_PACKAGES: &str = "nfs-utils-2.8.2-3;Recommends: unwanted, unwanted-1-1, iscsi-initiator-utils-6.2.1.9-22, \
     device-mapper-multipath-0.9.9-6, lvm2-2.03.28-6, device-mapper-persistent-data-1.1.0-2, iptables-nft-1.8.11-8, \
     tar-1.35-7, container-selinux-2.235.0-2, openssh-8.7-45, openssh-server-8.7-45;Requires: openssh = 8.7-45";
 
 /// `core`, `modules-extra` and `devel`, of which an image has the first.
-fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
+pub(super) fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
     let (uname, keep) = (
         format!("{version}.x86_64"),
         "Provides: installonlypkg(kernel)",
@@ -23,7 +23,7 @@ fn el_kernel(flavour: &str, version: &str) -> Vec<String> {
     ]
 }
 
-fn el_installed(flavour: &str, version: &str) -> String {
+pub(super) fn el_installed(flavour: &str, version: &str) -> String {
     let kernel = ["core", "devel", "modules-extra"]
         .map(|part| format!("{flavour}-{part} {version}"))
         .join(",");
@@ -183,12 +183,12 @@ fn oracle_9_gets_the_uek_packages_and_no_zfs() {
     assert_eq!(guest.sh("ls /etc/yum.repos.d"), "base.repo");
 }
 
-const SUSE_PACKAGES: &str = "nfs-client-2.6.4-1;Recommends: unwanted, unwanted-1-1, open-iscsi-2.1.10-1, multipath-tools-0.9.8-1, \
+pub(super) const SUSE_PACKAGES: &str = "nfs-client-2.6.4-1;Recommends: unwanted, unwanted-1-1, open-iscsi-2.1.10-1, multipath-tools-0.9.8-1, \
     lvm2-2.03.22-1, thin-provisioning-tools-0.9.0-1, iptables-1.8.7-1, apparmor-parser-3.1.7-1, curl-8.6.0-1, tar-1.34-1, gzip-1.10-1";
 
 /// The whole kernel, the minimal one and the headers. `uname -r` lacks the build number, and the
 /// minimal kernel adds a release of its own.
-fn suse_kernel(update: u32) -> [String; 3] {
+pub(super) fn suse_kernel(update: u32) -> [String; 3] {
     let (version, keep) = (
         format!("6.4.0-150600.23.{update}"),
         "Provides: multiversion(kernel)",
@@ -204,7 +204,7 @@ fn suse_kernel(update: u32) -> [String; 3] {
     ]
 }
 
-fn suse_installed(update: u32) -> String {
+pub(super) fn suse_installed(update: u32) -> String {
     let version = format!("6.4.0-150600.23.{update}.1");
     format!(
         "apparmor-parser,curl,gzip,iptables,kernel-default {version},kernel-default-devel {version},\

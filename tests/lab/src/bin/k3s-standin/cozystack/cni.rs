@@ -10,7 +10,7 @@ use crate::api::{self, Api};
 use crate::system;
 
 const FOLDER: &str = "/etc/cni/net.d";
-const IMAGE: &str = "ghcr.io/cozystack/standin:lab";
+pub const IMAGE: &str = "ghcr.io/cozystack/standin:lab";
 
 /// Puts [`connect`] on every node, with the API at `host` and `port`.
 pub fn install(api: &Api, host: &str, port: &str) -> Result<()> {
@@ -19,16 +19,7 @@ pub fn install(api: &Api, host: &str, port: &str) -> Result<()> {
         "/api/v1/namespaces/cozy-cilium",
         json!({"metadata": privileged}),
     )?;
-    let binding = json!({
-        "apiVersion": "rbac.authorization.k8s.io/v1",
-        "kind": "ClusterRoleBinding",
-        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
-        "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": "cozy-cilium"}],
-    });
-    api.apply(
-        "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/standin-cni",
-        binding,
-    )?;
+    make_admin(api, "cozy-cilium")?;
     let container = json!({
         "name": "stand-in",
         "image": IMAGE,
@@ -53,6 +44,18 @@ pub fn install(api: &Api, host: &str, port: &str) -> Result<()> {
         "/apis/apps/v1/namespaces/cozy-cilium/daemonsets/cni",
         json!({"apiVersion": "apps/v1", "kind": "DaemonSet", "spec": spec}),
     )
+}
+
+/// For the pods of a namespace.
+pub fn make_admin(api: &Api, namespace: &str) -> Result<()> {
+    let binding = json!({
+        "apiVersion": "rbac.authorization.k8s.io/v1",
+        "kind": "ClusterRoleBinding",
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"},
+        "subjects": [{"kind": "ServiceAccount", "name": "default", "namespace": namespace}],
+    });
+    let bindings = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
+    api.apply(&format!("{bindings}/standin-{namespace}"), binding)
 }
 
 pub fn connect(api: &Api, own_name: &str) -> Result<()> {

@@ -1,28 +1,49 @@
-//! Flux's Deployment, which the operator applies by force at each start. It has no pods here.
+//! Flux's Deployment, which the operator applies by force at each start. It has a pod only
+//! where there is a [source](super::source) to fetch.
 
 use std::env;
 use std::net::IpAddr;
 
 use anyhow::Result;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::{cni, source};
 use crate::api::{Api, items};
 
 const NAMESPACE: &str = "/api/v1/namespaces/cozy-fluxcd";
 const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/cozy-fluxcd/deployments/flux";
 
-pub fn install(api: &Api) -> Result<()> {
-    api.apply(NAMESPACE, json!({"apiVersion": "v1", "kind": "Namespace"}))?;
+pub fn install(api: &Api, source: Option<&Value>) -> Result<()> {
+    let privileged = json!({"labels": {"pod-security.kubernetes.io/enforce": "privileged"}});
+    api.apply(
+        NAMESPACE,
+        json!({"apiVersion": "v1", "kind": "Namespace", "metadata": privileged}),
+    )?;
+    if let Some(spec) = source {
+        cni::make_admin(api, "cozy-fluxcd")?;
+        source::replace(api, spec)?;
+    }
+    let mut variables = vec![json!({"name": "NO_PROXY", "value": ".svc"})];
+    for name in ["KUBERNETES_SERVICE_HOST", "KUBERNETES_SERVICE_PORT"] {
+        variables.push(json!({"name": name, "value": env::var(name)?}));
+    }
     let container = json!({
         "name": "source-controller",
-        "image": "ghcr.io/fluxcd/source-controller",
-        "env": [{"name": "NO_PROXY", "value": ".svc"}],
+        "image": cni::IMAGE,
+        "args": ["source"],
+        "env": variables,
+    });
+    let pod = json!({
+        "hostNetwork": true,
+        "tolerations": [{"key": "node.kubernetes.io/not-ready", "operator": "Exists"}],
+        "containers": [container],
     });
     let labels = json!({"app": "flux"});
     let spec = json!({
-        "replicas": 0,
+        "replicas": u8::from(source.is_some()),
+        "strategy": {"type": "Recreate"},
         "selector": {"matchLabels": labels},
-        "template": {"metadata": {"labels": labels}, "spec": {"containers": [container]}},
+        "template": {"metadata": {"labels": labels}, "spec": pod},
     });
     api.apply(
         DEPLOYMENT,

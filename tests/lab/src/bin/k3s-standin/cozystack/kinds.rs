@@ -66,6 +66,10 @@ impl Object {
         api.get(&self.path)
     }
 
+    pub fn delete(&self, api: &Api) -> Result<()> {
+        api.delete(&self.path)
+    }
+
     pub fn apply(&self, api: &Api, spec: Value) -> Result<()> {
         let Kind { group, version, .. } = &KINDS[self.kind];
         api.apply(

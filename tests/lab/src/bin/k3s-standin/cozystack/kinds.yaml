@@ -98,3 +98,11 @@ BGPPeer:
       password: *string
       ebgpMultiHop: *boolean
       nodeSelectors: *objects
+OCIRepository:
+  {group: source.toolkit.fluxcd.io, version: v1, plural: ocirepositories, scope: Namespaced, spec: *free}
+ClusterIssuer:
+  group: cert-manager.io
+  version: v1
+  plural: clusterissuers
+  scope: Cluster
+  spec: {type: object, properties: {selfSigned: {type: object}}}

@@ -2,20 +2,22 @@
 //! address that it was given.
 //!
 //! The steps that can be [held](crate::system::held) are `hook` (Helm's pre-install Job), `crds`,
-//! `webhook` (MetalLB's), `tenant`, `drbd`, and any release, which then reports a failure.
+//! `webhook` (MetalLB's), `tenant`, `drbd`, `acme`, and any release, which then reports a failure.
 
 mod cni;
 mod flux;
 mod graph;
+mod issuers;
 mod kinds;
 mod operator;
 mod satellites;
+mod source;
 
 use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::api::Api;
 use crate::system;
@@ -25,19 +27,20 @@ pub fn run(args: &[&str]) -> Result<()> {
     system::log("info", format!("using the API at {}", api.url()));
     match args {
         ["hook"] => system::retry("info", "labelling the namespace", || label_namespace(&api)),
-        ["operator"] | ["operator", "--disable-telemetry"] => {
-            install_flux(&api)?;
+        ["operator", flags @ ..] => {
+            install_flux(&api, source::spec(flags).as_ref())?;
             repeat(1, || operator::advance(&api))
         }
+        ["source"] => repeat(2, || source::reconcile(&api)),
         ["cni", node] => repeat(3, || cni::connect(&api, node)),
-        _ => bail!("the stand-in for Cozystack knows `hook`, `operator` and `cni NODE`"),
+        _ => bail!("the stand-in for Cozystack knows `hook`, `operator`, `source` and `cni NODE`"),
     }
     Ok(())
 }
 
 /// The real operator exits on any error. This one spares a booting node the kubelet's back-off.
-fn install_flux(api: &Api) -> Result<()> {
-    system::retry("error", "installing Flux", || match flux::install(api) {
+fn install_flux(api: &Api, source: Option<&Value>) -> Result<()> {
+    system::retry("error", "installing Flux", || match flux::install(api, source) {
         Err(error) if !error.to_string().contains("is invalid") => Err(error),
         verdict => Ok(verdict),
     })

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::graph::Graph;
 use super::kinds::{self, Object};
-use super::{cni, flux, satellites};
+use super::{cni, flux, issuers, satellites, source};
 use crate::api::{self, Api, holds};
 use crate::system::held;
 
@@ -44,6 +44,7 @@ enum Step {
     Define(&'static [&'static str]),
     Source,
     AwaitPackage,
+    AwaitSource,
     /// Packages appear, not Ready and without releases.
     Announce(&'static [Wave]),
     /// Their releases appear, which is all that a Ready Package means.
@@ -61,6 +62,7 @@ const STEPS: &[Step] = &[
     Step::Define(&["Package", "PackageSource", "HelmRelease"]),
     Step::Source,
     Step::AwaitPackage,
+    Step::AwaitSource,
     Step::Start(ROOT),
     Step::Announce(&[NETWORK, SYSTEM]),
     Step::Finish(ROOT),
@@ -92,6 +94,7 @@ pub fn advance(api: &Api) -> Result<()> {
         .and_then(|progress| progress["data"]["step"].as_str()?.parse().ok())
         .unwrap_or(0);
     satellites::reconcile(api)?;
+    issuers::reconcile(api)?;
     match STEPS.get(position) {
         Some(step) if take(api, step)? => {
             api.apply(
@@ -157,6 +160,7 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
                 )?;
             }
         }
+        Step::AwaitSource => return Ok(!source::is_awaited(api)?),
         Step::Start(wave) => {
             for (name, namespace, releases) in able_to_start(api, wave)? {
                 for release in releases {
