@@ -26,7 +26,16 @@ read_seed() {
   mount -r /dev/disk/by-label/cidata "$WORK/seed"
   install -m600 "$WORK/seed/environment" "$WORK"
   install -m644 -t "$DATA/artifacts" "$WORK"/seed/bundle/*
+  [[ ! -e $WORK/seed/containers-at ]] || cp "$WORK/seed/containers-at" "$WORK"
   umount "$WORK/seed"
+}
+
+# They are a tar file, so many MiB into the seed's disk. This comes after the install stage, which grows a root on LVM.
+copy_containers() {
+  [[ -e $WORK/containers-at ]] || return 0
+  report containers <<<''
+  mkdir -p "$DATA/images"
+  dd if=/dev/disk/by-label/cidata bs=1M skip="$(<"$WORK/containers-at")" status=none | tar -xi -C "$DATA/images"
 }
 
 follow_install() {
@@ -75,6 +84,7 @@ install_stage() {
   systemd-run -q --no-block --unit cozybake@install.service --remain-after-exit -p Type=oneshot \
     -p Before=cozybake-bake.service -p "EnvironmentFile=$WORK/environment" "$BIN/cozybake-node" install
   follow_install
+  copy_containers
   report kernel <<<"$(uname -r)"
   list_packages | report package
   cloud-init clean

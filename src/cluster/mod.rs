@@ -12,7 +12,7 @@ mod reservations;
 mod rules;
 pub mod sources;
 mod static_network;
-mod urls;
+pub mod urls;
 mod vip;
 
 use std::net::Ipv4Addr;

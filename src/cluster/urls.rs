@@ -43,6 +43,17 @@ impl NamedUrl {
     }
 }
 
+/// Those that nodes contact, each with what its server is called and its place in the file.
+pub fn servers(config: &Config) -> Vec<(Url, &'static str, String)> {
+    let mut servers = Vec::new();
+    for named in all(config) {
+        if let Some((kind, _)) = named.server(config) {
+            servers.push((named.url, kind, named.at));
+        }
+    }
+    servers
+}
+
 /// One for each section that has a `url`.
 fn programs(config: &Config) -> Vec<Part> {
     let mut parts = config.engine.parts().to_vec();

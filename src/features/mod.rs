@@ -8,6 +8,7 @@ pub mod images;
 mod inputs;
 pub mod installers;
 mod objects;
+pub mod outside;
 pub mod payload;
 pub mod platform;
 pub mod ports;

@@ -56,7 +56,8 @@ respond() {
 
 # Flux tries TLS first. That has no line to wait for, so the first letters decide.
 while read -r -t 30 -N 1 METHOD; do
-  [[ $METHOD == [A-Z] ]] && read -r -t 30 rest TARGET _ || break
+  [[ $METHOD == [A-Z] ]] || break
+  read -r -t 30 rest TARGET _ || break
   METHOD+=$rest
   while read -r -t 30 header && [[ ${header%$'\r'} ]]; do :; done
   [[ $METHOD == GET || $METHOD == HEAD ]] || break

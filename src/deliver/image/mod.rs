@@ -2,6 +2,7 @@
 //! guest's identity.
 
 mod base;
+mod containers;
 pub mod disk;
 mod options;
 mod process;
@@ -26,6 +27,8 @@ use crate::engine;
 use crate::engine::artifacts::{self, Artifact};
 use crate::features;
 use crate::pipeline::Project;
+
+use containers::Containers;
 
 pub use base::{Base, Checksum};
 pub use disk::Format;
@@ -52,7 +55,10 @@ pub fn outputs(target: &Path) -> Vec<PathBuf> {
 impl Bake<'_> {
     /// For machines like the one at `index`.
     pub fn run(&self, mut project: Project, index: usize) -> Result<()> {
-        let emulator = qemu::Emulator::find(self.options)?;
+        let containers = Containers::of(&project, self.options.arch)?;
+        let mut options = self.options.clone();
+        options.size += containers.as_ref().map_or(0, Containers::gib);
+        let emulator = qemu::Emulator::find(&options)?;
         let downloader = Downloader::new()?;
         let mut artifacts = artifacts::table(&project.config);
         let files = fetch(&project, &mut artifacts, self.options.arch, &downloader)?;
@@ -66,12 +72,15 @@ impl Bake<'_> {
                 "warning: DRBD is left to the first boot, since each machine must sign it with a key of its own"
             );
         }
-        let plan = features::install_plan(
+        let mut plan = features::install_plan(
             &project,
             &project.inputs,
             &project.machines[index],
             &artifacts,
         )?;
+        if containers.is_some() {
+            containers::add_server(&mut plan, &project.machines[index].profile)?;
+        }
 
         process::catch_interrupts()?;
         // The seed in it can hold a proxy's password.
@@ -83,8 +92,10 @@ impl Bake<'_> {
         let scratch =
             scratch.with_context(|| format!("writing beside {}", self.target.display()))?;
         let seed = scratch.path().join(qemu::SEED);
-        seed::write(plan, &files, &seed).with_context(|| format!("writing {}", seed.display()))?;
+        seed::write(plan, &files, containers.as_ref(), &seed)
+            .with_context(|| format!("writing {}", seed.display()))?;
         let report = emulator.boot(&base, scratch.path())?;
+        fs::remove_file(&seed)?;
 
         let [manifest, checksum, image] =
             ["manifest", "checksum", "image"].map(|name| scratch.path().join(name));
@@ -96,10 +107,9 @@ impl Bake<'_> {
                 &checksum,
                 format!("{}  {name}\n", download::sha256_of(&image)?),
             )?;
-            fs::write(
-                &manifest,
-                self.manifest(&project, index, &base, &files, &report),
-            )?;
+            let mut text = self.manifest(&project, index, &base, &files, &report);
+            text.extend(containers.iter().flat_map(Containers::lines));
+            fs::write(&manifest, text)?;
             fs::File::open(&image)?.sync_all()?;
             process::stop_if_interrupted()?;
             let mut moves = [&manifest, &checksum, &image]

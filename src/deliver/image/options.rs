@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use crate::base::architecture::Architecture;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub struct Options {
     /// The image's processor
     #[arg(long, default_value = "amd64", ignore_case = true)]
     pub arch: Architecture,
-    /// The disk's least size, which must hold the packages
+    /// The disk's least size, which must hold the packages; container images add to it
     #[arg(long, value_name = "GIB", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=2000))]
     pub size: u32,
     /// Do not try hardware acceleration

@@ -29,6 +29,7 @@ impl Report {
         match word {
             "booted" => self.has_booted = true,
             "status" => return self.add_status(&serde_json::from_str(value).unwrap_or_default()),
+            "containers" => return vec!["copying the container images".into()],
             "kernel" => {
                 self.kernel = value.into();
                 return vec!["removing the guest's identity".into()];

@@ -1,5 +1,6 @@
 //! What the guest boots from: the install stage, the script that drives it, and the artifacts.
 
+use std::io::{Seek, SeekFrom};
 use std::path::Path;
 use std::{env, fs};
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use serde_json::json;
 use url::{Host, Url};
 
+use super::containers::Containers;
 use crate::base::assets::{self, NodeScripts};
 use crate::base::yaml;
 use crate::deliver::bundle::Files;
@@ -18,8 +20,15 @@ const SCRIPT: &str = "/etc/cozybake/bake";
 const UNIT: &str = "cozybake-bake.service";
 /// Where a guest of QEMU's user-mode network finds this machine's loopback.
 const HOST_FROM_GUEST: &str = "10.0.2.2";
+/// Container images follow the volume, after a hole: a file in it could not pass 4 GiB.
+const CONTAINERS_AT_MIB: u64 = 4096;
 
-pub(super) fn write(plan: Plan, files: &Files, path: &Path) -> Result<()> {
+pub(super) fn write(
+    plan: Plan,
+    files: &Files,
+    containers: Option<&Containers>,
+    path: &Path,
+) -> Result<()> {
     let mut volume = Volume::new("cidata");
     volume.add("user-data", user_data(plan)?)?;
     volume.add("meta-data", "instance-id: cozybake-bake\n")?;
@@ -27,12 +36,20 @@ pub(super) fn write(plan: Plan, files: &Files, path: &Path) -> Result<()> {
     files
         .iter()
         .try_for_each(|(name, source)| volume.add_file(&format!("bundle/{name}"), source))?;
-    let file = fs::File::options()
+    if containers.is_some() {
+        volume.add("containers-at", CONTAINERS_AT_MIB.to_string())?;
+    }
+    let mut file = fs::File::options()
         .create_new(true)
         .read(true)
         .write(true)
         .open(path)?;
-    volume.write(&file, Filesystem::Iso)
+    volume.write(&file, Filesystem::Iso)?;
+    if let Some(containers) = containers {
+        file.seek(SeekFrom::Start(CONTAINERS_AT_MIB << 20))?;
+        containers.write(&file)?;
+    }
+    Ok(())
 }
 
 fn user_data(mut plan: Plan) -> Result<Vec<u8>> {

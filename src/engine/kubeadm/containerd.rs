@@ -20,6 +20,10 @@ pub(super) fn repository(cluster: &Cluster) -> &str {
         .unwrap_or(DEFAULT_REPOSITORY)
 }
 
+pub(super) fn sandbox_image(cluster: &Cluster) -> String {
+    format!("{}/pause:3.10.1", repository(cluster))
+}
+
 pub(super) fn add(cluster: &Cluster, wishes: &Kubernetes, plan: &mut Plan) -> Result<()> {
     let mut registry = json!({"config_path": HOSTS_FOLDER});
     for login in &wishes.images.logins {
@@ -30,7 +34,7 @@ pub(super) fn add(cluster: &Cluster, wishes: &Kubernetes, plan: &mut Plan) -> Re
     let config = json!({
         "version": 2,
         "plugins": {"io.containerd.grpc.v1.cri": {
-            "sandbox_image": format!("{}/pause:3.10.1", repository(cluster)),
+            "sandbox_image": sandbox_image(cluster),
             "device_ownership_from_security_context": wishes.devices_belong_to_pod_user,
             // Without it, a power cut can leave a pulled image with empty files.
             "image_pull_with_sync_fs": true,

@@ -10,7 +10,7 @@ use crate::engine::images::{EngineImages, ImageList};
 
 pub(super) fn list(cluster: &Cluster, kubeadm: Artifact) -> EngineImages {
     let (repository, version) = (containerd::repository(cluster), &kubeadm.version);
-    let mut certain = vec![format!("{repository}/pause:3.10.1")];
+    let mut certain = vec![containerd::sandbox_image(cluster)];
     for program in [
         "kube-apiserver",
         "kube-controller-manager",

@@ -55,7 +55,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
         draft.plan.add_file(path, File::public(text.as_str()))?;
     }
     if let Some(path) = &ignition.zfs_extension
-        && wants_zfs_extension(draft)
+        && wants_zfs_extension(draft.cluster, draft.machine)
     {
         draft.plan.add_file(path, File::public("zfs\n"))?;
     }
@@ -69,11 +69,7 @@ pub fn add(draft: &mut Draft) -> Result<()> {
 
 /// A failed download stops the boot, so `auto` leaves it out where the initramfs may not reach the
 /// internet.
-fn wants_zfs_extension(
-    Draft {
-        cluster, machine, ..
-    }: &Draft,
-) -> bool {
+pub fn wants_zfs_extension(cluster: &Cluster, machine: &Machine) -> bool {
     machine.zfs().is_some() && (machine.requires_zfs() || !may_be_closed(cluster, machine))
 }
 

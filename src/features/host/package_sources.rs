@@ -91,7 +91,10 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
         if let Some(url) = mirror.url() {
             let first: &Profile = distro_of_mirror.entry(url).or_insert(&**profile);
             if first.os_id != profile.os_id {
-                let message = format!("one mirror cannot hold {} and {}", first.title, profile.title);
+                let message = format!(
+                    "one mirror cannot hold {} and {}",
+                    first.title, profile.title
+                );
                 report.error(&at, message, "give the nodes of each distro their own");
             }
         }
@@ -114,8 +117,15 @@ fn check_spelling(cluster: &Cluster, machine: &Machine, report: &mut Report) {
             (true, [_, suite, _, ..]) if !suite.ends_with('/') => continue,
             (true, _) => "write `URL SUITE COMPONENT...`, or `URL ./` for a flat one",
         };
-        let message = format!("{} cannot read the source `{source}`", machine.profile.title);
-        report.error(cluster.origin_of(machine, "host.package_sources"), message, hint);
+        let message = format!(
+            "{} cannot read the source `{source}`",
+            machine.profile.title
+        );
+        report.error(
+            cluster.origin_of(machine, "host.package_sources"),
+            message,
+            hint,
+        );
     }
 }
 

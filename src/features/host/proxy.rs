@@ -15,7 +15,7 @@ use crate::config::proxy::{Proxy, decoded};
 use crate::features::Draft;
 
 /// The keys of a cloud-config that make cloud-init call the package manager.
-const PACKAGE_KEYS: [&str; 6] = [
+pub(super) const PACKAGE_KEYS: [&str; 6] = [
     "packages",
     "package_update",
     "package_upgrade",

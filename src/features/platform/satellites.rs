@@ -18,7 +18,7 @@ const OS_LABEL: &str = "cozybake/os";
 pub const DRBD_LABEL: &str = "cozybake/drbd";
 const MAKE_IT_KNOWN: &str = "make it the cluster's `distro` and name the other on each server";
 
-pub(super) fn has_linstor(cluster: &Cluster) -> bool {
+pub fn has_linstor(cluster: &Cluster) -> bool {
     cluster.config.cozystack.creates_package() && !packages::is_disabled(cluster, "linstor")
 }
 
@@ -42,7 +42,7 @@ fn loader(cluster: &Cluster, profile: &Profile) -> DrbdLoader {
     }
 }
 
-pub(super) fn has_drbd(cluster: &Cluster, machine: &Machine) -> bool {
+pub fn has_drbd(cluster: &Cluster, machine: &Machine) -> bool {
     loader(cluster, &machine.profile) != DrbdLoader::None
 }
 

@@ -5,16 +5,24 @@ use std::process::{Command, Stdio};
 
 use crate::common::Project;
 
-const SERVER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/templates/bake/baked-images.sh");
+const SERVER: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/templates/bake/baked-images.sh"
+);
 
 /// What the server answers on one connection, with each line's end as `|`.
 fn answers(requests: &[u8]) -> String {
     let (folder, digest) = (Project::empty(), "a".repeat(64));
-    let names = format!("sha256:{digest} sha256:{digest} kind\nhost:5000/a/b:1 sha256:{digest} kind\n");
+    let names =
+        format!("sha256:{digest} sha256:{digest} kind\nhost:5000/a/b:1 sha256:{digest} kind\n");
     folder.write("names", names).write(&digest, "{}");
     let mut bash = Command::new("bash");
     bash.arg(SERVER).arg(folder.path(""));
-    let mut server = bash.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut server = bash
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
     server.stdin.take().unwrap().write_all(requests).unwrap();
     let said = String::from_utf8(server.wait_with_output().unwrap().stdout).unwrap();
     said.replace("\r\n", "|").replace(&digest, "A")
@@ -28,7 +36,9 @@ fn ask(method: &str, path: &str) -> String {
 #[test]
 fn the_server_answers_containerd_and_flux_on_one_connection() {
     let found = |kind| {
-        format!("HTTP/1.1 200 OK|Content-Length: 2|Content-Type: {kind}|Docker-Content-Digest: sha256:A||")
+        format!(
+            "HTTP/1.1 200 OK|Content-Length: 2|Content-Type: {kind}|Docker-Content-Digest: sha256:A||"
+        )
     };
     let requests = [
         ask("GET", "/v2/"),
@@ -40,7 +50,9 @@ fn the_server_answers_containerd_and_flux_on_one_connection() {
     let (manifest, blob) = (found("kind"), found("application/octet-stream"));
     assert_eq!(
         answers(requests.concat().as_bytes()),
-        format!("HTTP/1.1 200 OK|Content-Length: 0||{manifest}{manifest}{{}}{manifest}{{}}{blob}{{}}")
+        format!(
+            "HTTP/1.1 200 OK|Content-Length: 0||{manifest}{manifest}{{}}{manifest}{{}}{blob}{{}}"
+        )
     );
 }
 

@@ -1,12 +1,16 @@
 //! A site with no way out: its registry, its package mirror, and the platform's own calls.
 
+mod baked;
+mod offline;
+
 use serde_json::{Value, json};
 
 use crate::common::{FOUR_NODES, Machine, Project, assert_has};
 use crate::rules::{judge, project};
 
 const CA: &str = include_str!("../../fixtures/site-ca.pem");
-const KEY: &str = "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nmQENBF4L\n-----END PGP PUBLIC KEY BLOCK-----\n";
+const KEY: &str =
+    "-----BEGIN PGP PUBLIC KEY BLOCK-----\n\nmQENBF4L\n-----END PGP PUBLIC KEY BLOCK-----\n";
 const REGISTRY: &str = "registries: {fallback: false, mirrors: {'*': ['https://reg.example/v2/cozy']}, \
     auth: {reg.example: {username: site, password: pull-only}, quay.io: {username: me, password: other}}}\n";
 
@@ -26,7 +30,10 @@ fn platform(server: &Machine, file: &str) -> Vec<Value> {
 
 #[test]
 fn flux_gets_the_mirror_its_login_alone_and_the_sites_authorities() {
-    let project = site("rocky10", &format!("{REGISTRY}host: {{ca_certificates: [ca.pem]}}"));
+    let project = site(
+        "rocky10",
+        &format!("{REGISTRY}host: {{ca_certificates: [ca.pem]}}"),
+    );
     assert!(!project.messages("check").contains("warning"));
     let server = project.node("server-1");
     let [secret, authorities, flux] = &platform(&server, "14-flux.yaml")[..] else {
@@ -36,12 +43,18 @@ fn flux_gets_the_mirror_its_login_alone_and_the_sites_authorities() {
         operator(&server)["platformSourceUrl"],
         "oci://reg.example/cozy/cozystack/cozystack/cozystack-packages"
     );
-    assert_eq!(operator(&server)["platformSourceSecret"], secret["metadata"]["name"]);
+    assert_eq!(
+        operator(&server)["platformSourceSecret"],
+        secret["metadata"]["name"]
+    );
     assert_eq!(
         secret["stringData"][".dockerconfigjson"],
         r#"{"auths":{"reg.example":{"auth":"c2l0ZTpwdWxsLW9ubHk="}}}"#
     );
-    assert_has(authorities["data"]["ca.crt"].as_str().unwrap(), &[CA.lines().nth(1).unwrap()]);
+    assert_has(
+        authorities["data"]["ca.crt"].as_str().unwrap(),
+        &[CA.lines().nth(1).unwrap()],
+    );
     let volume = &flux["spec"]["template"]["spec"]["volumes"][0];
     assert_eq!(volume["configMap"]["name"], authorities["metadata"]["name"]);
 }
@@ -53,7 +66,10 @@ fn flux_gets_the_authorities_behind_a_proxy_too_and_leaves_the_users_own_secret_
     assert!(!open.has("/etc/cozybake/platform/14-flux.yaml"));
     let proxy = format!("{certificates}proxy: {{url: 'http://proxy:3128'}}");
     let behind_proxy = site("rocky10", &proxy).node("server-1");
-    assert_eq!(platform(&behind_proxy, "14-flux.yaml")[0]["kind"], "ConfigMap");
+    assert_eq!(
+        platform(&behind_proxy, "14-flux.yaml")[0]["kind"],
+        "ConfigMap"
+    );
 
     let own = "cozystack: {installer_values: {cozystackOperator: {platformSourceSecret: mine}}}";
     let server = site("rocky10", &format!("{REGISTRY}{own}")).node("server-1");
@@ -93,10 +109,14 @@ fn another_issuer_than_lets_encrypt_turns_off_the_release_that_would_wait_for_it
 fn the_drbd_loader_and_the_pinger_can_be_kept_in() {
     let url = "http://spaas.example:2020";
     for (setting, name, value) in [("None", "SPAAS", "false"), (url, "SPAAS_URL", url)] {
-        let file = format!("storage: {{drbd_patches: '{setting}'}}\ncozystack: {{telemetry: false}}");
+        let file =
+            format!("storage: {{drbd_patches: '{setting}'}}\ncozystack: {{telemetry: false}}");
         let server = site("rocky10", &file).node("server-1");
         let pod = &platform(&server, "25-patches.yaml")[0]["spec"]["podTemplate"]["spec"];
-        assert_eq!(pod["initContainers"][0]["env"], json!([{"name": name, "value": value}]));
+        assert_eq!(
+            pod["initContainers"][0]["env"],
+            json!([{"name": name, "value": value}])
+        );
         let kube_ovn = &platform(&server, "21-probes.patch")[0]["spec"]["components"]["kubeovn"];
         assert_eq!(
             kube_ovn["values"]["kube-ovn"]["ipv4"],
@@ -123,7 +143,10 @@ fn a_mirror_has_the_layout_of_the_vendors_tree_and_a_key_is_read_as_it_was_saved
     );
     assert_eq!(agent.file("/etc/cozybake/package-keys/cozybake-0.asc"), KEY);
     let sles = site("sles15", "host: {package_mirror: 'https://m.example/sles'}");
-    assert_eq!(sles.node("agent-1").env("PACKAGE_SOURCES"), ["https://m.example/sles"]);
+    assert_eq!(
+        sles.node("agent-1").env("PACKAGE_SOURCES"),
+        ["https://m.example/sles"]
+    );
 }
 
 #[test]

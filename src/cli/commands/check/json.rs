@@ -8,6 +8,10 @@ use crate::features::ports;
 
 /// It has the same keys with errors as without, and then no nodes or ports.
 pub fn document(findings: &Findings, checked: Option<&Checked>) -> String {
+    format!("{}\n", value(findings, checked))
+}
+
+pub fn value(findings: &Findings, checked: Option<&Checked>) -> Value {
     let (mut nodes, mut ports) = (Vec::new(), Vec::new());
     if let Some(Checked {
         project, trials, ..
@@ -16,13 +20,12 @@ pub fn document(findings: &Findings, checked: Option<&Checked>) -> String {
         nodes.extend(trials.iter().map(node));
         ports.extend(ports::table(project).iter().map(port));
     }
-    let document = json!({
+    json!({
         "ok": !findings.has_errors(),
         "findings": findings.in_order().into_iter().map(finding).collect::<Vec<_>>(),
         "nodes": nodes,
         "ports": ports,
-    });
-    format!("{document}\n")
+    })
 }
 
 fn finding(finding: &Finding) -> Value {

@@ -1,4 +1,5 @@
 mod json;
+mod offline;
 mod text;
 
 use anyhow::Result;
@@ -22,6 +23,9 @@ pub struct Args {
     /// Print the findings, nodes and ports as JSON
     #[arg(long)]
     json: bool,
+    /// List the outside hosts that the cluster would contact, and fail if there is one
+    #[arg(long)]
+    offline: bool,
 }
 
 /// A cluster with no errors.
@@ -48,7 +52,9 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     match check(args, source) {
         Ok(checked) => {
             say!("{}", checked.warnings);
-            if args.json {
+            if args.offline {
+                offline::report(&checked, args.json)
+            } else if args.json {
                 output::print(json::document(&checked.warnings, Some(&checked)))
             } else {
                 output::print(text::description(&checked))

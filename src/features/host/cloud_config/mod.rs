@@ -66,6 +66,11 @@ impl Merged {
             && self.settings.get("resize_rootfs") != Some(&Json::Bool(false))
     }
 
+    pub fn calls_package_manager(&self) -> bool {
+        let mut keys = super::proxy::PACKAGE_KEYS.iter();
+        keys.any(|key| self.settings.contains_key(*key))
+    }
+
     pub(super) fn gives_a_way_in(&self) -> bool {
         let mut written = self.documents.iter().flat_map(files);
         users::give_a_way_in(&self.settings) || written.any(|(_, path, _)| login::holds_keys(&path))

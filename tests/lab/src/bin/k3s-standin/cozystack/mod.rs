@@ -40,9 +40,11 @@ pub fn run(args: &[&str]) -> Result<()> {
 
 /// The real operator exits on any error. This one spares a booting node the kubelet's back-off.
 fn install_flux(api: &Api, source: Option<&Value>) -> Result<()> {
-    system::retry("error", "installing Flux", || match flux::install(api, source) {
-        Err(error) if !error.to_string().contains("is invalid") => Err(error),
-        verdict => Ok(verdict),
+    system::retry("error", "installing Flux", || {
+        match flux::install(api, source) {
+            Err(error) if !error.to_string().contains("is invalid") => Err(error),
+            verdict => Ok(verdict),
+        }
     })
     .context("failed to install Flux")
 }
