@@ -10,7 +10,7 @@ const NODES: &str = "nodes:
 agent_groups: [{name: workers}]";
 const OWN_CONFIG: &str = r#"{"ignition": {"version": "3.2.0"}, "storage": {"files": [
     {"path": "/etc/own", "mode": 384, "contents": {"source": "data:,100%25%20%22own%22"}},
-    {"path": "/etc/hostname", "append": [{"source": "data:,%23%20appended"}]}]}}"#;
+    {"path": "/etc/note", "append": [{"source": "data:,%23%20appended"}]}]}}"#;
 
 fn apply(config: &str, root: &str) -> String {
     format!(
@@ -76,7 +76,7 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
     );
     lab.write("binary", (0..=255).collect::<Vec<u8>>());
     let files =
-        "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}]}";
+        "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}, {path: /etc/note, content: ours}]}";
     let mut forms = Vec::new();
     for provider in ["metal", "hetzner", "aws"] {
         let nodes = "nodes: [{name: s1, role: server}]";
@@ -96,7 +96,7 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
         ));
         // The node program's spelling depends on the room.
         lab.sh(&format!(
-            "diff -r --no-dereference -x .ignition-result.json -x cozybake-node metal {provider}
+            "diff -r --no-dereference -x .ignition-result.json -x 'cozybake-node*' metal {provider}
             bash -n {provider}/opt/bin/cozybake-node
             cozybake inspect {provider}.ign /opt/bin/cozybake-node | cmp - {provider}/opt/bin/cozybake-node"
         ));
@@ -113,8 +113,8 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
         "plain, program compressed, wrapped"
     );
     assert_eq!(
-        lab.sh("cat aws/etc/own aws/etc/hostname"),
-        "100% \"own\"s1\n# appended"
+        lab.sh("cat aws/etc/own aws/etc/hostname aws/etc/note"),
+        "100% \"own\"s1\nours# appended"
     );
 }
 
