@@ -13,7 +13,7 @@ mod rpm;
 mod selinux;
 mod services;
 mod stand_in_distro;
-mod zfs;
+pub mod zfs;
 
 use cozybake_lab::{Guest, Lab, Machine};
 use serde_json::Value;

@@ -7,7 +7,7 @@ const TARGET: &str = "iqn.2026-01.test.lab:data";
 /// What a node tells the first server of a pool that an earlier installation left.
 const FINGERPRINT: &str = "cat /var/lib/cozybake/pool-made";
 
-fn image_with_zfs() -> Image {
+pub fn image_with_zfs() -> Image {
     let debian = Image::debian12();
     let module = Recipe::new("zfs-module")
         .arg(debian.vm_root())
