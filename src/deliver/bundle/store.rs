@@ -138,6 +138,11 @@ fn is_ours(folder: &Path) -> bool {
     if let Ok(index) = fs::read(folder.join(INDEX)) {
         return String::from_utf8_lossy(&index).contains(PLATFORMS);
     }
-    let is_unfinished = folder.join(PARTIAL).is_dir() && folder.join(BLOBS).is_dir();
-    is_unfinished || fs::read_dir(folder).map_or(true, |mut entries| entries.next().is_none())
+    // A run that did not finish has left `partial`, which it makes first.
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+    let is_unfinished = folder.join(PARTIAL).is_dir();
+    names.all(|name| {
+        name.starts_with('.') || is_unfinished && [PARTIAL, "blobs", MARKER].contains(&&*name)
+    })
 }

@@ -153,49 +153,61 @@ fn sleeps_from_the_last_server_to_the_package() {
     );
 }
 
-#[test]
-#[ignore = "a benchmark, which needs a release build and hyperfine"]
-fn pin_bundle_and_wait() {
+pub fn release_build() -> String {
+    quote(&lab_file("../../target/release/cozybake").to_string_lossy())
+}
+
+fn time(lab: &Lab, what: &str, prepare: &str, command: &str) {
+    let (prepare, command) = (quote(prepare), quote(command));
+    lab.sh(&format!(
+        "hyperfine --shell bash --runs 10 --export-json times --prepare {prepare} {command}"
+    ));
+    println!(
+        "{what}: {} ms",
+        lab.sh("jq '.results[0].median * 1000 | round' times")
+    );
+}
+
+fn lab_of_one_server() -> Lab {
     let lab = Lab::new();
     lab.cluster(&format!(
         "distro: debian12\nnodes: [{{name: s1, role: server, ip: {IP}}}]"
     ));
-    let cozybake = quote(&lab_file("../../target/release/cozybake").to_string_lossy());
-    let time = |what: &str, prepare: &str, command: &str| {
-        let (prepare, command) = (quote(prepare), quote(command));
-        lab.sh(&format!(
-            "hyperfine --shell bash --runs 10 --export-json times --prepare {prepare} {command}"
-        ));
-        println!(
-            "{what}: {} ms",
-            lab.sh("jq '.results[0].median * 1000 | round' times")
-        );
-    };
-    let server = lab.machine("s1").ip(IP).start();
-    server.wait_done();
-    time(
-        "wait, on a cluster that is ready",
-        ":",
-        &format!("{cozybake} wait"),
-    );
-    server.power_cut();
+    lab
+}
 
+#[test]
+#[ignore = "a benchmark, which needs a release build and hyperfine"]
+fn wait_on_a_ready_cluster() {
+    let lab = lab_of_one_server();
+    lab.machine("s1").ip(IP).start().wait_done();
+    let wait = format!("{} wait", release_build());
+    time(&lab, "wait, on a cluster that is ready", ":", &wait);
+}
+
+#[test]
+#[ignore = "a benchmark, which needs a release build and hyperfine"]
+fn pin_and_bundle() {
+    let (lab, cozybake) = (lab_of_one_server(), release_build());
     let images = "k3s-airgap-images-amd64.tar.zst";
     lab.sh(&format!(
         "cd {}/k3s/{K3S_VERSION}; head -c 200M /dev/urandom >{images}; sha256sum {images} >>sha256sum-amd64.txt",
         lab.downloads_folder().display()
     ));
     time(
+        &lab,
         "pin",
         "rm -rf cozybake.lock ~/.cache/cozybake",
         &format!("{cozybake} pin"),
     );
     time(
+        &lab,
         "bundle",
         "rm -rf out ~/.cache/cozybake",
         &format!("{cozybake} bundle -o out"),
     );
     time(
+        &lab,
         "bundle, from its cache",
         "rm -rf out",
         &format!("{cozybake} bundle -o out"),
@@ -207,6 +219,7 @@ fn pin_bundle_and_wait() {
         lab.settings()["cozystack"]["chart"]
     );
     time(
+        &lab,
         "peer: curl, helm pull and sha256sum",
         "rm -rf out; mkdir out",
         &by_hand,

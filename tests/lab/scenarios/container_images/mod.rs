@@ -1,6 +1,6 @@
 //! `bundle --images` and `bundle --push` between real registries, with skopeo as the judge.
 
-mod benchmark;
+mod benchmarks;
 mod line;
 mod registry;
 
