@@ -52,6 +52,8 @@ pub async fn accept(listener: TcpListener, router: Router, timeouts: Timeouts) -
             http.timer(TokioTimer::new())
                 .header_read_timeout(timeouts.head)
                 .max_buf_size(MAX_HEAD_BYTES)
+                // GRUB knows `Content-Length` in no other spelling.
+                .title_case_headers(true)
                 .keep_alive(false);
             // A broken connection concerns only its client.
             http.serve_connection(stream, service).await.ok();

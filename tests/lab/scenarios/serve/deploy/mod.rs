@@ -143,15 +143,19 @@ fn slow_blank_machines_are_installed_and_form_one_cluster() {
         ..with_data_disk(&lab, "bonded", Firmware::Bios)
     };
     let bonded = machine("bonded").vm(hardware).start();
+    // It stays attached, and first in the boot order.
+    let iso = lab.path("medium.iso");
+    let drive = format!("if=none,id=medium,media=cdrom,file={}", iso.display());
+    let args = ["-drive", &drive, "-device", "ide-cd,drive=medium,bootindex=0"];
     let hardware = Hardware {
-        cdrom: Some(lab.path("medium.iso")),
+        qemu_args: args.map(String::from).into(),
         network_boot: false,
         ..with_data_disk(&lab, "medium", Firmware::Uefi)
     };
     let medium = machine("medium").nic().mac("52:54:00:00:03:01");
     let medium = medium.vm(hardware).start();
 
-    wait_said(&lab, &bonded, "bonded: installing; writing the image: ", 2);
+    wait_said(&lab, &bonded, "bonded: installing; writing the image: ", 1);
     bonded.power_cut();
     lab.sh(&format!(
         "qemu-io -r -c 'read -P 0 0 512' {}",
