@@ -8,8 +8,18 @@ use ipnet::IpNet;
 
 use super::{Cluster, Machine};
 use crate::base::findings::Refusal;
-use crate::base::yaml::Report;
-use crate::config::netplan::{AddressItem, InterfaceAddress, Match, Netplan};
+use crate::base::yaml::{Document, Report};
+use crate::config::netplan::{AddressItem, InterfaceAddress, Match, Netplan, Source};
+
+impl Cluster {
+    /// Nothing also for a file that is wrong, which is reported where a machine takes it.
+    pub(super) fn layout(&self) -> Option<Netplan> {
+        match self.config.network.layout.as_ref()? {
+            Source::Inline(netplan) => Some(*netplan.clone()),
+            Source::File(path) => Document::read(&self.path_of(path)).ok()?.decode().ok(),
+        }
+    }
+}
 
 pub(super) fn check_is_used(cluster: &Cluster, report: &mut Report) {
     let network = &cluster.config.network;
@@ -26,6 +36,29 @@ pub(super) fn check_is_used(cluster: &Cluster, report: &mut Report) {
         let message = "every machine has a `network` of its own, so none takes this";
         report.error("network.layout", message, "remove one or the other");
     }
+}
+
+/// The server of a file without nodes has no address to fill a layout with.
+pub(super) fn awaits_nodes(cluster: &Cluster, machine: &Machine, report: &mut Report) -> bool {
+    if machine.is_group || !cluster.has_only_the_default_server() {
+        return false;
+    }
+    let Some(layout) = cluster.layout() else {
+        return false;
+    };
+    let awaits = fill(layout, machine, &mut Report::new(&cluster.document)).is_none();
+    if awaits {
+        warn_of_no_nodes("layout", report);
+    }
+    awaits
+}
+
+pub(super) fn warn_of_no_nodes(key: &str, report: &mut Report) {
+    report.warn(
+        format!("network.{key}"),
+        "there are no `nodes` yet, so the default server does not get this, and uses DHCP",
+        "list the machines; `cozybake serve --discover` prints their entries",
+    );
 }
 
 /// For a machine without a netplan.
@@ -63,7 +96,7 @@ pub(super) fn fill(
 }
 
 /// Whether it stands for each node's address in it.
-pub fn is_subnet(net: &IpNet) -> bool {
+pub(super) fn is_subnet(net: &IpNet) -> bool {
     *net == net.trunc() && (1..net.max_prefix_len()).contains(&net.prefix_len())
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use crate::base::values::Name;
+use crate::base::values::{Mac, Name};
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Profile, Profiles, Zfs};
 use crate::config::host::ZfsChoice;
@@ -43,6 +43,14 @@ impl Machine {
         } else {
             Some(&self.name)
         }
+    }
+
+    /// Its `mac`, and those by which its network finds cards.
+    pub fn all_macs(&self) -> impl Iterator<Item = &Mac> {
+        let interfaces = self.static_network.iter().flat_map(|it| &it.interfaces);
+        interfaces
+            .filter_map(network::Interface::mac)
+            .chain(&self.mac)
     }
 
     /// Whether the machine must wait for ZFS, and not merely try it.

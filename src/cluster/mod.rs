@@ -7,6 +7,7 @@ mod join;
 mod layout;
 pub mod logins;
 mod machine;
+pub mod newcomer;
 mod ports;
 mod reservations;
 mod rules;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use crate::base::findings::bad_input;
 use crate::config::companions::{self, Companion};
@@ -20,14 +20,29 @@ const RECORD_ENDINGS: [&str; 6] = [
 /// The files that output is made from, which it must never replace. Nor may it replace another
 /// cluster's.
 #[derive(Default)]
-pub struct Sources(Mutex<HashSet<PathBuf>>);
+pub struct Sources(Mutex<Paths>);
+
+#[derive(Default)]
+struct Paths {
+    named: HashSet<PathBuf>,
+    /// Of those that exist, with links resolved.
+    real: HashSet<PathBuf>,
+}
 
 impl Sources {
+    fn lock(&self) -> MutexGuard<'_, Paths> {
+        self.0.lock().expect("no panic while it is held")
+    }
+
     pub fn add(&self, path: &Path) {
-        self.0
-            .lock()
-            .expect("no panic while it is held")
-            .extend(path.canonicalize());
+        let mut paths = self.lock();
+        paths.named.insert(path.to_owned());
+        paths.real.extend(path.canonicalize());
+    }
+
+    /// As the user wrote them, whether or not they exist.
+    pub fn named(&self) -> Vec<PathBuf> {
+        self.lock().named.iter().cloned().collect()
     }
 
     pub fn protect(&self, output: Option<&Path>) -> anyhow::Result<()> {
@@ -35,11 +50,7 @@ impl Sources {
             return Ok(());
         };
         let real = path.canonicalize().unwrap_or_else(|_| path.into());
-        let is_source = self
-            .0
-            .lock()
-            .expect("no panic while it is held")
-            .contains(&real);
+        let is_source = self.lock().real.contains(&real);
         if is_source || is_record(path) || is_record(&real) || companions::is_cluster_file(path) {
             return Err(bad_input(
                 format!("the output would replace {}", path.display()),

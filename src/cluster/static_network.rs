@@ -29,6 +29,7 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
     for (index, machine) in cluster.machines.iter().enumerate() {
         let profile = &machine.profile;
         let model = match cluster.netplan_of(machine) {
+            _ if layout::awaits_nodes(cluster, machine, report) => None,
             Some((Source::File(path), _)) => {
                 read(&cluster.path_of(path), machine, may_have_gaps, report)
             }
@@ -51,6 +52,12 @@ pub(super) fn resolve(cluster: &Cluster, report: &mut Report) -> Vec<(usize, Mod
 }
 
 impl Cluster {
+    /// Whether the file lists no node, as that of a rack which is still to be discovered.
+    pub fn has_only_the_default_server(&self) -> bool {
+        let listed = self.document.root.get("nodes");
+        self.config.join.is_none() && listed.is_none_or(|nodes| nodes.items().is_empty())
+    }
+
     /// The machine's own, or else the one that all share, with its dotted path.
     pub fn netplan_of<'a>(&'a self, machine: &'a Machine) -> Option<(&'a Source, String)> {
         match &machine.network {
@@ -93,6 +100,9 @@ fn check_short_form(cluster: &Cluster, report: &mut Report) {
             "this is not a usable prefix length",
             "give 8 to 31, such as 24",
         ),
+        Some(_) if cluster.has_only_the_default_server() => {
+            layout::warn_of_no_nodes("prefix", report)
+        }
         Some(_) if !is_used => report.error(
             "network.prefix",
             "no node takes its address from `prefix`",

@@ -14,16 +14,19 @@ use crate::config::companions::Companion;
 use crate::config::installers::PlainUrl;
 use crate::deliver::deploy::{Deploy, ImageArg};
 use crate::deliver::installer::{Orders, Reinstall};
+use crate::deliver::netboot::reload::{Reload, Watch};
 use crate::deliver::netboot::server::Listener;
 use crate::deliver::netboot::state::Store;
 use crate::deliver::netboot::{self, BootTree, dnsmasq, export, standing};
 use crate::features::host::login;
+use crate::pipeline::Project;
 
 /// Install machines over the network, from blank disk to joined node
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("job").args(["listen", "export", "reinstall"]).required(true).multiple(true),
-    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080 --image node.qcow2\n  cozybake serve --reinstall agent-1=3fa9c1d27b40\n  \
+    after_help = "Examples:\n  cozybake serve --listen 10.0.0.2:8080 --image node.qcow2\n  \
+                  cozybake serve --listen 10.0.0.2:8080 --image node.qcow2 --discover\n  cozybake serve --reinstall agent-1=3fa9c1d27b40\n  \
                   cozybake serve --export /srv/boot --url http://10.0.0.2/boot"
 )]
 pub struct Args {
@@ -34,6 +37,10 @@ pub struct Args {
     /// for each distro
     #[arg(long, value_name = "[DISTRO=]FILE", conflicts_with = "ipxe")]
     image: Vec<ImageArg>,
+    /// Let unknown machines report what they have, and print an entry for each; they write nothing
+    /// until that is in the cluster file
+    #[arg(long, requires = "listen", conflicts_with = "ipxe")]
+    discover: bool,
     /// Give this node its installer again, and let that erase the installation ID; works while
     /// another `serve` runs
     #[arg(long, value_name = "NAME[=ID]")]
@@ -56,6 +63,7 @@ pub struct Args {
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
     let project = args.restore.add_to(source.project()?)?;
+    let watch = Watch::new(&project);
     args.check_url()?;
     let state_file = project.companion(Companion::State);
     let orders = args.orders(&project)?;
@@ -82,15 +90,23 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     dnsmasq::check_file(&project)?;
     let deploy = args.deploy(&project)?;
     let tree = BootTree::new(project, url, args.arch, deploy)?;
-    say!(
-        "{}",
-        login::lock_out_warning(&tree.project, &tree.project.inputs, tree.machines())
-    );
+    if tree.is_empty() && !args.discover {
+        return Err(bad_input(
+            "no node has both a `mac` and an `install_disk`",
+            "give both to each node to install; `--discover` finds them out",
+        ));
+    }
+    warn_of_lock_out(&tree);
     let dnsmasq = dnsmasq::Config::new(&tree, &args.ipxe, args.arch)?;
     if let Some(listener) = listener {
         let store = args.rearm(&tree.project, state_file)?;
         dnsmasq.write(&tree)?;
-        return listener.serve(tree, store);
+        let reload = Reload {
+            watch,
+            read: &|| source.project_to_check(false),
+            build: &|project, before| args.rebuild(project, before),
+        };
+        return listener.serve(tree, store, args.discover, reload);
     }
     if let Some(folder) = &args.export {
         export::write(&tree, folder, &args.orders(&tree.project)?)?;
@@ -98,9 +114,26 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
     dnsmasq.write(&tree)
 }
 
+fn warn_of_lock_out(tree: &BootTree) {
+    let project = &tree.project;
+    say!(
+        "{}",
+        login::lock_out_warning(project, &project.inputs, tree.machines())
+    );
+}
+
 impl Args {
+    /// `--reinstall` counts only at the start, so that no change of a file gives an order.
+    fn rebuild(&self, project: Project, before: &BootTree) -> Result<BootTree> {
+        let tree = before.with(self.restore.add_to(project)?)?;
+        dnsmasq::Config::new(&tree, &self.ipxe, self.arch)?.update(&tree, before)?;
+        say!("{}", tree.project.warnings);
+        warn_of_lock_out(&tree);
+        Ok(tree)
+    }
+
     fn deploy(&self, cluster: &Cluster) -> Result<Option<Arc<Deploy>>> {
-        if self.image.is_empty() {
+        if self.image.is_empty() && !self.discover {
             return Ok(None);
         }
         let machines = cluster.machines.iter();

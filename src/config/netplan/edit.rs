@@ -33,6 +33,7 @@ impl Netplan {
 pub struct Addressing<'a> {
     pub addresses: &'a mut Vec<AddressItem>,
     pub gateways: Vec<Ip>,
+    pub name_servers: &'a [Ip],
 }
 
 impl<P> Device<P> {
@@ -43,6 +44,7 @@ impl<P> Device<P> {
                 .chain([self.gateway4, self.gateway6])
                 .flatten()
                 .collect(),
+            name_servers: &self.nameservers.addresses,
             addresses: &mut self.addresses,
         }
     }

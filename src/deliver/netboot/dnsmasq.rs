@@ -9,6 +9,7 @@ use serde_json::json;
 use super::BootTree;
 use crate::base::architecture::Architecture;
 use crate::base::findings::bad_input;
+use crate::base::values::Cidr;
 use crate::base::{assets, output, shell};
 use crate::cluster::Cluster;
 use crate::config::companions::Companion;
@@ -27,6 +28,11 @@ pub fn check_file(cluster: &Cluster) -> Result<()> {
         return Err(bad_input(message, "give it another name"));
     }
     Ok(())
+}
+
+fn own_address(tree: &BootTree) -> Result<Option<Ipv4Addr>> {
+    let url = url::Url::parse(&tree.url)?;
+    Ok(url.host_str().and_then(|host| host.parse().ok()))
 }
 
 pub struct Config {
@@ -71,9 +77,7 @@ impl Config {
             ));
         }
         // dnsmasq answers on each of its networks that holds one of these.
-        let own = url::Url::parse(&tree.url)?
-            .host_str()
-            .and_then(|host| host.parse::<Ipv4Addr>().ok());
+        let own = own_address(tree)?;
         let mut addresses: Vec<_> = tree
             .project
             .node_cidrs
@@ -101,6 +105,20 @@ impl Config {
             text: assets::template("netboot/dnsmasq.conf.j2", context)?,
             missing,
         })
+    }
+
+    /// For a cluster file that has changed, while dnsmasq may be running.
+    pub fn update(&self, tree: &BootTree, before: &BootTree) -> Result<()> {
+        let own = own_address(tree)?;
+        let is_served = |range: &Cidr| {
+            own.is_some_and(|own| range.contains(&own)) || before.project.node_cidrs.contains(range)
+        };
+        if tree.project.node_cidrs.iter().all(is_served) {
+            return Ok(());
+        }
+        check_file(&tree.project)?;
+        say_line!("The nodes are in a new network. If they boot there, start dnsmasq again.");
+        self.write(tree)
     }
 
     /// Beside the cluster file, and says how to use it.

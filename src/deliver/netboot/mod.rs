@@ -7,20 +7,23 @@
 //! files/DISTRO/kernel       and initrd, of a vendor's installer
 //! deploy/kernel             and initrd, of the deploy system; and the pieces of its images
 //! node/NAME/TOKEN/FILE      the answers or the seed, which hold secrets
+//! discover/MAC              takes the report of an unknown machine, whose job is below it
 //! bundle/NAME               what `cozybake bundle` gathered
 //! ```
 
 mod connection;
+mod discovery;
 pub mod dnsmasq;
 pub mod export;
 mod files;
+pub mod reload;
 pub mod server;
 pub mod standing;
 pub mod state;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -44,10 +47,14 @@ pub struct BootTree {
     /// The machines that can be installed, as indexes.
     by_mac: HashMap<Mac, usize>,
     by_name: HashMap<String, usize>,
+    /// Every MAC address in the cluster file and its netplans.
+    named_macs: HashSet<Mac>,
+    architecture: Architecture,
     /// By distro.
-    installers: BTreeMap<String, (Installer, BootFiles)>,
+    installers: BTreeMap<String, (Installer, Arc<BootFiles>)>,
     deploy: Option<Arc<Deploy>>,
     bundle: bundle::Files,
+    by_path: OnceLock<HashMap<String, PathBuf>>,
 }
 
 /// A boot loader, by the ending of its scripts.
@@ -72,10 +79,26 @@ pub fn obstacle(machine: &Machine) -> Option<&'static str> {
 impl BootTree {
     /// Finds every fault in the input, and only then downloads.
     pub fn new(
+        project: Project,
+        url: String,
+        architecture: Architecture,
+        deploy: Option<Arc<Deploy>>,
+    ) -> Result<Self> {
+        Self::build(project, url, architecture, deploy, None)
+    }
+
+    /// The same tree for another version of the cluster file.
+    pub fn with(&self, project: Project) -> Result<Self> {
+        let (url, deploy) = (self.url.clone(), self.deploy.clone());
+        Self::build(project, url, self.architecture, deploy, Some(self))
+    }
+
+    fn build(
         mut project: Project,
         url: String,
         architecture: Architecture,
         deploy: Option<Arc<Deploy>>,
+        earlier: Option<&Self>,
     ) -> Result<Self> {
         let bundle = bundle::Files::of(&project)?;
         bundle::serve_from(&mut project.cluster, &format!("{url}/bundle"));
@@ -86,12 +109,6 @@ impl BootTree {
                 .enumerate()
                 .filter(|(_, machine)| obstacle(machine).is_none())
         };
-        if able().next().is_none() && bundle.iter().next().is_none() {
-            return Err(bad_input(
-                "no node has both a `mac` and an `install_disk`",
-                "give both to each node to install",
-            ));
-        }
         let mut sourced = BTreeMap::new();
         for (_, machine) in able() {
             let profile = &machine.profile;
@@ -123,7 +140,10 @@ impl BootTree {
             .find_map_first(try_answers)
             .map_or(Ok(()), Err)?;
         let gather = |(distro, (installer, source)): (String, (Installer, String))| {
-            let files = BootFiles::gather(&project, &installer, &source, architecture)?;
+            let files = match earlier.and_then(|tree| tree.downloads_for(&distro, &installer)) {
+                Some(files) => files,
+                None => BootFiles::gather(&project, &installer, &source, architecture)?.into(),
+            };
             Ok((distro, (installer, files)))
         };
         Ok(Self {
@@ -134,11 +154,52 @@ impl BootTree {
                 .map(|(index, machine)| (machine.name.to_string(), index))
                 .collect(),
             installers: sourced.into_iter().map(gather).collect::<Result<_>>()?,
+            named_macs: project
+                .machines
+                .iter()
+                .flat_map(Machine::all_macs)
+                .cloned()
+                .collect(),
+            architecture,
+            by_path: OnceLock::new(),
             project,
             url,
             deploy,
             bundle,
         })
+    }
+
+    /// The vendor's files that this tree has, if that installer would download the same.
+    fn downloads_for(&self, distro: &str, installer: &Installer) -> Option<Arc<BootFiles>> {
+        let (known, files) = self.installers.get(distro)?;
+        let has_own = |it: &Installer| it.settings.kernel.is_some() || it.settings.image.is_some();
+        if has_own(known) || has_own(installer) || known.entry.source != installer.entry.source {
+            return None;
+        }
+        Some(files.clone())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty() && self.bundle.iter().next().is_none()
+    }
+
+    fn named(&self, name: &str) -> Option<&Machine> {
+        Some(&self.project.machines[*self.by_name.get(name)?])
+    }
+
+    fn with_mac(&self, mac: &Mac) -> Option<&Machine> {
+        Some(&self.project.machines[*self.by_mac.get(mac)?])
+    }
+
+    /// Also one that cannot be installed.
+    fn listed_with_mac(&self, mac: &Mac) -> Option<&Machine> {
+        let mut machines = self.project.machines.iter();
+        machines.find(|machine| machine.mac.as_ref() == Some(mac))
+    }
+
+    fn file(&self, path: &str) -> Option<PathBuf> {
+        let by_path = self.by_path.get_or_init(|| self.files().collect());
+        by_path.get(path).cloned()
     }
 
     pub fn machines(&self) -> impl Iterator<Item = &Machine> {
@@ -150,6 +211,9 @@ impl BootTree {
 
     /// Says which machines are left out, and why.
     fn say_obstacles(&self) {
+        if self.project.has_only_the_default_server() {
+            return;
+        }
         for machine in &self.project.machines {
             obstacle(machine).inspect(|reason| {
                 say_line!("{}: never installed from here, as {reason}", machine.name)

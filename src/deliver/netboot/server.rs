@@ -1,10 +1,9 @@
 //! The tree over HTTP, which sends installed machines to their disks. No path in a request is ever
 //! joined to one on disk.
 
-use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::body::HttpBody;
@@ -20,6 +19,8 @@ use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tower_http::services::ServeFile;
 
+use super::discovery::{self, Discovery};
+use super::reload::{Reload, Trees};
 use super::state::{self, Holding, Store};
 use super::{BootTree, Loader, connection, obstacle, standing};
 use crate::base::assets;
@@ -59,13 +60,25 @@ impl Listener {
     }
 
     /// Until it is interrupted.
-    pub fn serve(self, tree: BootTree, store: Store) -> Result<()> {
+    pub fn serve(
+        self,
+        tree: BootTree,
+        store: Store,
+        discovers: bool,
+        reload: Reload,
+    ) -> Result<()> {
         let (state, Self(listener, runtime)) = (store.read()?, self);
         tree.say_obstacles();
         tree.machines()
             .for_each(|machine| standing::say(machine, &state));
-        let files = tree.files().collect();
-        let server = Arc::new(Server { tree, store, files });
+        if discovers {
+            say_line!("Unknown machines report what they have, and wait to be listed.");
+        }
+        let server = Arc::new(Server {
+            trees: Trees::new(tree),
+            store,
+            discovery: discovers.then(Mutex::default),
+        });
         let router = Router::new()
             .route(
                 "/boot.ipxe",
@@ -75,35 +88,50 @@ impl Listener {
             .route("/node/{name}/{token}/{file}", get(answer).post(report))
             .fallback_service(get(file).with_state(server.clone()))
             .layer(middleware::from_fn(refuse_bodies))
+            .merge(discovery::routes::router())
             .with_state(server.clone());
-        runtime.block_on(async {
-            let (mut interrupt, mut terminate) = (
-                signal(SignalKind::interrupt())?,
-                signal(SignalKind::terminate())?,
-            );
-            tokio::spawn(connection::accept(listener, router, connection::TIMEOUTS));
-            say_line!("serving {}/boot.ipxe", server.tree.url);
-            // Ending in order removes temporary files.
-            std::future::poll_fn(|context| match interrupt.poll_recv(context) {
-                std::task::Poll::Pending => terminate.poll_recv(context),
-                ready => ready,
-            })
-            .await;
+        let end = interruption(&runtime)?;
+        runtime.spawn(connection::accept(listener, router, connection::TIMEOUTS));
+        say_line!("serving {}/boot.ipxe", server.trees.newest().url);
+        reload.watch.run(&end, reload.read, |project| {
+            let before = server.trees.newest();
+            let tree = (reload.build)(project, &before)?;
+            let state = server.store.read()?;
+            server.trees.replace(tree);
+            standing::say_changes(&before, &server.trees, &state);
             Ok(())
-        })
+        });
+        Ok(())
     }
 }
 
-struct Server {
-    tree: BootTree,
-    store: Store,
-    files: HashMap<String, PathBuf>,
+/// Gets word of SIGINT and SIGTERM, since ending in order removes temporary files.
+fn interruption(runtime: &Runtime) -> Result<mpsc::Receiver<()>> {
+    let (sender, receiver) = mpsc::channel();
+    let _inside = runtime.enter();
+    for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+        let (mut signal, sender) = (signal(kind)?, sender.clone());
+        runtime.spawn(async move {
+            signal.recv().await;
+            sender.send(()).ok();
+            // A changed cluster file may have begun a long download.
+            tokio::time::sleep(Duration::from_secs(5)).await;
+            std::process::exit(0);
+        });
+    }
+    Ok(receiver)
 }
 
-type Shared = State<Arc<Server>>;
-type Peer = Extension<SocketAddr>;
+pub(super) struct Server {
+    pub trees: Trees,
+    pub store: Store,
+    pub discovery: Option<Mutex<Discovery>>,
+}
+
+pub(super) type Shared = State<Arc<Server>>;
+pub(super) type Peer = Extension<SocketAddr>;
 /// Nothing stands for "not found".
-type Decision = Result<Option<Vec<u8>>>;
+pub(super) type Decision = Result<Option<Vec<u8>>>;
 
 async fn refuse_bodies(request: Request, next: Next) -> Response {
     if request.body().is_end_stream() {
@@ -115,13 +143,11 @@ async fn refuse_bodies(request: Request, next: Next) -> Response {
 
 async fn file(State(server): Shared, request: Request) -> Response {
     let name = percent_encoding::percent_decode_str(request.uri().path()).decode_utf8_lossy();
-    let Some(path) = name
-        .strip_prefix('/')
-        .and_then(|name| server.files.get(name))
-    else {
+    let find = |name| server.trees.all().iter().find_map(|tree| tree.file(name));
+    let Some(path) = name.strip_prefix('/').and_then(find) else {
         return StatusCode::NOT_FOUND.into_response();
     };
-    match ServeFile::new(path).try_call(request).await {
+    match ServeFile::new(&path).try_call(request).await {
         Ok(response) => response.into_response(),
         Err(error) => {
             failure(&anyhow::Error::new(error).context(format!("reading {}", path.display())))
@@ -156,7 +182,7 @@ async fn report(
 }
 
 /// On a thread that may wait for the disk.
-async fn decide(
+pub(super) async fn decide(
     server: Arc<Server>,
     job: impl FnOnce(&Server) -> Decision + Send + 'static,
 ) -> Response {
@@ -189,39 +215,55 @@ fn failure(error: &anyhow::Error) -> Response {
 
 impl Server {
     fn first_script(&self) -> Decision {
-        Ok(Some(self.tree.common_script("boot.ipxe")?.into()))
+        Ok(Some(self.trees.newest().common_script("boot.ipxe")?.into()))
     }
 
-    fn folder(&self, machine: &Machine, state: &state::State) -> Result<String> {
-        self.tree.folder(
-            machine,
-            &format!("installation {}", state.installation(machine)),
-        )
+    /// Begins an installation, and returns its folder.
+    pub fn begin(
+        &self,
+        tree: &Arc<BootTree>,
+        machine: &Machine,
+        state: &state::State,
+    ) -> Result<String> {
+        self.trees.begin(mac_of(machine), tree);
+        folder(tree, machine, state)
     }
 
-    /// Compares digests, so that the time it takes says nothing of the token.
-    fn is_token(&self, token: &str, machine: &Machine, state: &state::State) -> Result<bool> {
-        Ok(Sha256::of(self.folder(machine, state)?)
-            == Sha256::of(format!("node/{}/{token}", machine.name)))
-    }
-
-    fn named(&self, name: &str) -> Option<&Machine> {
-        self.tree
-            .by_name
-            .get(name)
-            .map(|&index| &self.tree.project.machines[index])
+    /// The tree in which this is a machine's own token.
+    fn tree_for(
+        &self,
+        name: &str,
+        token: &str,
+        state: &state::State,
+    ) -> Result<Option<Arc<BootTree>>> {
+        // Digests are compared, so that the time it takes says nothing of the token.
+        let given = Sha256::of(format!("node/{name}/{token}"));
+        for tree in self.trees.all() {
+            if let Some(machine) = tree.named(name)
+                && Arc::ptr_eq(&self.trees.of(mac_of(machine)), &tree)
+                && Sha256::of(folder(&tree, machine, state)?) == given
+            {
+                return Ok(Some(tree));
+            }
+        }
+        Ok(None)
     }
 
     fn script(&self, file: &str, peer: IpAddr) -> Decision {
         let Some((mac, loader)) = parse_script_name(file) else {
             return Ok(None);
         };
-        let machines = &self.tree.project.machines;
-        let Some(machine) = self.tree.by_mac.get(&mac).map(|&index| &machines[index]) else {
-            let listed = machines
-                .iter()
-                .find(|machine| machine.mac.as_ref() == Some(&mac));
-            match listed.and_then(|machine| Some((&machine.name, obstacle(machine)?))) {
+        self.trees.end(&mac);
+        let tree = self.trees.newest();
+        let Some(machine) = tree.with_mac(&mac) else {
+            if let Some(script) = discovery::routes::boot_script(self, &tree, &mac, loader)? {
+                say_line!("unknown machine at {peer}: {mac} boots the deploy system, to report");
+                return Ok(Some(script.into()));
+            }
+            match tree
+                .listed_with_mac(&mac)
+                .and_then(|machine| Some((&machine.name, obstacle(machine)?)))
+            {
                 Some((name, reason)) => say_line!("{name}: sent to its disk, as {reason}"),
                 None => say_line!(
                     "unknown machine at {peer}: sent to its disk; to install it, give a node `mac: \"{mac}\"`"
@@ -241,23 +283,20 @@ impl Server {
             return Ok(Some(script.into()));
         }
         say_line!("{}: installing; {peer} took its boot script", machine.name);
-        Ok(Some(
-            self.tree
-                .install_script(loader, machine, &self.folder(machine, &state)?)?
-                .into(),
-        ))
+        let folder = self.begin(&tree, machine, &state)?;
+        Ok(Some(tree.install_script(loader, machine, &folder)?.into()))
     }
 
     fn answer(&self, name: &str, token: &str, file: &str, peer: IpAddr) -> Decision {
-        let (Some(machine), state) = (self.named(name), self.store.read()?) else {
+        let state = self.store.read()?;
+        let Some(tree) = self.tree_for(name, token, &state)? else {
             return Ok(None);
         };
-        if !self.is_token(token, machine, &state)? || state.is_installed(machine) {
+        let Some(machine) = tree.named(name).filter(|it| !state.is_installed(it)) else {
             return Ok(None);
-        }
-        let folder = self.folder(machine, &state)?;
-        let found = self
-            .tree
+        };
+        let folder = folder(&tree, machine, &state)?;
+        let found = tree
             .answers(machine, &folder, true, state.order(machine))?
             .0
             .into_iter()
@@ -269,12 +308,10 @@ impl Server {
 
     /// A report can be repeated, as the answer to the first may be lost.
     fn report(&self, name: &str, token: &str, report: &str) -> Decision {
-        let Some(machine) = self.named(name) else {
+        let tree = self.tree_for(name, token, &self.store.read()?)?;
+        let Some(machine) = tree.as_ref().and_then(|tree| tree.named(name)) else {
             return Ok(None);
         };
-        if !self.is_token(token, machine, &self.store.read()?)? {
-            return Ok(None);
-        }
         if let Some(news) = parse_news(report) {
             say_line!("{name}: {news}");
             return Ok(Some(Vec::new()));
@@ -300,13 +337,15 @@ impl Server {
             (Outcome::HoldsUnknown, Some(id)) => self.note_kept(machine, Holding::Unknown(id))?,
             (_, None) => return Ok(None),
         }
+        self.trees.end(mac_of(machine));
         Ok(Some(Vec::new()))
     }
 
     fn note_installed(&self, machine: &Machine, id: InstallationId) -> Result<()> {
         let left = self.store.change(|state| {
             state.set_holding(machine, Holding::Node(id));
-            self.tree
+            self.trees
+                .newest()
                 .machines()
                 .filter(|machine| !state.is_installed(machine))
                 .count()
@@ -323,6 +362,23 @@ impl Server {
         standing::say_kept(machine, &state);
         Ok(())
     }
+}
+
+fn mac_of(machine: &Machine) -> &Mac {
+    machine
+        .mac
+        .as_ref()
+        .expect("a tree has no machine without one")
+}
+
+/// It depends on the MAC address, as a name can pass to another machine while the first installs.
+fn folder(tree: &BootTree, machine: &Machine, state: &state::State) -> Result<String> {
+    let purpose = format!(
+        "installation {} {}",
+        state.installation(machine),
+        mac_of(machine)
+    );
+    tree.folder(machine, &purpose)
 }
 
 fn parse_script_name(file: &str) -> Option<(Mac, Loader)> {

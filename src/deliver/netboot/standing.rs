@@ -1,6 +1,11 @@
 //! What `serve` says of a machine: what its next network boot does, and how to erase it.
 
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::reload::Trees;
 use super::state::{Holding, State};
+use super::{BootTree, obstacle};
 use crate::cluster::Machine;
 
 pub fn say(machine: &Machine, state: &State) {
@@ -28,6 +33,42 @@ pub fn say(machine: &Machine, state: &State) {
     if let Some(id) = holding.map(Holding::id).filter(|id| order != Some(id)) {
         say_line!("  It last held {id}. To erase that: cozybake serve --reinstall {name}={id}");
     }
+}
+
+/// After the cluster file has changed.
+pub(super) fn say_changes(before: &BootTree, trees: &Trees, state: &State) {
+    let now = trees.newest();
+    for machine in before.machines() {
+        let name = &machine.name;
+        if machine
+            .mac
+            .as_ref()
+            .is_some_and(|mac| trees.is_installing(mac))
+        {
+            say_line!("{name}: goes on with the earlier file, as its installation has begun");
+        } else if now.named(name).is_none() {
+            say_line!("{name}: no longer installed from here");
+        }
+    }
+    let target = |it: &Machine| {
+        (
+            it.mac.clone(),
+            it.install_disk.as_ref().map(ToString::to_string),
+        )
+    };
+    let known = before.project.machines.iter();
+    let known: HashMap<_, _> = known.map(|it| (&it.name, target(it))).collect();
+    for machine in &now.project.machines {
+        if known.get(&machine.name) == Some(&target(machine)) {
+            continue;
+        }
+        match obstacle(machine) {
+            Some(reason) => say_line!("{}: never installed from here, as {reason}", machine.name),
+            None => say(machine, state),
+        }
+    }
+    let file = now.project.file.as_deref().unwrap_or(Path::new(""));
+    say_line!("took up the changed {}", file.display());
 }
 
 /// After the guard has refused.

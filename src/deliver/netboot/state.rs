@@ -74,6 +74,10 @@ impl State {
                 .is_some_and(|mac| self.installed_macs.contains(mac))
     }
 
+    pub fn has_installed(&self, mac: &Mac) -> bool {
+        self.installed_macs.contains(mac)
+    }
+
     /// The number of the installation that comes next or, on an installed machine, of the last one.
     pub fn installation(&self, machine: &Machine) -> u32 {
         self.record(machine).map_or(1, |record| {

@@ -94,7 +94,7 @@ fn packages() -> BTreeMap<String, Files> {
 }
 
 /// Its `InRelease` has no signature, so the cluster file names its digest.
-fn with_archive(settings: &str) -> (Project, tokio::runtime::Runtime) {
+pub fn with_archive(settings: &str) -> (Project, tokio::runtime::Runtime) {
     let project = Project::new("");
     let (url, runtime) = site(&project);
     let mut index = String::new();

@@ -1,8 +1,10 @@
 //! `cozybake serve`, as booting machines and their installers see it.
 
 mod deploy;
+mod discovery;
 mod export;
 mod once;
+mod reload;
 mod sources;
 
 use std::io::{BufRead, BufReader, Lines, Read, Write};
@@ -57,6 +59,7 @@ impl Server {
         command
             .env("XDG_CACHE_HOME", project.path("cache"))
             .env("NO_PROXY", "*")
+            .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let mut child = command.spawn().unwrap();
         let lines = BufReader::new(child.stderr.take().unwrap()).lines();
@@ -93,9 +96,15 @@ impl Server {
 
     /// Sent as it is, since a client library would tidy the path.
     fn ask(&self, method: &str, path: &str, headers: &str) -> (u16, String) {
+        self.send(method, path, headers, "")
+    }
+
+    fn send(&self, method: &str, path: &str, headers: &str, body: &str) -> (u16, String) {
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream
-            .write_all(format!("{method} {path} HTTP/1.1\r\nHost: a\r\n{headers}\r\n").as_bytes())
+            .write_all(
+                format!("{method} {path} HTTP/1.1\r\nHost: a\r\n{headers}\r\n{body}").as_bytes(),
+            )
             .unwrap();
         let mut answer = String::new();
         // A refusal can end in a reset.

@@ -1,6 +1,7 @@
 //! Network boot, with real firmware, dnsmasq, iPXE, GRUB and Debian's installer.
 
 pub mod deploy;
+mod discovery;
 mod guard;
 
 use std::io;

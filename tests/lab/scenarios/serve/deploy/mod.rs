@@ -170,7 +170,10 @@ fn slow_blank_machines_are_installed_and_form_one_cluster() {
     lab.sh("cozybake kubeconfig -o kubeconfig");
     for (guest, ip) in [(&secure, 10), (&bonded, 20), (&medium, 30)] {
         guest.wait_console("host done");
-        let node = format!("kubectl get node {} -o wide | grep 10.0.0.{ip}", guest.name());
+        let node = format!(
+            "kubectl get node {} -o wide | grep 10.0.0.{ip}",
+            guest.name()
+        );
         guest.wait_for("its Node", || lab.try_sh(&node).result());
         guest.sh("test $(df --output=size -BG / | tr -dc 0-9) -ge 39");
     }
