@@ -1,6 +1,7 @@
 //! From a cluster to one machine's plan. Each concern has a module with its checks and its
 //! additions.
 
+pub mod aspects;
 mod clouds;
 mod draft;
 pub mod host;
@@ -13,6 +14,7 @@ pub mod payload;
 pub mod platform;
 pub mod ports;
 pub mod program;
+pub mod stamp;
 
 use anyhow::Result;
 
@@ -91,6 +93,11 @@ pub fn plan_without_platform(
     )
 }
 
+/// For a machine whose file has no room for the labels.
+pub fn plan_without_stamp(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Plan> {
+    plan_with(Draft::new(cluster, inputs, machine), stamp::leave_out)
+}
+
 fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
     let (cluster, machine) = (draft.cluster, draft.machine);
     let artifacts = artifacts::table(&cluster.config);
@@ -119,6 +126,7 @@ fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
     manifests::add(&mut draft)?;
     joining::add(&mut draft);
     backup::add(&mut draft);
+    stamp::add(&mut draft);
     change(&mut draft);
     engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
     program::add_report(&mut draft)?;
@@ -129,5 +137,6 @@ fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
     proxy::add_to_cloud_config(&mut draft);
     user_ignition::add(&mut draft)?;
     ignition_distro::finish(&mut draft)?;
+    stamp::fill_in(&mut draft);
     Ok(draft.plan)
 }

@@ -57,11 +57,15 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
         features::plan(cluster, inputs, machine)?,
         route,
     );
-    if files.is_err() && machine.is_founder && inputs.restore.is_some() {
-        let smaller = features::plan_without_platform(cluster, inputs, machine)?;
-        return render_plan(project, machine, smaller, route);
+    if files.is_ok() {
+        return files;
     }
-    files
+    let smaller = if machine.is_founder && inputs.restore.is_some() {
+        features::plan_without_platform(cluster, inputs, machine)?
+    } else {
+        features::plan_without_stamp(cluster, inputs, machine)?
+    };
+    render_plan(project, machine, smaller, route)
 }
 
 fn render_plan(

@@ -1,6 +1,7 @@
 //! What helps before and after delivery: starting a cluster file, masking secrets, and watching
-//! a cluster.
+//! or changing a cluster.
 
+pub mod apply;
 pub mod import;
 pub mod mask;
 pub mod new_cluster;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{MetadataExt, symlink};
 
-use crate::common::{FOUR_NODES, Project, assert_has};
+use crate::common::{ED25519_KEY, FOUR_NODES, Project, assert_has};
 
 const RENDER: &str = "render --all -o out";
 const CHECK: &str = "render --all -o out --check";
@@ -39,12 +39,16 @@ fn each_node_is_new_changed_unchanged_or_gone() {
 
     let before = project.tree();
     let checked = project.run(CHECK);
+    let with_kinds = expected.replace(
+        "agent-1",
+        "agent-1  rebuild: role or address, Kubernetes settings",
+    );
     assert_eq!(
         (
             checked.status.code(),
             String::from_utf8(checked.stdout).unwrap()
         ),
-        (Some(1), expected.clone())
+        (Some(1), with_kinds)
     );
     assert!(before == project.tree());
 
@@ -58,6 +62,77 @@ fn each_node_is_new_changed_unchanged_or_gone() {
     assert_eq!(
         project.ok(CHECK),
         format!("{SERVERS_UNCHANGED}unchanged agent-1\nunchanged agent-3\n")
+    );
+}
+
+/// What `--check` says of the first server and of the agent, after `more` is added to the file.
+fn kinds(project: &Project, more: &str) -> [String; 2] {
+    let before = project.read("cozybake.yaml");
+    project.write("cozybake.yaml", format!("{before}{more}\n"));
+    let said = String::from_utf8(project.run(CHECK).stdout).unwrap();
+    project.write("cozybake.yaml", before);
+    ["server-1", "agent-1"].map(|name| {
+        let line = said.lines().find_map(|line| line.split_once(name));
+        line.unwrap().1.trim().to_owned()
+    })
+}
+
+#[test]
+fn check_tells_apply_from_a_rebuild_and_from_what_never_changes() {
+    let payload = "payload: {url: 'https://files.example.com/boot'}\n";
+    let kubeadm = "engine: kubeadm\napi: {vip: 10.0.0.5}\n";
+    for (distro, more) in [
+        ("rocky10", ""),
+        ("rocky10", payload),
+        ("flatcar", ""),
+        ("flatcar", payload),
+        ("debian13", kubeadm),
+    ] {
+        let project = Project::empty();
+        let file = format!("distro: {distro}\nprovider: metal\n{FOUR_NODES}{more}");
+        project.write("cozybake.yaml", file).ok("secrets new");
+        project.ok(RENDER);
+        let key = kinds(&project, &format!("ssh_authorized_keys: [{ED25519_KEY}]"));
+        for said in key {
+            assert!(said.starts_with("rebuild: SSH keys"), "{distro} {more}: {said}");
+            assert!(!said.contains("Kubernetes") && !said.contains(';'), "{said}");
+        }
+        assert_eq!(
+            kinds(&project, "network: {pod_cidr: 10.50.0.0/16}"),
+            ["never: network.pod_cidr, network.pod_gateway", "never: network.pod_cidr"],
+            "{distro} {more}"
+        );
+        assert_eq!(
+            kinds(&project, "load_balancer: {addresses: [10.0.0.200/30]}"),
+            ["apply: the platform", ""],
+            "{distro} {more}"
+        );
+    }
+}
+
+#[test]
+fn render_warns_before_it_replaces_the_only_sign_of_a_changed_range() {
+    let project = rendered();
+    edit(&project, "provider", "network: {service_cidr: 10.50.0.0/16}\nprovider");
+    assert_has(&project.messages(RENDER), &["`network.service_cidr` has changed"]);
+}
+
+#[test]
+fn check_tells_the_kinds_apart_in_a_folder_of_0_1_0() {
+    let project = Project::four_nodes("");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/render-0.1.0");
+    for name in ["server-1", "agent-1"] {
+        let file = fs::read(format!("{folder}/{name}")).unwrap();
+        project.write(&format!("out/{name}/user-data"), file);
+    }
+    assert_eq!(kinds(&project, ""), ["rebuild: cozybake's own files"; 2]);
+    let more = format!(
+        "ssh_authorized_keys: [{ED25519_KEY}]\nnetwork: {{join_cidr: 10.50.0.0/16}}\ncozystack: {{issuer: selfsigned}}"
+    );
+    let of_agent = "never: network.join_cidr; rebuild: SSH keys, cozybake's own files";
+    assert_eq!(
+        kinds(&project, &more),
+        [&format!("{of_agent}; apply: the platform"), of_agent]
     );
 }
 

@@ -95,11 +95,11 @@ server_config_yaml: |
     let (plain, gpu) = (project.node("agent-1").k3s(), project.node("gpu").k3s());
     assert_eq!(
         (
-            &plain["node-label"],
+            &plain["node-label"][0],
             &plain["debug"],
             &plain["kubelet-arg"][0]
         ),
-        (&json!(["tier=batch"]), &Value::Null, &json!("max-pods=150"))
+        (&json!("tier=batch"), &Value::Null, &json!("max-pods=150"))
     );
     assert_eq!(
         (&gpu["node-taint"], &gpu["debug"]),

@@ -2,6 +2,7 @@
 
 mod access;
 mod automation;
+mod apply;
 mod backup;
 mod bucket;
 mod bundle;

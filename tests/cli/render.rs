@@ -230,6 +230,7 @@ fn k3s_gets_what_cozystack_requires_and_never_cluster_init() {
             "node-name",
             "node-ip",
             "token",
+            "node-label",
             "kubelet-arg",
             "nonroot-devices",
             "lb-server-port"

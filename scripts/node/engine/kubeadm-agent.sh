@@ -6,7 +6,14 @@ engine_has_data() {
 }
 
 set_up_node() {
+  local labels
   run_kubeadm join
+  mapfile -t labels < <(own_labels)
+  ((${#labels[@]} > 0)) || return 0
+  until kubectl --kubeconfig /etc/kubernetes/kubelet.conf --request-timeout=30s \
+    label --overwrite node "$NODE_NAME" "${labels[@]}"; do
+    sleep 2
+  done
 }
 
 # The explainer for an agent.

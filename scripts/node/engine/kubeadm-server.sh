@@ -114,15 +114,21 @@ set_up_cluster() {
   await 600 'the cluster is not set up' 'see /var/log/pods' apply_cluster_objects
 }
 
+# That of a cluster which began as one server, whether this one or another.
+is_one_servers_address() {
+  local endpoint=$1
+  [[ " $NODE_IP ${PEERS[*]#*=} " == *" ${endpoint%:*} "* ]]
+}
+
 set_up_node() {
-  local endpoint
+  local endpoint labels
   start_control_plane
+  mapfile -t labels < <(own_labels)
   await 600 'the node has not registered' 'see journalctl -u kubelet' \
-    ask_own_api label --overwrite node "$NODE_NAME" "$SERVER_LABEL"
+    ask_own_api label --overwrite node "$NODE_NAME" "$SERVER_LABEL" "${labels[@]}"
   endpoint=$(ask_own_api -n kube-system get configmap cozybake-kubeadm --ignore-not-found \
     -o 'jsonpath={.data.endpoint}')
-  # A cluster that began as this server alone learns its shared address when this one is rebuilt.
-  if [[ -z $endpoint || $endpoint == "$NODE_IP:"* ]]; then
+  if [[ -z $endpoint ]] || is_one_servers_address "$endpoint"; then
     set_up_cluster
   fi
 }

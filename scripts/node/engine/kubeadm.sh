@@ -40,6 +40,13 @@ engine_save_label() {
   write_lines "$DATA/kubelet.env" "KUBELET_LABEL_ARGS=--node-labels=$label"
 }
 
+# Prints each on a line. The kubelet labels only a Node that it makes, and a rebuilt machine finds
+# its old one.
+own_labels() {
+  grep -shoP -e '--node-labels=\K[^ "]+' /var/lib/kubelet/kubeadm-flags.env "$DATA/kubelet.env" |
+    tr , '\n'
+}
+
 # Only etcd's data counts. Without it, the old manifest would found an empty cluster.
 engine_has_data() {
   [[ -d /var/lib/etcd/member/wal ]]

@@ -1,5 +1,6 @@
 //! One file a command, each with its `Args` and its `run`.
 
+mod apply;
 mod bundle;
 mod check;
 mod completions;
@@ -35,6 +36,7 @@ pub enum Command {
     Terraform(terraform::Args),
     Kubeconfig(kubeconfig::Args),
     Wait(wait::Args),
+    Apply(apply::Args),
     Schema(schema::Args),
     Completions(completions::Args),
 }
@@ -56,6 +58,7 @@ impl Command {
             Self::Terraform(args) => terraform::run(args, source),
             Self::Kubeconfig(args) => kubeconfig::run(args, source),
             Self::Wait(args) => wait::run(args, source),
+            Self::Apply(args) => apply::run(args, source),
             Self::Schema(args) => schema::run(args, source),
             Self::Completions(args) => completions::run(args, source),
         }

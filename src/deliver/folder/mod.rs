@@ -1,6 +1,7 @@
 //! Writing into a folder that an earlier run filled: only what has changed, and only files that are
 //! ours.
 
+mod kinds;
 mod list;
 mod nodes;
 mod turn;
@@ -21,6 +22,7 @@ use crate::base::findings::bad_input;
 use crate::base::values::Sha256;
 use crate::base::{input, output};
 use crate::cluster::Cluster;
+use crate::features::aspects::Changes;
 use list::List;
 
 pub use nodes::Added;
@@ -47,6 +49,8 @@ pub struct Update {
     spool: Option<Spool>,
     /// In the cluster file's order, then those that are gone.
     pub nodes: Vec<(Status, String)>,
+    /// By the name of a changed node, where they were looked for.
+    changes: BTreeMap<String, Changes>,
 }
 
 struct Wanted {
@@ -76,6 +80,7 @@ impl Update {
             wanted: BTreeMap::new(),
             spool: None,
             nodes: Vec::new(),
+            changes: BTreeMap::new(),
         })
     }
 

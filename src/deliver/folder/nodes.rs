@@ -1,16 +1,17 @@
 //! The nodes' files in an output folder, and which nodes are new, changed or gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::{Status, Update, Wanted, is_payload};
+use super::{Status, Update, Wanted, is_payload, kinds};
 use crate::base::findings::bad_input;
 use crate::base::output;
 use crate::base::values::Sha256;
 use crate::cluster::Machine;
+use crate::features::aspects::Changes;
 use crate::features::payload;
 use crate::pipeline::{self, Project, Route};
 use crate::render::Form;
@@ -20,6 +21,12 @@ use crate::render::payload::Payload;
 pub struct Added {
     pub form: Form,
     pub payload: Option<Sha256>,
+}
+
+struct Compared {
+    added: Added,
+    files: Vec<(String, Wanted)>,
+    changes: Option<Changes>,
 }
 
 impl Update {
@@ -48,9 +55,12 @@ impl Update {
         let (mut all_added, mut statuses) = (Vec::new(), BTreeMap::new());
         // In order, so that the error is that of the first node which has one.
         for (machine, result) in project.machines.iter().zip(compared) {
-            let (added, files) = result?;
-            all_added.push(added);
-            for (path, wanted) in files {
+            let compared = result?;
+            all_added.push(compared.added);
+            if let Some(changes) = compared.changes {
+                self.changes.insert(machine.name.to_string(), changes);
+            }
+            for (path, wanted) in compared.files {
                 if wanted.status == Status::Changed {
                     project.sources.protect(Some(&self.folder.join(&path)))?;
                 }
@@ -104,7 +114,7 @@ impl Update {
         machine: &Machine,
         prefix: &str,
         route: Route,
-    ) -> Result<(Added, Vec<(String, Wanted)>)> {
+    ) -> Result<Compared> {
         let rendered = pipeline::node_files(project, machine, route)?;
         let mut files: Vec<_> = rendered
             .files()
@@ -122,13 +132,21 @@ impl Update {
             let path = format!("{prefix}{path}");
             compared.push((path.clone(), self.compare(&path, bytes)?));
         }
-        Ok((
-            Added {
+        // Reading back costs more than rendering. What can never change shows on the first machine.
+        let is_worth_reading = self.spool.is_none() || machine.name == project.first_machine().name;
+        let is_same = |(_, wanted): &(_, Wanted)| wanted.status == Status::Unchanged;
+        let mut changes = None;
+        if is_worth_reading && !compared.iter().all(is_same) {
+            changes = kinds::changes(&self.folder.join(prefix), machine, &rendered);
+        }
+        Ok(Compared {
+            added: Added {
                 form: rendered.form,
                 payload: rendered.payload.map(|payload| payload.sha256),
             },
-            compared,
-        ))
+            files: compared,
+            changes,
+        })
     }
 
     /// Payloads are known by their names, which are their digests.
@@ -177,19 +195,26 @@ impl Update {
     pub fn report(&self) -> Result<()> {
         if self.count(Status::Changed) > 0 {
             say_line!(
-                "note: a running machine never reads its file again; a change counts for machines built from now on"
+                "note: a running machine never reads its file again; `cozybake apply` changes the platform, and the rest counts for machines built from now on"
             );
+        }
+        let never = self.changes.values().flat_map(|changes| &changes.never);
+        for setting in BTreeSet::from_iter(never) {
+            say_line!("warning: `{setting}` has changed, which it never can in a running cluster");
         }
         if self.count(Status::Gone) > 0 {
             say_line!(
                 "note: a node that is gone stays in the cluster until you drain and delete it"
             );
         }
-        let lines: String = self
-            .nodes
-            .iter()
-            .map(|(status, name)| format!("{:9} {name}\n", status.to_string()))
-            .collect();
+        let mut lines = String::new();
+        for (status, name) in &self.nodes {
+            lines += &format!("{:9} {name}", status.to_string());
+            if let (None, Some(changes)) = (&self.spool, self.changes.get(name)) {
+                lines += &format!("  {}", kinds::describe(changes));
+            }
+            lines.push('\n');
+        }
         output::print(lines)
     }
 }

@@ -324,6 +324,9 @@ iptables -I OUTPUT -d "$(cat /run/lost)" -j REJECT"#;
     );
     odd.power_cut();
     s3.rebuild();
+    // Without its Node, it is a new server to Cilium's policy.
+    lab.cluster(&format!("distro: debian12\n{nodes}"));
+    lab.sh("cozybake apply --yes");
     s3.wait_done();
     assert_one_cluster(&[&s1, &s2, &s3]);
 }

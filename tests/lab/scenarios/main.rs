@@ -1,6 +1,7 @@
 //! Every scenario, in one program. `tests/lab/run` starts it.
 
 mod access;
+mod apply;
 mod backup;
 mod benchmarks;
 mod bundle;

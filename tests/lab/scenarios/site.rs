@@ -2,12 +2,13 @@
 
 use std::fs;
 
+use crate::apply::assert_nothing_to_apply;
 use crate::cluster::wait_saying;
 use crate::forming::start_with_stand_in_disk;
 use cozybake_lab::{Hardware, Image, LAB_IP, Lab};
 
-const WIDGET: &str = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: one}\n";
-const WIDGET_CRD: &str = "apiVersion: apiextensions.k8s.io/v1
+pub const WIDGET: &str = "apiVersion: example.com/v1\nkind: Widget\nmetadata: {name: one}\n";
+pub const WIDGET_CRD: &str = "apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: widgets.example.com}
 spec:
@@ -62,6 +63,7 @@ host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}"
     server.sh("rm /etc/lab/hold/drbd");
     server.wait_done();
     lab.sh("cozybake wait --server 10.0.0.10 | grep 'pools 1 of 1'");
+    assert_nothing_to_apply(&lab, "--server 10.0.0.10");
 
     let get = |what: &str, path: &str| lab.sh(&format!("kubectl get {what} -o 'jsonpath={path}'"));
     assert_eq!(
@@ -190,6 +192,7 @@ proxy: {{url: 'http://{LAB_IP}:3128', username: site}}"
     );
     server.sh("test -s /jq; test ! -e /usr/local/sbin/apt-get");
     lab.sh("kubectl -n cozy-metallb get l2advertisement cozystack");
+    assert_nothing_to_apply(&lab, "");
 }
 
 #[test]

@@ -11,7 +11,7 @@ tolerations:
 volumes:
   - {name: hold, hostPath: {path: /etc/lab/hold, type: DirectoryOrCreate}}
 containers:
-  - name: stand-in
+  - name: cozystack-operator
     image: {{ $values.cozystackOperator.image }}
     args: [{{ last . }}]
     volumeMounts:

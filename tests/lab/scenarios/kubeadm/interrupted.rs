@@ -2,7 +2,7 @@
 
 use cozybake_lab::{Guest, Hardware, Kubeadm, Lab};
 
-use super::{AGENT, SERVERS, assert_one_cluster_runs_pods, cluster_id, four_nodes, members};
+use super::{AGENT, SERVERS, assert_one_cluster_runs_pods, four_nodes};
 use crate::cluster::wait_saying;
 use crate::pods::{self, Pod};
 
@@ -55,52 +55,6 @@ fn slow_four_nodes_start_in_reverse_order_with_power_cuts_in_init_and_join() {
     assert_one_cluster_runs_pods(&lab, &[s1, s2, s3, a1]);
 }
 
-#[test]
-fn slow_a_lone_server_from_a_bundle_grows_to_three() {
-    let lab = Lab::new();
-    let kubeadm = Kubeadm::start(&lab);
-    let lone =
-        "distro: debian12\nprovider: metal\nnodes: [{name: s1, role: server, ip: 10.0.0.10}]";
-    kubeadm.cluster(&lab, lone);
-    lab.sh("cozybake bundle -o bundle");
-    lab.publish("bundle", &lab.path("bundle"));
-    kubeadm.cluster(
-        &lab,
-        &format!("{lone}\nbundle: {{url: '{}/bundle'}}", lab.mirror().url()),
-    );
-    let downloads = lab.downloads().requests().len();
-    let s1 = kubeadm.machine(&lab, "s1").ip("10.0.0.10").start();
-    s1.wait_done();
-    assert_eq!(lab.downloads().requests().len(), downloads);
-    lab.sh("cozybake kubeconfig -o kubeconfig");
-    let id = cluster_id(&lab, "10.0.0.10");
-
-    let _balancer = four_nodes(&lab, &kubeadm, AGENT, "");
-    let [s2, s3] =
-        [SERVERS[1], SERVERS[2]].map(|(name, ip)| kubeadm.machine(&lab, name).ip(ip).start());
-    [&s2, &s3].into_iter().for_each(Guest::wait_done);
-    assert_eq!(members(&s2), "s1 false s2 false s3 false");
-
-    // From the new file, which gives its certificate and the cluster the shared address.
-    s1.power_cut();
-    let s1 = kubeadm
-        .machine(&lab, "new-s1")
-        .node("s1")
-        .ip("10.0.0.10")
-        .start();
-    s1.wait_done();
-    assert_eq!(cluster_id(&lab, "10.0.0.10"), id);
-    s1.power_cut();
-    kubeadm
-        .machine(&lab, "a1")
-        .ip("10.0.0.20")
-        .start()
-        .wait_done();
-    lab.wait_until("kubectl get node a1");
-}
-
-/// An emulated machine can barely carry a control plane, so this one is spared the platform, the
-/// leaders' leases and most polling. Its pod is on the host's network, as no CNI comes.
 #[test]
 fn slow_a_virtual_machine_runs_a_pod_and_admits_an_agent_a_month_later() {
     let lab = Lab::new();

@@ -18,13 +18,13 @@ pub const SERVERS: [(&str, &str); 3] = [
 ];
 const AGENT: &str = "  - {name: a1, role: agent, ip: 10.0.0.20}";
 
-/// HAProxy in front of the servers, at the address that this returns.
-pub fn load_balancer(lab: &Lab) -> (Background, String) {
+/// HAProxy in front of these servers, at the address that this returns.
+pub fn load_balancer(lab: &Lab, servers: &[(&str, &str)]) -> (Background, String) {
     let mut settings = format!(
         "defaults\n timeout connect 2s\n timeout client 1h\n timeout server 1h\n retries 3\n option redispatch
 listen api\n bind {LAB_IP}:6443\n option httpchk GET /readyz\n"
     );
-    for (name, ip) in SERVERS {
+    for (name, ip) in servers {
         settings += &format!(
             " server {name} {ip}:6443 check check-ssl verify none on-marked-down shutdown-sessions\n"
         );
@@ -38,7 +38,7 @@ listen api\n bind {LAB_IP}:6443\n option httpchk GET /readyz\n"
 
 /// Three servers and an agent behind HAProxy, with a pod for every node and a kubeconfig.
 fn four_nodes(lab: &Lab, kubeadm: &Kubeadm, agent: &str, more: &str) -> Background {
-    let (balancer, endpoint) = load_balancer(lab);
+    let (balancer, endpoint) = load_balancer(lab, &SERVERS);
     lab.write("web.yaml", pods::web_on_every_node());
     let nodes = format!("nodes:{THREE_SERVERS}\n{agent}");
     let file = format!(

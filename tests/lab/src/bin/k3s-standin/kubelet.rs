@@ -1,10 +1,14 @@
 //! The real kubelet, with k3s's settings and then the user's.
 
+use std::thread;
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
+use crate::api::Api;
 use crate::config::Config;
-use crate::node::Node;
+use crate::node::{self, Node};
 use crate::parts::{self, Parts};
 use crate::supervisor::Welcome;
 use crate::{containerd, kubeconfig, system};
@@ -53,7 +57,25 @@ pub fn start(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> 
     let mut parts = Parts::default();
     containerd::start(config, &mut parts)?;
     parts.start("kubelet", parts::spelt(flags))?;
+    update_labels(config, node, welcome, api_port)?;
     Ok(parts)
+}
+
+/// The kubelet labels only a Node that it makes. k3s also labels one that it finds.
+fn update_labels(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> Result<()> {
+    let mut patch = json!({"metadata": {"labels": {}}});
+    for label in config.split("node-label") {
+        let (key, value) = label.split_once('=').unwrap_or((&label, ""));
+        patch["metadata"]["labels"][key] = value.into();
+    }
+    let api = Api::new(api_port, &welcome.server_ca, &welcome.client)?;
+    let path = node::path(&node.name);
+    thread::spawn(move || {
+        while api.merge(&path, patch.clone()).is_err() {
+            thread::sleep(Duration::from_secs(2));
+        }
+    });
+    Ok(())
 }
 
 fn defaults(config: &Config, welcome: &Welcome) -> Result<Value> {

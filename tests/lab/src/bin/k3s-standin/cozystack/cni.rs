@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
+use super::policy::HOST;
 use crate::api::{self, Api};
 use crate::system;
 
@@ -30,13 +31,19 @@ pub fn install(api: &Api, host: &str, port: &str) -> Result<()> {
             {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}},
         ],
         "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}},
-        "volumeMounts": [{"name": "config", "mountPath": FOLDER}],
+        "volumeMounts": [
+            {"name": "config", "mountPath": FOLDER},
+            {"name": "programs", "mountPath": format!("{HOST}/usr"), "readOnly": true},
+        ],
     });
     let pod = json!({
         "hostNetwork": true,
         "tolerations": [{"operator": "Exists"}],
         "containers": [container],
-        "volumes": [{"name": "config", "hostPath": {"path": FOLDER, "type": "DirectoryOrCreate"}}],
+        "volumes": [
+            {"name": "config", "hostPath": {"path": FOLDER, "type": "DirectoryOrCreate"}},
+            {"name": "programs", "hostPath": {"path": "/usr"}},
+        ],
     });
     let labels = json!({"app": "cni"});
     let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});

@@ -78,6 +78,11 @@ impl Object {
         )
     }
 
+    /// Cozystack's own API server keeps no `managedFields`. Nor does Kubernetes, once there are none.
+    pub fn forget_managers(&self, api: &Api) -> Result<()> {
+        api.merge(&self.path, json!({"metadata": {"managedFields": [{}]}}))
+    }
+
     pub fn report(&self, api: &Api, ready: bool, reason: &str, message: &str) -> Result<()> {
         self.set_conditions(api, &[condition("Ready", ready, reason, message)])
     }

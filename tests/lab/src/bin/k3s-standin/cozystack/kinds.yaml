@@ -106,3 +106,23 @@ ClusterIssuer:
   plural: clusterissuers
   scope: Cluster
   spec: {type: object, properties: {selfSigned: {type: object}}}
+CiliumNode:
+  {group: cilium.io, version: v2, plural: ciliumnodes, scope: Cluster, spec: {type: object}}
+CiliumClusterwideNetworkPolicy:
+  group: cilium.io
+  version: v2
+  plural: ciliumclusterwidenetworkpolicies
+  scope: Cluster
+  spec:
+    type: object
+    properties:
+      nodeSelector: *free
+      ingress: *objects
+      ingressDeny:
+        type: array
+        items:
+          type: object
+          properties:
+            fromEntities: *strings
+            fromCIDR: {type: array, items: {type: string, format: cidr}}
+            toPorts: *objects

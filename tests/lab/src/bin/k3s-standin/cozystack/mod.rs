@@ -10,6 +10,7 @@ mod graph;
 mod issuers;
 mod kinds;
 mod operator;
+mod policy;
 mod satellites;
 mod source;
 
@@ -32,7 +33,14 @@ pub fn run(args: &[&str]) -> Result<()> {
             repeat(1, || operator::advance(&api))
         }
         ["source"] => repeat(2, || source::reconcile(&api)),
-        ["cni", node] => repeat(3, || cni::connect(&api, node)),
+        ["cni", node] => {
+            let mut firewall = policy::Firewall::default();
+            repeat(3, || {
+                policy::announce(&api, node)?;
+                cni::connect(&api, node)?;
+                firewall.enforce(&api)
+            })
+        }
         _ => bail!("the stand-in for Cozystack knows `hook`, `operator`, `source` and `cni NODE`"),
     }
     Ok(())

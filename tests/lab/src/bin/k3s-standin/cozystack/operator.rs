@@ -9,12 +9,13 @@ use serde_json::{Value, json};
 
 use super::graph::Graph;
 use super::kinds::{self, Object};
-use super::{cni, flux, issuers, satellites, source};
+use super::{cni, flux, issuers, policy, satellites, source};
 use crate::api::{self, Api, holds};
 use crate::system::held;
 
 /// The position in `STEPS` lives in the cluster, so that a new pod can go on from it.
 const PROGRESS: &str = "/api/v1/namespaces/kube-system/configmaps/standin-operator";
+const RENDERED: &str = "/api/v1/namespaces/kube-system/configmaps/standin-rendered";
 const WEBHOOK: &str = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/metallb-webhook-configuration";
 const TENANT_API: &str = "/apis/apiregistration.k8s.io/v1/apiservices/v1alpha1.apps.cozystack.io";
 const GATEWAY_CRD: &str =
@@ -59,7 +60,13 @@ enum Step {
 
 const STEPS: &[Step] = &[
     Step::Hold("crds"),
-    Step::Define(&["Package", "PackageSource", "HelmRelease"]),
+    Step::Define(&[
+        "Package",
+        "PackageSource",
+        "HelmRelease",
+        "CiliumNode",
+        "CiliumClusterwideNetworkPolicy",
+    ]),
     Step::Source,
     Step::AwaitPackage,
     Step::AwaitSource,
@@ -108,6 +115,7 @@ pub fn advance(api: &Api) -> Result<()> {
         }
         Some(_) => {}
         None => {
+            upgrade_platform(api)?;
             if !held("services") {
                 serve_tenant(api)?;
             }
@@ -142,6 +150,10 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
             }
         }
         Step::Announce(waves) => {
+            api.apply(
+                "/api/v1/namespaces/cozy-system/configmaps/cozystack-version",
+                json!({"apiVersion": "v1", "kind": "ConfigMap"}),
+            )?;
             let graph = installed(api)?;
             let mut names = graph.stuck();
             for (name, namespace, _) in waves.concat() {
@@ -217,6 +229,7 @@ fn take(api: &Api, step: &Step) -> Result<bool> {
             let spec =
                 json!({"ingress": false, "monitoring": false, "etcd": false, "seaweedfs": false});
             root_tenant().apply(api, spec)?;
+            root_tenant().forget_managers(api)?;
             let token =
                 json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"token": "stand-in"}});
             api.apply("/api/v1/namespaces/tenant-root/secrets/tenant-root", token)?;
@@ -297,16 +310,12 @@ fn obstacle(api: &Api, release: &str) -> Result<Option<&'static str>> {
             Some("the Gateway API's CRDs belong to another release")
         }
         "cilium" => {
-            let url = api_for_cni(api)?.unwrap_or_default();
-            let Some((host, port)) = url
-                .strip_prefix("https://")
-                .and_then(|address| address.split_once(':'))
-            else {
+            if !install_cni(api)? {
                 return Ok(Some("no address for the API server"));
-            };
-            cni::install(api, host, port)?;
+            }
             // As with Helm, the release has no verdict while it waits for its pods.
             cni::check(api)?;
+            policy::install(api)?;
             None
         }
         "monitoring" | "etcd" | "seaweedfs" => obstacle_to_service(api, release)?,
@@ -341,6 +350,34 @@ fn obstacle_to_service(api: &Api, service: &str) -> Result<Option<&'static str>>
         "seaweedfs" if hosts < 2 => Some("no node matches the pods' anti-affinity rules"),
         _ => None,
     })
+}
+
+/// Whether it has an address for the API.
+fn install_cni(api: &Api) -> Result<bool> {
+    let url = api_for_cni(api)?.unwrap_or_default();
+    let address = url.strip_prefix("https://");
+    let Some((host, port)) = address.and_then(|address| address.split_once(':')) else {
+        return Ok(false);
+    };
+    cni::install(api, host, port)?;
+    Ok(true)
+}
+
+/// Flux renders the platform's chart again only when its values change, or when it is told to.
+fn upgrade_platform(api: &Api) -> Result<()> {
+    let platform = package(PLATFORM).get(api)?.unwrap_or_default();
+    let chart = release("cozy-system", PLATFORM).get(api)?.unwrap_or_default();
+    let cause = format!(
+        "{} {}",
+        platform["metadata"]["generation"],
+        chart["metadata"]["annotations"]["reconcile.fluxcd.io/forceAt"]
+    );
+    if api.get(RENDERED)?.unwrap_or_default()["data"]["cause"] == cause {
+        return Ok(());
+    }
+    install_cni(api)?;
+    let record = json!({"apiVersion": "v1", "kind": "ConfigMap", "data": {"cause": cause}});
+    api.apply(RENDERED, record)
 }
 
 /// Where Cilium looks for the API: on Talos at its balancer, else in the ConfigMap if there is one,
