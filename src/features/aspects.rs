@@ -175,7 +175,11 @@ impl Aspects {
 /// These follow from the other files, and from cozybake's version.
 fn is_program(path: &str) -> bool {
     let unit = path.strip_prefix(UNIT_FOLDER).unwrap_or_default();
-    let programs = ["/cozybake-node", "/cozybake-loader", "/cozybake-node-report"];
+    let programs = [
+        "/cozybake-node",
+        "/cozybake-loader",
+        "/cozybake-node-report",
+    ];
     programs.iter().any(|name| path.ends_with(name))
         || ["/cozybake.target", "/cozybake@.service"].contains(&unit)
 }

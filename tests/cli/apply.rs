@@ -49,5 +49,8 @@ fn it_needs_a_cluster_file_an_address_and_one_intention() {
     assert_has(&Project::empty().refused("apply"), &["cozybake init"]);
     let project = Project::new("distro: rocky10");
     assert_has(&project.refused("apply --yes"), &["--server"]);
-    assert_has(&project.refused("apply --yes --dry-run"), &["cannot be used with"]);
+    assert_has(
+        &project.refused("apply --yes --dry-run"),
+        &["cannot be used with"],
+    );
 }

@@ -94,12 +94,21 @@ fn check_tells_apply_from_a_rebuild_and_from_what_never_changes() {
         project.ok(RENDER);
         let key = kinds(&project, &format!("ssh_authorized_keys: [{ED25519_KEY}]"));
         for said in key {
-            assert!(said.starts_with("rebuild: SSH keys"), "{distro} {more}: {said}");
-            assert!(!said.contains("Kubernetes") && !said.contains(';'), "{said}");
+            assert!(
+                said.starts_with("rebuild: SSH keys"),
+                "{distro} {more}: {said}"
+            );
+            assert!(
+                !said.contains("Kubernetes") && !said.contains(';'),
+                "{said}"
+            );
         }
         assert_eq!(
             kinds(&project, "network: {pod_cidr: 10.50.0.0/16}"),
-            ["never: network.pod_cidr, network.pod_gateway", "never: network.pod_cidr"],
+            [
+                "never: network.pod_cidr, network.pod_gateway",
+                "never: network.pod_cidr"
+            ],
             "{distro} {more}"
         );
         assert_eq!(
@@ -113,8 +122,15 @@ fn check_tells_apply_from_a_rebuild_and_from_what_never_changes() {
 #[test]
 fn render_warns_before_it_replaces_the_only_sign_of_a_changed_range() {
     let project = rendered();
-    edit(&project, "provider", "network: {service_cidr: 10.50.0.0/16}\nprovider");
-    assert_has(&project.messages(RENDER), &["`network.service_cidr` has changed"]);
+    edit(
+        &project,
+        "provider",
+        "network: {service_cidr: 10.50.0.0/16}\nprovider",
+    );
+    assert_has(
+        &project.messages(RENDER),
+        &["`network.service_cidr` has changed"],
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Tests of the real binary. They are one program, so that they are linked once.
 
 mod access;
-mod automation;
 mod apply;
+mod automation;
 mod backup;
 mod bucket;
 mod bundle;

@@ -84,7 +84,11 @@ fn linstor_is_given_the_hosts_pool_and_no_device() {
             holder.env("ZFS_REQUIRED").len(),
             usize::from(kind == "zfsPool")
         );
-        assert!(!other.k3s()["node-label"].to_string().contains("cozybake/pool"));
+        assert!(
+            !other.k3s()["node-label"]
+                .to_string()
+                .contains("cozybake/pool")
+        );
         assert!(!other.everything().contains("wipefs"));
     }
 }

@@ -9,7 +9,9 @@ use crate::tools::{apply, watch};
 
 /// Bring the running platform to the cluster file, and let new servers join
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cozybake apply --dry-run\n  cozybake apply --yes && cozybake wait")]
+#[command(
+    after_help = "Examples:\n  cozybake apply --dry-run\n  cozybake apply --yes && cozybake wait"
+)]
 pub struct Args {
     /// Show the difference, and change nothing
     #[arg(long)]

@@ -163,7 +163,9 @@ impl Client {
             one_line(said)
         };
         // An object that does not fit its schema is answered as if the fault were the server's.
-        let is_misfit = ["typed patch", "failed to convert"].iter().any(|words| said.contains(words));
+        let is_misfit = ["typed patch", "failed to convert"]
+            .iter()
+            .any(|words| said.contains(words));
         let is_final = is_misfit || matches!(status.as_u16(), 400 | 403 | 405 | 413 | 422);
         if is_final {
             return Err(Rejection(message).into());

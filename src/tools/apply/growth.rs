@@ -11,12 +11,20 @@ use super::policy::{self, Policy};
 use crate::cluster::{Cluster, Machine};
 
 /// Returns once they have joined. However it ends, the policy is closed again.
-pub fn admit(client: &Client, cluster: &Cluster, joiners: &[&Machine], patience: &Patience) -> Result<()> {
+pub fn admit(
+    client: &Client,
+    cluster: &Cluster,
+    joiners: &[&Machine],
+    patience: &Patience,
+) -> Result<()> {
     let joined = patience.until(|| {
         let mut late = Nodes::read(client, cluster)?.joiners(cluster);
         late.retain(|server| joiners.iter().any(|joiner| joiner.name == server.name));
         // Each time, as an upgrade of the platform would put its own rules back.
-        exempt(client, &Vec::from_iter(late.iter().filter_map(|server| Some(server.ip?.0))))?;
+        exempt(
+            client,
+            &Vec::from_iter(late.iter().filter_map(|server| Some(server.ip?.0))),
+        )?;
         let names = Vec::from_iter(late.iter().map(|server| server.name.as_str()));
         ensure!(names.is_empty(), "not joined yet: {}", names.join(", "));
         Ok(())
@@ -36,7 +44,9 @@ pub fn close_if_left_open(client: &Client, is_dry_run: bool) -> Result<()> {
     }
     let addresses = Vec::from_iter(addresses.iter().map(ToString::to_string)).join(", ");
     if is_dry_run {
-        say_line!("warning: an earlier run has left etcd open to {addresses}; `cozybake apply` closes it");
+        say_line!(
+            "warning: an earlier run has left etcd open to {addresses}; `cozybake apply` closes it"
+        );
         return Ok(());
     }
     close(client)?;

@@ -67,7 +67,8 @@ impl<'a> History<'a> {
     /// changed it before the platform was up. An admin's has the same names, and comes later.
     pub fn is_ours(&self, object: &Value, entry: &Value) -> bool {
         let (manager, time) = (text(&entry["manager"]), text(&entry["time"]));
-        let made_it = manager == "kubectl" && time <= text(&object["metadata"]["creationTimestamp"]);
+        let made_it =
+            manager == "kubectl" && time <= text(&object["metadata"]["creationTimestamp"]);
         manager == MANAGER || made_it || (FIRST_SERVER.contains(&manager) && time <= &*self.up_at)
     }
 
@@ -112,7 +113,9 @@ impl<'a> History<'a> {
         }
         let is_first_look = !self.asked.contains_key(&wanted.title);
         if is_first_look && wanted.share == Share::Keys && self.has_applied(wanted) {
-            return named.or(Some("it may have been changed since the first server set it".into()));
+            return named.or(Some(
+                "it may have been changed since the first server set it".into(),
+            ));
         }
         named
     }
@@ -129,7 +132,11 @@ impl<'a> History<'a> {
         let asked = Asked {
             path: path.into(),
             is_whole: wanted.share == Share::Whole,
-            fields: BTreeSet::from_iter(fields.iter().map(|field| self.digest(&wanted.object, field))),
+            fields: BTreeSet::from_iter(
+                fields
+                    .iter()
+                    .map(|field| self.digest(&wanted.object, field)),
+            ),
         };
         self.asked.insert(wanted.title.clone(), asked);
     }

@@ -62,13 +62,16 @@ pub fn find(client: &Client, history: &mut History, wanted: &[Wanted]) -> Result
 
 fn patches_of(client: &Client, history: &History, package: &str) -> Result<Vec<String>> {
     let metadata = json!({"name": package});
-    let bare = json!({"apiVersion": "cozystack.io/v1alpha1", "kind": "Package", "metadata": metadata});
+    let bare =
+        json!({"apiVersion": "cozystack.io/v1alpha1", "kind": "Package", "metadata": metadata});
     let bare = Wanted::new(bare, Share::Keys, "");
     let Difference::Present(present) = compare(client, history, &bare)? else {
         return Ok(Vec::new());
     };
     let fields = present.left_over.iter();
-    Ok(fields.map(|field| format!("{}:{field}", bare.title)).collect())
+    Ok(fields
+        .map(|field| format!("{}:{field}", bare.title))
+        .collect())
 }
 
 fn services(client: &Client, wanted: &[Wanted]) -> Result<Vec<String>> {

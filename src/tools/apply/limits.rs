@@ -24,7 +24,9 @@ pub fn impose(wanted: &Wanted, present: &mut Present) {
         let (was_on, key) = (old == true, change.field.key());
         if kind == "Package" && key == Some("enabledPackages") {
             for package in missing(&old, &new) {
-                present.left_over.push(format!("{package} in {}", change.field));
+                present
+                    .left_over
+                    .push(format!("{package} in {}", change.field));
             }
             change.new = [items(&old), &missing(&new, &old)].concat().into();
         } else if kind == "Package" && key == Some("disabledPackages") {
@@ -51,7 +53,9 @@ fn fixed_setting(wanted: &Wanted, change: &Change) -> Option<&'static str> {
     }
     let is_range = |key| change.field == Field::at(&format!("{VALUES}.networking.{key}"));
     let range = RANGES.iter().find(|(key, _)| is_range(key));
-    range.filter(|_| wanted.title == PACKAGE).map(|found| found.1)
+    range
+        .filter(|_| wanted.title == PACKAGE)
+        .map(|found| found.1)
 }
 
 /// The items of `list` that `other` lacks.

@@ -69,7 +69,10 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
         }
         rejected += carry_out(&client, project, &mut survey, options.timeout)?;
     }
-    ensure!(rejected == 0, "the API server rejects {rejected} of the objects");
+    ensure!(
+        rejected == 0,
+        "the API server rejects {rejected} of the objects"
+    );
     Ok(())
 }
 
@@ -110,14 +113,23 @@ fn agrees(question: &str) -> Result<bool> {
 }
 
 /// Returns how many objects the API server rejected.
-fn carry_out(client: &Client, project: &Project, survey: &mut Survey, timeout: Duration) -> Result<usize> {
+fn carry_out(
+    client: &Client,
+    project: &Project,
+    survey: &mut Survey,
+    timeout: Duration,
+) -> Result<usize> {
     let (patience, has_work) = (Patience::new(timeout)?, survey.has_work());
     if !survey.joiners.is_empty() {
         growth::admit(client, project, &survey.joiners, &patience)?;
         say_line!("every server has joined");
     }
     let history = &mut survey.history;
-    let mut writer = Writer { client, project, history };
+    let mut writer = Writer {
+        client,
+        project,
+        history,
+    };
     for (wanted, difference) in &survey.objects {
         if !difference.has_work() {
             writer.remember(wanted, difference);

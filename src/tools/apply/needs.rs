@@ -42,10 +42,17 @@ impl Need {
     }
 
     /// Why it will not be met, even once the new servers have joined.
-    pub fn obstacle(self, client: &Client, project: &Project, nodes: &Nodes) -> Result<Option<String>> {
+    pub fn obstacle(
+        self,
+        client: &Client,
+        project: &Project,
+        nodes: &Nodes,
+    ) -> Result<Option<String>> {
         let mut joiners = nodes.joiners(project);
         let is_met = match self {
-            Self::SharedAddress => !joiners.is_empty() || has_shared_address(client, project, nodes)?,
+            Self::SharedAddress => {
+                !joiners.is_empty() || has_shared_address(client, project, nodes)?
+            }
             Self::Copies(copies) => {
                 joiners.retain(|joiner| storage::can_replicate(project, joiner));
                 nodes.replicators() + joiners.len() >= copies

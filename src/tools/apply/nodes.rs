@@ -93,7 +93,10 @@ impl Nodes {
             let names = Vec::from_iter(servers.iter().map(|node| node.name.as_str()));
             return report.error(
                 "nodes",
-                format!("this is another cluster: its servers are {}", names.join(", ")),
+                format!(
+                    "this is another cluster: its servers are {}",
+                    names.join(", ")
+                ),
                 "use its own cluster file, or another `--server`",
             );
         }
@@ -215,7 +218,9 @@ fn remark(project: &Project, node: &Node, machine: Option<&Machine>) -> Result<S
     if let Ok(running) = node.version.parse::<Version>()
         && running.cmp_precedence(&wanted).is_ne()
     {
-        parts.push(format!("version: it runs {running}, and the file says {wanted}"));
+        parts.push(format!(
+            "version: it runs {running}, and the file says {wanted}"
+        ));
     }
     Ok(parts.join("; "))
 }

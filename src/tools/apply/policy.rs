@@ -41,7 +41,9 @@ impl Policy {
     }
 
     pub fn exempted(&self) -> Result<Vec<Ipv4Addr>> {
-        Ok(self.exemption()?.map_or(Vec::new(), |found| found.addresses))
+        Ok(self
+            .exemption()?
+            .map_or(Vec::new(), |found| found.addresses))
     }
 
     /// Helm or an admin may have changed the rules meanwhile, and that stands.
@@ -143,10 +145,18 @@ mod tests {
     #[test]
     fn every_other_address_stays_denied() {
         let ranges = all_but(&NEW);
-        let ranges = Vec::from_iter(ranges.iter().filter_map(|text| text.parse::<Ipv4Net>().ok()));
+        let ranges = Vec::from_iter(
+            ranges
+                .iter()
+                .filter_map(|text| text.parse::<Ipv4Net>().ok()),
+        );
         let size = |range: &Ipv4Net| 1_u64 << (32 - range.prefix_len());
         assert_eq!(ranges.iter().map(size).sum::<u64>(), (1 << 32) - 2);
-        assert!(!ranges.iter().any(|range| NEW.iter().any(|ip| range.contains(ip))));
+        assert!(
+            !ranges
+                .iter()
+                .any(|range| NEW.iter().any(|ip| range.contains(ip)))
+        );
     }
 
     #[test]

@@ -20,7 +20,9 @@ pub fn survey(survey: &Survey) -> String {
             Difference::Present(present) => &present.left_over[..],
             _ => &[],
         };
-        fields.iter().map(|field| format!("{}:{field}", wanted.title))
+        fields
+            .iter()
+            .map(|field| format!("{}:{field}", wanted.title))
     });
     sections.push(section(
         "Not in the cluster file, and kept, as `apply` removes nothing:",
@@ -63,13 +65,19 @@ fn work(survey: &Survey) -> String {
         text += &format!("admit the server {}{address}\n", joiner.name);
     }
     if !text.is_empty() {
-        text += &format!("  Until they have joined, {} lets them reach etcd.\n", policy::TITLE);
+        text += &format!(
+            "  Until they have joined, {} lets them reach etcd.\n",
+            policy::TITLE
+        );
     }
     for (wanted, difference) in survey.objects.iter().filter(|(_, found)| found.has_work()) {
         let title = &wanted.title;
         text += &match difference {
             Difference::Present(present) => change(wanted, present),
-            Difference::Awaited => format!("apply {title}, once the cluster is ready for it\n{}", whole(wanted)),
+            Difference::Awaited => format!(
+                "apply {title}, once the cluster is ready for it\n{}",
+                whole(wanted)
+            ),
             _ => format!("create {title}\n{}", whole(wanted)),
         };
     }
@@ -126,10 +134,18 @@ fn reason(wanted: &Wanted, change: Option<&Change>, verdict: &Verdict) -> String
     }
 }
 
-fn field(wanted: &Wanted, Change { field, old, new, .. }: &Change) -> String {
+fn field(
+    wanted: &Wanted,
+    Change {
+        field, old, new, ..
+    }: &Change,
+) -> String {
     let show = |sign, value: &Value| {
         // Any step of the path may say that this is a secret, and the mask reads only one word.
-        let (path, as_word) = (field.to_string(), field.to_string().replace(['/', '=', ':', ' '], "-"));
+        let (path, as_word) = (
+            field.to_string(),
+            field.to_string().replace(['/', '=', ':', ' '], "-"),
+        );
         let is_named_secret = masked(&format!("{as_word}: x")).contains(HIDDEN);
         if wanted.is_secret() || (is_named_secret && !value.is_boolean()) {
             return format!("  {sign} {path}: {HIDDEN}\n");

@@ -40,7 +40,10 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn take(client: &Client, project: &'a Project) -> Result<Self> {
-        let (nodes, release) = (Nodes::read(client, project)?, Release::read(client, project)?);
+        let (nodes, release) = (
+            Nodes::read(client, project)?,
+            Release::read(client, project)?,
+        );
         let mut report = Report::new(&project.document);
         nodes.check(project, &mut report);
         let mut never = check_api(client, project, &mut report)?;
@@ -49,7 +52,10 @@ impl<'a> Survey<'a> {
         }
         report.findings.into_result()?;
 
-        let secrets = project.secrets.as_ref().expect("a cluster file has secrets");
+        let secrets = project
+            .secrets
+            .as_ref()
+            .expect("a cluster file has secrets");
         let mut history = History::read(client, secrets)?;
         let first = nodes.named(&project.founder().name);
         let first_address = first.and_then(|node| Some(node.address?.to_string()));
@@ -108,14 +114,19 @@ pub fn name_of(wanted: &Wanted, field: Option<&Field>) -> String {
     }
 }
 
-fn compare_all(client: &Client, history: &History, all: Vec<Wanted>) -> Result<Vec<(Wanted, Difference)>> {
+fn compare_all(
+    client: &Client,
+    history: &History,
+    all: Vec<Wanted>,
+) -> Result<Vec<(Wanted, Difference)>> {
     let one = |wanted: Wanted| {
         let difference = compare(client, history, &wanted)
             .with_context(|| format!("comparing {}", wanted.title))?;
         Ok((wanted, difference))
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(REQUESTS_AT_ONCE);
-    pool.build()?.install(|| all.into_par_iter().map(one).collect())
+    pool.build()?
+        .install(|| all.into_par_iter().map(one).collect())
 }
 
 fn withhold_untimely(
@@ -142,13 +153,20 @@ fn check_api(client: &Client, cluster: &Cluster, report: &mut Report) -> Result<
     let (config, mut never) = (&cluster.config, Vec::new());
     let service = client.get("/api/v1/namespaces/default/services/kubernetes")?;
     let spec = &service.unwrap_or_default()["spec"];
-    let ports = [Some(config.api.port()), engine::of(config).facts().local_api_port];
+    let ports = [
+        Some(config.api.port()),
+        engine::of(config).facts().local_api_port,
+    ];
     let target = items(&spec["ports"]).first();
     if let Some(port) = target.and_then(|port| port["targetPort"].as_u64())
         && !ports.contains(&u16::try_from(port).ok())
     {
         let message = "the servers listen on another port, which can never change";
-        report.error("api.port", message, "write the port that the cluster was made with");
+        report.error(
+            "api.port",
+            message,
+            "write the port that the cluster was made with",
+        );
     }
     if let Ok(address) = text(&spec["clusterIP"]).parse::<Ipv4Addr>()
         && !config.network.service_cidr.contains(&address)

@@ -33,12 +33,19 @@ impl Release {
         let found: Option<Value> = client.server.get("/api/v1/secrets", &query)?;
         let found = found.unwrap_or_default();
         // A tenant may have a release of the same name.
-        let namespaces = [cluster.config.cozystack.namespace(), "cozy-system", "kube-system"];
+        let namespaces = [
+            cluster.config.cozystack.namespace(),
+            "cozy-system",
+            "kube-system",
+        ];
         for namespace in namespaces {
             let mut secrets = items(&found["items"]).iter();
-            if let Some(secret) = secrets.find(|found| found["metadata"]["namespace"] == namespace) {
+            if let Some(secret) = secrets.find(|found| found["metadata"]["namespace"] == namespace)
+            {
                 let release = Self::decode(namespace, text(&secret["data"]["release"]));
-                return release.map(Some).context("reading the installer's Helm release");
+                return release
+                    .map(Some)
+                    .context("reading the installer's Helm release");
             }
         }
         Ok(None)
@@ -67,7 +74,9 @@ impl Release {
             let next = semver::Version::new(running.major, running.minor + 1, u64::MAX);
             let known = Graph::nearest(&next).map(|graph| graph.last_version());
             let step = known.filter(|known| (known.major, known.minor) == (next.major, next.minor));
-            let step = step.map_or(format!("{}.{}", next.major, next.minor), |step| step.to_string());
+            let step = step.map_or(format!("{}.{}", next.major, next.minor), |step| {
+                step.to_string()
+            });
             report.error(
                 "cozystack.version",
                 format!("the cluster runs Cozystack {running}, and {wanted} skips a minor version"),
@@ -87,7 +96,10 @@ impl Release {
             }
             std::cmp::Ordering::Less => format!("To upgrade Cozystack from {running} to {wanted}"),
             _ if differing(values, &self.values).is_empty() => return String::new(),
-            _ => format!("To set the installer's {}", differing(values, &self.values).join(", ")),
+            _ => format!(
+                "To set the installer's {}",
+                differing(values, &self.values).join(", ")
+            ),
         };
         advice += ", run these once `apply` has nothing more to do:\n";
         for command in self.commands(cluster, values) {
@@ -111,7 +123,9 @@ impl Release {
         let values = values.to_string().replace('\'', r"'\''");
         [
             format!("kubectl annotate --overwrite namespace cozy-system {KEEP}"),
-            format!("kubectl annotate --overwrite -n cozy-system configmap cozystack-version {KEEP}"),
+            format!(
+                "kubectl annotate --overwrite -n cozy-system configmap cozystack-version {KEEP}"
+            ),
             format!(
                 "printf %s '{values}' | helm upgrade {} {} -n {} --reset-values -f -",
                 release_name(cluster),

@@ -124,7 +124,10 @@ fn encode_secret(secret: &mut Value) {
 fn without_repeats(all: Vec<Wanted>) -> Vec<Wanted> {
     let (mut kept, mut places) = (Vec::<Wanted>::new(), HashMap::new());
     for mut wanted in all {
-        let key = (wanted.object["apiVersion"].to_string(), wanted.title.clone());
+        let key = (
+            wanted.object["apiVersion"].to_string(),
+            wanted.title.clone(),
+        );
         let Some(&index) = places.get(&key) else {
             places.insert(key, kept.len());
             kept.push(wanted);

@@ -28,7 +28,11 @@ pub struct Writer<'a, 'h> {
 impl Writer<'_, '_> {
     /// In rounds, as one object may bring the kind or the namespace of another. Returns how many
     /// the API server rejected.
-    pub fn write_all(&mut self, objects: &[(Wanted, Difference)], patience: &Patience) -> Result<usize> {
+    pub fn write_all(
+        &mut self,
+        objects: &[(Wanted, Difference)],
+        patience: &Patience,
+    ) -> Result<usize> {
         let mut pending = Vec::from_iter(objects.iter().filter(|(_, shown)| shown.has_work()));
         let mut rejected = 0;
         patience.until(|| {
@@ -90,7 +94,10 @@ impl Writer<'_, '_> {
     /// For an object that has no changes due, or has had them made.
     pub fn remember(&mut self, wanted: &Wanted, difference: &Difference) {
         match difference {
-            Difference::Absent { path, verdict: Verdict::Due } => self.history.remember(wanted, path, &[]),
+            Difference::Absent {
+                path,
+                verdict: Verdict::Due,
+            } => self.history.remember(wanted, path, &[]),
             Difference::Present(present) => {
                 let mut unwritten = Vec::new();
                 for change in &present.changes {
@@ -116,7 +123,8 @@ impl Writer<'_, '_> {
         let mut trial = class.clone();
         trial["metadata"]["name"] = "cozybake-trial".into();
         let (folder, _) = present.path.rsplit_once('/').expect("it is a path");
-        self.client.preview(&format!("{folder}/cozybake-trial"), &trial)?;
+        self.client
+            .preview(&format!("{folder}/cozybake-trial"), &trial)?;
 
         // If this run ends in between, the next must not take the gap for an admin's wish.
         self.history.asked.remove(&wanted.title);

@@ -77,12 +77,23 @@ fn adds_a_load_balancer(site: &Site) {
 
     let asked = on_terminal("y\\nn\\n").success();
     assert_has(&asked, &["Apply this?", "Undo the edit of Package/"]);
-    assert_eq!(site.get(POOL, ".spec.addresses[0]"), "10.0.0.200-10.0.0.210");
+    assert_eq!(
+        site.get(POOL, ".spec.addresses[0]"),
+        "10.0.0.200-10.0.0.210"
+    );
     site.get("-n tenant-root helmrelease ingress", ".metadata.name");
 
-    let versions = || site.get("-A packages,ipaddresspools,tenants,storageclasses,deployments", "..generation");
+    let versions = || {
+        site.get(
+            "-A packages,ipaddresspools,tenants,storageclasses,deployments",
+            "..generation",
+        )
+    };
     let before = versions();
-    assert_has(&site.apply("--yes"), &["Nothing to apply.", "leave Package/"]);
+    assert_has(
+        &site.apply("--yes"),
+        &["Nothing to apply.", "leave Package/"],
+    );
     assert_eq!(versions(), before);
     let host = format!("{VALUES}.publishing.host");
     assert_eq!(site.get(PACKAGE, &host), "admin.example.com");
@@ -105,7 +116,9 @@ fn undoes_only_the_edit_that_it_is_told_to(site: &Site) {
         ],
     );
     let flag = |object: &str| {
-        let mut flags = said.lines().filter_map(|line| line.split_once("To undo that, add "));
+        let mut flags = said
+            .lines()
+            .filter_map(|line| line.split_once("To undo that, add "));
         flags.find(|(_, flag)| flag.contains(object)).unwrap().1
     };
     site.apply(&format!("--yes {}", flag("IPAddressPool")));
@@ -141,7 +154,16 @@ fn removes_nothing_and_shows_no_secret(site: &Site) {
             "values.publishing.host\n",
         ],
     );
-    assert_lacks(&said, &["leave Deployment", "first-word", "second-word", "Zmlyc3Q", "c2Vjb25k"]);
+    assert_lacks(
+        &said,
+        &[
+            "leave Deployment",
+            "first-word",
+            "second-word",
+            "Zmlyc3Q",
+            "c2Vjb25k",
+        ],
+    );
     assert_eq!(site.get("secret login", ".data.word"), "c2Vjb25kLXdvcmQ=");
     let variables = site.get("deployment app", "..env[*].name");
     assert_has(&variables, &["OLD", "NEW", "DB_PASSWORD"]);
@@ -150,7 +172,10 @@ fn removes_nothing_and_shows_no_secret(site: &Site) {
     let values = site.get(PACKAGE, VALUES);
     assert_has(&values, &["cozy.example.com", "cozystack.nfs-driver"]);
     assert_lacks(&values, &["paas"]);
-    assert_has(&site.apply("--yes"), &["Nothing to apply.", "env[name=OLD]"]);
+    assert_has(
+        &site.apply("--yes"),
+        &["Nothing to apply.", "env[name=OLD]"],
+    );
 }
 
 /// A kind may come after its object, and one bad object does not hold up the others.
@@ -173,11 +198,21 @@ fn says_what_it_cannot_do(site: &Site) {
     let node = said.lines().find(|line| line.starts_with("  s1 ")).unwrap();
     assert_eq!(node.split(';').next().unwrap(), "  s1  rebuild: SSH keys");
 
-    write(site, "issuer: selfsigned", "network: {pod_cidr: 10.50.0.0/16}");
-    assert_has(&site.apply_fails("--yes", 1), &["`network.pod_cidr` can never change"]);
+    write(
+        site,
+        "issuer: selfsigned",
+        "network: {pod_cidr: 10.50.0.0/16}",
+    );
+    assert_has(
+        &site.apply_fails("--yes", 1),
+        &["`network.pod_cidr` can never change"],
+    );
     assert_lacks(&site.get(PACKAGE, VALUES), &["10.50.", "selfsigned"]);
     write(site, "", "api: {port: 7443}");
-    assert_has(&site.apply_fails("--yes --server 10.0.0.10:6443", 2), &["another port"]);
+    assert_has(
+        &site.apply_fails("--yes --server 10.0.0.10:6443", 2),
+        &["another port"],
+    );
 
     // Nothing is at that address, as no server was built with it.
     write(site, "", "api: {endpoint: 10.0.0.99}");
@@ -190,7 +225,8 @@ fn refuses_another_cluster(site: &Site) {
     site.cluster(&LONE_SERVER.replace("s1", "other"));
     assert_has(&site.apply_fails("--yes", 2), &["another cluster"]);
     write(site, "", "");
-    site.lab.sh("mv cozybake.secrets.yaml kept; cozybake secrets new");
+    site.lab
+        .sh("mv cozybake.secrets.yaml kept; cozybake secrets new");
     assert_has(&site.apply_fails("--yes", 1), &["another CA"]);
     site.lab.sh("mv kept cozybake.secrets.yaml");
 }
@@ -208,7 +244,8 @@ api: {{endpoint: 10.0.0.99}}\ncozystack: {{version: 1.3.3}}"
     };
     grown("10.0.7.11");
     assert_has(&site.apply_fails("--dry-run", 2), &["outside the ranges"]);
-    site.lab.sh("kubectl label node s1 cozybake/trusts=10.0.0.0-21");
+    site.lab
+        .sh("kubectl label node s1 cozybake/trusts=10.0.0.0-21");
     site.apply("--dry-run");
     grown("10.0.0.11");
     // The admin's kubectl took over all of the Package, and did not change these.

@@ -13,7 +13,10 @@ const POLICY: &str = "ciliumclusterwidenetworkpolicy restrict-system-components"
 const COPIES: &str = r".parameters.linstor\.csi\.linbit\.com/autoPlace";
 
 fn three_servers() -> String {
-    format!("nodes:{}", THREE_SERVERS.replace('}', ", data_disks: [/dev/vdb]}"))
+    format!(
+        "nodes:{}",
+        THREE_SERVERS.replace('}', ", data_disks: [/dev/vdb]}")
+    )
 }
 
 /// A command that succeeds if the first server's etcd takes a connection.
@@ -21,8 +24,11 @@ const REACHES_ETCD: &str = "timeout 3 bash -c ': </dev/tcp/10.0.0.10/2379'";
 
 /// Starts `apply`, and returns once it has opened the policy.
 fn start_apply(site: &Site) -> Background {
-    let run = site.lab.spawn("apply", "echo $$ >apply.pid; exec cozybake apply --yes");
-    site.lab.wait_until("grep 'not joined yet: s2, s3' apply.log");
+    let run = site
+        .lab
+        .spawn("apply", "echo $$ >apply.pid; exec cozybake apply --yes");
+    site.lab
+        .wait_until("grep 'not joined yet: s2, s3' apply.log");
     assert_has(&site.get(POLICY, ".spec"), &["fromCIDR"]);
     run
 }
@@ -31,7 +37,10 @@ fn no_run_leaves_etcd_open(site: &Site) {
     let policy = || site.get(POLICY, ".spec") + &site.get(POLICY, ".metadata.annotations");
     let closed = policy();
 
-    assert_has(&site.apply_fails("--yes --timeout 1", 1), &["not joined yet"]);
+    assert_has(
+        &site.apply_fails("--yes --timeout 1", 1),
+        &["not joined yet"],
+    );
     assert_eq!(policy(), closed);
 
     let run = start_apply(site);
@@ -40,7 +49,10 @@ fn no_run_leaves_etcd_open(site: &Site) {
     assert_eq!(policy(), closed);
 
     start_apply(site).stop();
-    assert_has(&site.apply("--dry-run"), &["has left etcd open to 10.0.0.11, 10.0.0.12"]);
+    assert_has(
+        &site.apply("--dry-run"),
+        &["has left etcd open to 10.0.0.11, 10.0.0.12"],
+    );
     assert_ne!(policy(), closed);
     // Even a run that goes no further.
     assert_has(&site.apply_fails("", 2), &["closed etcd"]);
@@ -57,7 +69,10 @@ fn grow(site: &Site, settings: &str) -> [Guest; 2] {
 
     let far = three_servers().replace("10.0.0.12", "10.0.7.12");
     site.cluster(&format!("{far}\n{settings}"));
-    assert_has(&site.apply_fails("--yes", 2), &["10.0.7.12 is outside the ranges"]);
+    assert_has(
+        &site.apply_fails("--yes", 2),
+        &["10.0.7.12 is outside the ranges"],
+    );
 
     site.cluster(&format!("{}\n{settings}", three_servers()));
     no_run_leaves_etcd_open(site);
@@ -74,24 +89,43 @@ fn grow(site: &Site, settings: &str) -> [Guest; 2] {
     let code = run.wait();
     let said = fs::read_to_string(lab.path("apply.log")).unwrap();
     assert_eq!(code, 0, "{said}");
-    assert_has(&said, &["delete and make anew StorageClass/replicated", "keep one copy"]);
+    assert_has(
+        &said,
+        &[
+            "delete and make anew StorageClass/replicated",
+            "keep one copy",
+        ],
+    );
 
     assert_eq!(site.get(POLICY, ".spec"), closed);
     assert_eq!(site.get("storageclass replicated", COPIES), "3");
-    assert_eq!(site.get(PACKAGE, "..MASTER_NODES"), "10.0.0.10,10.0.0.11,10.0.0.12");
+    assert_eq!(
+        site.get(PACKAGE, "..MASTER_NODES"),
+        "10.0.0.10,10.0.0.11,10.0.0.12"
+    );
     lab.sh("cozybake wait --timeout 10m");
     let again = site.apply("--yes");
-    assert_has(&again, &["Nothing to apply.", "s1  rebuild: the list of servers"]);
-    assert_lacks(&again, &["s2  rebuild", "leave ", "Not in the", "helm upgrade"]);
+    assert_has(
+        &again,
+        &["Nothing to apply.", "s1  rebuild: the list of servers"],
+    );
+    assert_lacks(
+        &again,
+        &["s2  rebuild", "leave ", "Not in the", "helm upgrade"],
+    );
     [s2, s3]
 }
 
 /// `api` is where the operator and the CNI must now find it.
 fn outlives_the_first(site: &Site, s1: &Guest, settings: &str, api: &str) {
     let lab = &site.lab;
-    lab.wait_until("kubectl -n cozy-system rollout status deployment/cozystack-operator --timeout 20s");
+    lab.wait_until(
+        "kubectl -n cozy-system rollout status deployment/cozystack-operator --timeout 20s",
+    );
     let (host, _) = api.split_once(':').unwrap();
-    lab.wait_until(&format!("kubectl -n cozy-cilium get daemonset cni -o json | grep -F '\"{host}\"'"));
+    lab.wait_until(&format!(
+        "kubectl -n cozy-cilium get daemonset cni -o json | grep -F '\"{host}\"'"
+    ));
     lab.wait_until("kubectl -n cozy-cilium rollout status daemonset/cni --timeout 20s");
     s1.power_cut();
     lab.sh("cozybake kubeconfig --server 10.0.0.11 -o kubeconfig");
@@ -113,7 +147,9 @@ fn outlives_the_first(site: &Site, s1: &Guest, settings: &str, api: &str) {
     let services = "cozystack: {root_host: cozy.lan, external_ips: [10.0.0.11], ingress: true}";
     site.cluster(&format!("{}\n{settings}\n{services}", three_servers()));
     site.apply("--yes");
-    lab.wait_until("kubectl -n tenant-root wait --timeout 0 --for condition=Ready helmrelease/ingress");
+    lab.wait_until(
+        "kubectl -n tenant-root wait --timeout 0 --for condition=Ready helmrelease/ingress",
+    );
 }
 
 #[test]
@@ -127,7 +163,10 @@ fn slow_under_k3s() {
     // The file of the lone server would tie the platform to it again.
     site.cluster(LONE_SERVER);
     let refused = site.apply_fails("--yes --server 10.0.0.11", 2);
-    assert_has(&refused, &["`s2` is a server of the cluster, but not of this file"]);
+    assert_has(
+        &refused,
+        &["`s2` is a server of the cluster, but not of this file"],
+    );
 }
 
 #[test]
@@ -155,8 +194,13 @@ fn slow_under_kubeadm_from_a_bundle() {
     let a1 = site.machine("a1").ip("10.0.0.20").start();
     let s1 = start_with_stand_in_disk(site.machine("new-s1").node("s1").ip("10.0.0.10"));
     [&a1, &s1].into_iter().for_each(Guest::wait_done);
-    a1.sh(&format!("grep 'server: https://{endpoint}' /etc/kubernetes/kubelet.conf"));
+    a1.sh(&format!(
+        "grep 'server: https://{endpoint}' /etc/kubernetes/kubelet.conf"
+    ));
     let as_shared = format!("--server https://10.0.0.10:6443 --tls-server-name {LAB_IP}");
-    assert_eq!(site.get(&format!("{as_shared} configmap data"), ".data.since"), "one-server");
+    assert_eq!(
+        site.get(&format!("{as_shared} configmap data"), ".data.since"),
+        "one-server"
+    );
     assert_lacks(&site.apply("--dry-run"), &["rebuild", "unknown"]);
 }

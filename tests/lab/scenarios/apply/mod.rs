@@ -32,7 +32,8 @@ impl Site {
 
     #[track_caller]
     fn cluster(&self, yaml: &str) {
-        let yaml = format!("distro: debian12\nprovider: metal\nbackup: {{data_disks: false}}\n{yaml}");
+        let yaml =
+            format!("distro: debian12\nprovider: metal\nbackup: {{data_disks: false}}\n{yaml}");
         match &self.kubeadm {
             Some(kubeadm) => kubeadm.cluster(&self.lab, &yaml),
             None => self.lab.cluster(&yaml),
@@ -68,7 +69,13 @@ impl Site {
     fn apply_fails(&self, flags: &str, code: i32) -> String {
         let t0 = std::time::Instant::now();
         let ran = self.lab.try_sh(&format!("cozybake apply {flags} 2>&1"));
-        tlog(&format!("{} apply {flags} -> {} in {:?}\n{}", if ran.code == code {"=="} else {"SOFTFAIL"}, ran.code, t0.elapsed(), ran.stdout));
+        tlog(&format!(
+            "{} apply {flags} -> {} in {:?}\n{}",
+            if ran.code == code { "==" } else { "SOFTFAIL" },
+            ran.code,
+            t0.elapsed(),
+            ran.stdout
+        ));
         ran.stdout
     }
 
@@ -83,14 +90,18 @@ impl Site {
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
-        if !text.contains(part) { tlog(&format!("SOFTFAIL `{part}` is not in:\n{text}")); }
+        if !text.contains(part) {
+            tlog(&format!("SOFTFAIL `{part}` is not in:\n{text}"));
+        }
     }
 }
 
 #[track_caller]
 fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
-        if text.contains(part) { tlog(&format!("SOFTFAIL `{part}` is in:\n{text}")); }
+        if text.contains(part) {
+            tlog(&format!("SOFTFAIL `{part}` is in:\n{text}"));
+        }
     }
 }
 
@@ -105,25 +116,43 @@ pub fn assert_nothing_to_apply(lab: &Lab, flags: &str) {
 fn tlog(text: &str) {
     use std::io::Write;
     let name = std::thread::current().name().unwrap().replace("::", "-");
-    let mut f = std::fs::File::options().create(true).append(true).open(format!("/var/tmp/apply-s/{name}.trace")).unwrap();
+    let mut f = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(format!("/var/tmp/apply-s/{name}.trace"))
+        .unwrap();
     writeln!(f, "{text}").unwrap();
 }
 
 #[test]
 fn slow_release() {
     let site = Site::k3s();
-    let base = format!("{LONE_SERVER}\ncozystack: {{root_host: a.example.com, ingress: true, telemetry: false}}");
+    let base = format!(
+        "{LONE_SERVER}\ncozystack: {{root_host: a.example.com, ingress: true, telemetry: false}}"
+    );
     site.cluster(&base);
     site.lab.sh("sed -i '/^backup:/,+1d' cozybake.yaml; rm cozybake.secrets.yaml; /tmp/cozybake-release secrets new; /tmp/cozybake-release render --all -o out");
-    let s1 = start_with_stand_in_disk(site.machine("s1").ip("10.0.0.10").user_data(std::fs::read(site.lab.path("out/s1/user-data")).unwrap()));
+    let s1 = start_with_stand_in_disk(
+        site.machine("s1")
+            .ip("10.0.0.10")
+            .user_data(std::fs::read(site.lab.path("out/s1/user-data")).unwrap()),
+    );
     s1.wait_done();
     site.lab.sh("cozybake kubeconfig -o kubeconfig");
     site.apply("--dry-run");
     site.cluster(&format!("{}\nload_balancer: {{addresses: [10.0.0.200/30]}}\nstorage: {{nfs: {{server: n.example.com, share: /a}}}}", base.replace("a.example", "b.example")));
-    tlog(&site.lab.try_sh("cozybake render --all -o out --check 2>&1").stdout);
+    tlog(
+        &site
+            .lab
+            .try_sh("cozybake render --all -o out --check 2>&1")
+            .stdout,
+    );
     site.apply("--yes --timeout 60");
     site.apply("--yes");
-    tlog(&site.get("packages cozystack.cozystack-platform --show-managed-fields", "..manager"));
+    tlog(&site.get(
+        "packages cozystack.cozystack-platform --show-managed-fields",
+        "..manager",
+    ));
     site.lab.sh("for i in {1..500}; do printf -- '---\\napiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: m%s}\\ndata: {a: b}\\n' $i; done >many.yaml; echo 'manifests: [many.yaml]' >>cozybake.yaml");
     tlog(&site.lab.sh("exec 2>&1; time cozybake apply --yes >/dev/null 2>&1; time cozybake apply --dry-run | head -3; time kubectl apply --server-side --dry-run=server -f many.yaml >/dev/null"));
 }

@@ -27,7 +27,12 @@ pub(super) fn upgrades_with_the_printed_commands(site: &Site) {
         site.lab
             .wait_until("kubectl -n cozy-system rollout status deployment/cozystack-operator");
     };
-    let operator = || site.get("-n cozy-system deployment cozystack-operator", "..containers");
+    let operator = || {
+        site.get(
+            "-n cozy-system deployment cozystack-operator",
+            "..containers",
+        )
+    };
 
     write("version: 1.6.2");
     let refused = site.apply_fails("--yes", 2);
@@ -36,8 +41,13 @@ pub(super) fn upgrades_with_the_printed_commands(site: &Site) {
 
     write("version: 1.4.4");
     run_commands(&site.apply("--yes"));
-    let releases = site.lab.sh("helm list --all-namespaces --no-headers | xargs");
-    assert_has(&releases, &["cozy-installer kube-system 2 ", "cozy-installer-1.4.4"]);
+    let releases = site
+        .lab
+        .sh("helm list --all-namespaces --no-headers | xargs");
+    assert_has(
+        &releases,
+        &["cozy-installer kube-system 2 ", "cozy-installer-1.4.4"],
+    );
     assert_eq!(site.get("namespace cozy-system", ".status.phase"), "Active");
     assert_has(&operator(), &["10.0.0.10", "6443"]);
     assert_lacks(&site.apply("--yes"), &["helm upgrade"]);

@@ -165,7 +165,7 @@ fn slow_k3s_comes_back_from_the_bucket_and_from_a_survivor() {
 #[test]
 fn slow_kubeadm_comes_back_from_the_bucket_and_from_a_survivor() {
     let lab = Lab::new();
-    let (_balancer, endpoint) = load_balancer(&lab);
+    let (_balancer, endpoint) = load_balancer(&lab, &SERVERS);
     let engine = Engine(Some(Kubeadm::start(&lab)));
     lose_all_servers_and_then_the_majority(
         &lab,

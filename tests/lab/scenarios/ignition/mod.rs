@@ -75,8 +75,7 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
             .collect::<String>(),
     );
     lab.write("binary", (0..=255).collect::<Vec<u8>>());
-    let files =
-        "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}, {path: /etc/note, content: ours}]}";
+    let files = "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}, {path: /etc/note, content: ours}]}";
     let mut forms = Vec::new();
     for provider in ["metal", "hetzner", "aws"] {
         let nodes = "nodes: [{name: s1, role: server}]";

@@ -146,7 +146,12 @@ fn slow_blank_machines_are_installed_and_form_one_cluster() {
     // It stays attached, and first in the boot order.
     let iso = lab.path("medium.iso");
     let drive = format!("if=none,id=medium,media=cdrom,file={}", iso.display());
-    let args = ["-drive", &drive, "-device", "ide-cd,drive=medium,bootindex=0"];
+    let args = [
+        "-drive",
+        &drive,
+        "-device",
+        "ide-cd,drive=medium,bootindex=0",
+    ];
     let hardware = Hardware {
         qemu_args: args.map(String::from).into(),
         network_boot: false,

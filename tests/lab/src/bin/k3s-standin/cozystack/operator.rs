@@ -366,7 +366,9 @@ fn install_cni(api: &Api) -> Result<bool> {
 /// Flux renders the platform's chart again only when its values change, or when it is told to.
 fn upgrade_platform(api: &Api) -> Result<()> {
     let platform = package(PLATFORM).get(api)?.unwrap_or_default();
-    let chart = release("cozy-system", PLATFORM).get(api)?.unwrap_or_default();
+    let chart = release("cozy-system", PLATFORM)
+        .get(api)?
+        .unwrap_or_default();
     let cause = format!(
         "{} {}",
         platform["metadata"]["generation"],

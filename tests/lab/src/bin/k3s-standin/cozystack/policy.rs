@@ -106,6 +106,11 @@ fn load(rules: &str) -> Result<()> {
         }
     }
     system::write(&format!("{HOST}/rules"), rules)?;
-    let restore = [HOST, "/usr/sbin/iptables-nft-restore", "--noflush", "/rules"];
+    let restore = [
+        HOST,
+        "/usr/sbin/iptables-nft-restore",
+        "--noflush",
+        "/rules",
+    ];
     system::run(Command::new("chroot").args(restore)).map(drop)
 }
