@@ -30,7 +30,7 @@ use crate::catalog::profile::{Format, Profile, normalised_name};
 use crate::cluster::{Cluster, Machine};
 
 pub use image::Image;
-pub use job::{Job, OVERLAY};
+pub use job::{Job, OVERLAY, overlay};
 pub use system::System;
 
 /// `FILE` or `DISTRO=FILE`, as typed.
