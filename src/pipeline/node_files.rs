@@ -8,6 +8,7 @@ use crate::catalog::profile::Format;
 use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
 use crate::features;
+use crate::features::host::backup;
 use crate::features::payload::Source;
 use crate::plan::Plan;
 use crate::render::payload::{self, Payload};
@@ -16,6 +17,9 @@ use crate::render::{self, Form, Written, too_large};
 /// Left free where Terraform fills the URL in: the real URL is longer than its placeholder, and
 /// Terraform's gzip is weaker.
 const TERRAFORM_RESERVE: usize = 1024;
+
+/// About what the snapshots in a pool add to a compressed file.
+const SNAPSHOTS_TAKE: usize = 700;
 
 const PLACEHOLDER_FOLDER: &str = "https://bucket.invalid";
 
@@ -94,8 +98,12 @@ fn render_plan(
     };
     let Written { form, bytes, size } = written;
     if route != Route::Medium && size > limit.bytes {
-        let remedy = remedy(cluster, machine, payload.is_some());
-        return Err(too_large::error(&machine.name, size, limit, &plan, remedy));
+        let mut remedy = remedy(cluster, machine, payload.is_some()).to_owned();
+        let is_near = size - limit.bytes < SNAPSHOTS_TAKE;
+        if is_near && payload.is_none() && backup::keeps_in_pool(cluster, machine) {
+            remedy += ". Or do without snapshots on the data disks: `backup: {data_disks: false}`";
+        }
+        return Err(too_large::error(&machine.name, size, limit, &plan, &remedy));
     }
 
     let name = match plan.format {

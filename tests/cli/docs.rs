@@ -243,7 +243,10 @@ fn every_cluster_file_passes_check() {
     assert!(!texts.is_empty());
     for (name, text) in texts {
         let engine = text.lines().find(|line| line.starts_with("engine:"));
-        let secrets = format!("{SECRETS}{}\n", engine.unwrap_or_default());
+        let mut secrets = format!("{SECRETS}{}\n", engine.unwrap_or_default());
+        if text.contains("  s3: ") {
+            secrets += "backup_access_key: example\nbackup_secret_key: example\n";
+        }
         project.write(&name, &text).write(
             &format!("{}.secrets.yaml", name.trim_end_matches(".yaml")),
             secrets,

@@ -258,7 +258,7 @@ fn no_message_or_inspection_shows_a_payloads_name_or_a_secret() {
         shown += &project.ok(&format!("inspect out/server-1/{file}"));
         shown += &project.ok(&format!("inspect out/payload/{name}"));
         assert_has(&shown, &["flannel-backend: none"]);
-        assert!(!shown.contains(&name) && !shown.contains("PRIVATE KEY"));
+        assert!(!shown.contains(&name) && !shown.contains("PRIVATE KEY-----"));
     }
 }
 

@@ -255,6 +255,14 @@ ssh_authorized_keys: [{}]\ncozystack: {{root_host: cozy.example.com, ingress: tr
                 .replace("metal", "aws")
                 .replace("rocky10", distro),
         );
+        // Its snapshots may be too much, and then the error names that way out.
+        let first_try = project.run("render --node s0");
+        if !first_try.status.success() {
+            let remedy = "backup: {data_disks: false}";
+            assert_has(&String::from_utf8_lossy(&first_try.stderr), &[remedy]);
+            let file = project.read("cozybake.yaml");
+            project.write("cozybake.yaml", format!("{file}\n{remedy}"));
+        }
         assert!(project.bytes("render --node s0").len() <= 16_384);
     }
 }
@@ -525,6 +533,9 @@ fn every_choice_of_bundles_is_whole_in_every_version() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/cozystack");
     for file in std::fs::read_dir(folder).unwrap() {
         let path = file.unwrap().path();
+        if path.ends_with("images") {
+            continue;
+        }
         let version = path.file_stem().unwrap().display();
         for bits in 0..8 {
             let [iaas, paas, naas] = [1, 2, 4].map(|bit| bits & bit != 0);

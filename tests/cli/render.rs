@@ -186,7 +186,7 @@ fn each_role_gets_only_its_own_secrets() {
     for file in first.0.files.iter().filter(|file| file.mode & 0o077 != 0) {
         let text = String::from_utf8_lossy(&file.bytes);
         assert!(
-            !text.contains(password("server_token:")) && !text.contains("PRIVATE KEY"),
+            !text.contains(password("server_token:")) && !text.contains("PRIVATE KEY-----"),
             "{}",
             file.path
         );

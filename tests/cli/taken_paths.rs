@@ -50,7 +50,6 @@ const NOT_REPLACED: &[&str] = &[
     "/usr/sbin/update-initramfs",
     "/var/lib/dpkg/info/linux-image-$KERNEL.list",
     "/var/lib/dpkg/updates",
-    "/var/lib/etcd/member/wal",
     "/var/log/pods",
     "/var/lib/rancher/k3s/agent/client-kubelet.crt",
     "/var/lib/rancher/k3s/agent/images",

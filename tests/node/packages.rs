@@ -213,10 +213,10 @@ fn layered_packages_go_into_one_transaction_which_is_tried_three_times() {
             node.fake("selinuxenabled", "exit");
             for _ in 0..3 {
                 node.stalls("install");
-                assert_has(
-                    &node.calls(&[tool, "systemctl"]).join("\n"),
-                    &[" lvm2 k3s-selinux\nsystemctl reboot"],
-                );
+                let mut calls = node.calls(&[tool, "systemctl"]);
+                // The listener for traces asks these beside the installation.
+                calls.retain(|call| !call.contains("is-active"));
+                assert_has(&calls.join("\n"), &[" lvm2 k3s-selinux\nsystemctl reboot"]);
                 node.remove("/run/cozybake/layered");
             }
             assert_has(

@@ -66,8 +66,8 @@ manifests: [{{url: 'http://files/own.yaml', sha256: '{}'}}]",
         node.write("/web/files/own.yaml", "own");
         node.finishes("platform");
         assert!(node.calls(&["helm"]).is_empty());
-        let files = "10-cilium-api.yaml 15-flux.proxy 20-package.yaml 21-telemetry.patch 22-proxy.patch \
-            23-proxy.yaml 25-satellites.yaml 90-own.manifests";
+        let files = "10-cilium-api.yaml 15-flux.proxy 20-package.yaml 21-probes.patch \
+            21-telemetry.patch 22-proxy.patch 23-proxy.yaml 25-satellites.yaml 90-own.manifests";
         assert_eq!(
             recorded(node),
             format!("servers chart operator {files} releases complete")

@@ -5,6 +5,8 @@ use serde_json::json;
 use crate::node::{assert_has, on_node};
 use crate::rendered::FOUR_NODES;
 
+const USAGE: &str = "usage: cozybake-node status [--json|--brief] | report\n";
+
 #[test]
 fn an_error_shows_in_each_format() {
     on_node("distro: debian12", "server-1", |node| {
@@ -86,10 +88,7 @@ fn done_needs_the_units_to_run_and_a_user_who_cannot_read_the_settings_sees_it()
 fn any_other_call_gets_the_usage() {
     on_node("distro: debian12", "server-1", |node| {
         for arguments in [&[][..], &["help"], &["@"], &["host-watch"]] {
-            assert_eq!(
-                node.call(arguments),
-                (2, "usage: cozybake-node status [--json|--brief]\n".into())
-            );
+            assert_eq!(node.call(arguments), (2, USAGE.into()));
         }
     });
 }
@@ -98,10 +97,7 @@ fn any_other_call_gets_the_usage() {
 fn help_is_no_error() {
     on_node("distro: debian12", "server-1", |node| {
         for flag in ["--help", "-h"] {
-            assert_eq!(
-                node.call(&[flag]),
-                (0, "usage: cozybake-node status [--json|--brief]\n".into())
-            );
+            assert_eq!(node.call(&[flag]), (0, USAGE.into()));
         }
     });
 }

@@ -76,6 +76,7 @@ impl Engine for KubeadmEngine<'_> {
         let hint = "kubeadm removes this while it sets the node up; give the file another path";
         let mut written = Vec::from(paths.map(|path| (format!("/etc/kubernetes/{path}"), hint)));
         written.push(("/var/lib/kubelet".into(), hint));
+        written.push(("/var/lib/etcd".into(), hint));
         Footprint {
             written,
             installer_marks: &["kubeadm init", "kubeadm join", "pkgs.k8s.io"],

@@ -17,7 +17,7 @@ pub(super) fn has_bucket(cluster: &Cluster, machine: &Machine) -> bool {
     machine.role == Role::Server && cluster.config.backup.s3.is_some()
 }
 
-fn keeps_in_pool(cluster: &Cluster, machine: &Machine) -> bool {
+pub fn keeps_in_pool(cluster: &Cluster, machine: &Machine) -> bool {
     let is_wanted = cluster.config.backup.data_disks != Some(false);
     machine.role == Role::Server && machine.pool.is_some() && is_wanted
 }

@@ -70,28 +70,52 @@ fn on_one_line(function: &str) -> String {
     joined + "\n"
 }
 
-/// The variables that the program sets at the left margin before it reads them, and so not those of
-/// node.env. One that is also found in text, or as a command's argument, stays.
+/// The hooks, and the variables that the program declares or sets at the left margin before it reads
+/// them, and so not those of node.env. One that is also found in text, or as a command's argument,
+/// stays.
 fn shared_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> {
     let tokens = paragraphs.iter().flat_map(|paragraph| &paragraph.tokens);
-    let texts = tokens.filter(|token| matches!(token.kind, Kind::Text | Kind::Word));
+    let texts = tokens
+        .clone()
+        .filter(|token| matches!(token.kind, Kind::Text | Kind::Word));
     let mut seen: HashSet<_> = texts.flat_map(Token::names).collect();
     let mut own = Vec::new();
     let outside_functions = paragraphs.iter().filter(|p| p.function.is_none());
     let lines = outside_functions.flat_map(|p| p.tokens.split(|t| t.kind == Kind::Newline));
     for line in lines {
+        let named = line.iter().skip(1).filter(|t| t.kind == Kind::Variable);
+        let named = named.map(|token| token.text);
+        if line.first().is_some_and(|first| first.text == "declare") {
+            own.extend(named.filter(|name| seen.insert(name)));
+            continue;
+        }
         // What the line reads comes before what it sets.
-        let read = line.iter().skip(1).filter(|t| t.kind == Kind::Variable);
-        seen.extend(read.map(|token| token.text));
+        seen.extend(named.filter(|name| !is_hook(name)));
         if let [name, after, ..] = line
             && name.kind == Kind::Variable
+            && !is_hook(name.text)
             && seen.insert(name.text)
             && after.text.starts_with('=')
         {
             own.push(name.text);
         }
     }
-    own.into_iter().zip(('A'..='Z').map(String::from)).collect()
+    let variables = tokens.filter(|token| token.kind == Kind::Variable);
+    for name in variables.map(|token| token.text) {
+        if is_hook(name) && seen.insert(name) {
+            own.push(name);
+        }
+    }
+    let short = ('A'..='Z').map(String::from).chain(names_of_two());
+    own.into_iter().zip(short).collect()
+}
+
+fn is_hook(name: &str) -> bool {
+    name.starts_with("BEFORE_") || name.starts_with("AFTER_")
+}
+
+fn names_of_two() -> impl Iterator<Item = String> {
+    ('A'..='Z').flat_map(|first| ('0'..='9').map(move |second| format!("{first}{second}")))
 }
 
 /// Only a name with an underscore is sure not to be another program's argument as well. One that is
@@ -102,9 +126,7 @@ fn function_names<'a>(paragraphs: &[Paragraph<'a>]) -> HashMap<&'a str, String> 
     let in_text: HashSet<_> = texts.flat_map(Token::names).collect();
     let functions = paragraphs.iter().filter_map(|paragraph| paragraph.function);
     let renamed = functions.filter(|name| name.contains('_') && !in_text.contains(name));
-    let short =
-        ('A'..='Z').flat_map(|first| ('0'..='9').map(move |second| format!("{first}{second}")));
-    renamed.zip(short).collect()
+    renamed.zip(names_of_two()).collect()
 }
 
 /// Each function starts again from `a`, which compresses well. So no function may use the locals of
@@ -248,6 +270,14 @@ mod tests {
         assert_eq!(
             short(&format!("OWN=$SETTING\nOWN+=x\n((OWN))\n{kept}")),
             format!("A=$SETTING\nA+=x\n((A))\n{kept}")
+        );
+    }
+
+    #[test]
+    fn hooks_and_declared_tables_are_renamed() {
+        assert_eq!(
+            short("declare -A TABLE\nTABLE[x]=1\nAFTER_X+=(x)\necho ${AFTER_X[@]}y\n"),
+            "declare -A A\nA[x]=1\nB+=(x)\necho ${B[@]}y\n"
         );
     }
 

@@ -170,7 +170,7 @@ impl<'a> Reader<'a> {
             (Place::Command, _) if is_assigned => Place::Command,
             (Place::Command, "local") => Place::AfterLocal,
             (Place::Command, "for") => Place::AfterFor,
-            (Place::Command, "read" | "mapfile") => Place::AfterRead,
+            (Place::Command, "read" | "mapfile" | "declare") => Place::AfterRead,
             (_, "{") => Place::Command,
             (Place::Command | Place::AfterFor, _) => Place::Arguments,
             _ => place,

@@ -145,10 +145,13 @@ fn every_release_whose_packages_are_known_has_its_images() {
         site.project
             .write("cozybake.yaml", file.replace("1.6.2", &version));
         let list = list(&site);
+        // The chart of 1.5.3 names the operator of 1.5.2.
+        let operator = version.replace("1.5.3", "1.5.2");
         assert_has(
             &list,
             &[
-                &format!("cozystack-operator:v{version}@"),
+                &format!("cozy-installer:{version}\n"),
+                &format!("cozystack-operator:v{operator}@"),
                 "cozystack-packages@",
                 "source-controller",
                 "drbd9-",

@@ -143,7 +143,7 @@ fn a_layout_fits_the_rest_of_the_file() {
          network: {layout: LAYOUT, pod_cidr: 10.1.0.0/16}; nodes: [SERVER] => error: pod_cidr
          network: {layout: LAYOUT}; nodes: [{name: s, role: server, network: {ethernets: {e: {dhcp4: true}}}}] => error: none takes this
          network: {layout: {ethernets: {e: {dhcp4: true}}}}; nodes: [{name: s, role: server, ip: 10.0.0.10}]; agent_groups: [{name: g}] => ok
-         network: {layout: {ethernets: {e: {dhcp4: true, set-name: lan}}}} => error: no MAC address for `e`
+         network: {layout: {ethernets: {e: {dhcp4: true, set-name: lan}}}}; nodes: [{name: s, role: server}] => error: no MAC address for `e`
          network: {layout: {ethernets: {eno1: {addresses: [10.0.0.0/24, 10.1.0.0/24]}}}}; nodes: [SERVER] => warning: this layout has no default route
          nodes: [SERVER] => error: `addresses` has no effect without a netplan",
     );

@@ -121,7 +121,7 @@ fn an_unknown_machine_gets_no_secret_and_is_installed_once_its_entry_is_pasted()
     assert_has(
         &entry,
         &[
-            "role: server, ip: 127.0.0.1",
+            r#"role: server, ip: "127.0.0.1""#,
             "{serial: S1}",
             "reserve the `ip`",
         ],
@@ -179,7 +179,7 @@ nodes:\n";
             "52:54:00:cc:00:02",
         ],
     );
-    assert_has(&entries, &["role: server, ip: 10.2.0.11"]);
+    assert_has(&entries, &[r#"role: server, ip: "10.2.0.11""#]);
 
     let mut rack = Rack::new(
         "network: {prefix: 24, gateway: 10.0.0.1}\nload_balancer: {addresses: [10.0.0.21-10.0.0.30]}
@@ -188,7 +188,7 @@ nodes:\n  - {name: node-aa0001, role: server, ip: 10.0.0.20, mac: '52:54:00:00:0
     let entry = rack.find(ONE, DISKS);
     assert_has(
         &entry,
-        &["name: node-525400aa0001, role: agent, ip: 10.0.0.31"],
+        &[r#"name: node-525400aa0001, role: agent, ip: "10.0.0.31""#],
     );
     rack.paste(&entry);
 }
