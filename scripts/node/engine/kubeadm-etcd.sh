@@ -18,28 +18,42 @@ list_members() {
   ask_etcd "$host" cluster/member/list | grep -o '{"ID":[^}]*}'
 }
 
-# This machine holds the address and has no data, so a member of that address is its own past.
+# Prints every address at which a member may run. The one that this server joins through is not
+# enough, as that may be a load balancer of the API alone.
+other_hosts() {
+  printf '%s\n' "${PEERS[@]#*=}"
+  cut -d: -f1 "$SEEN"
+}
+
 add_learner() {
+  local host
+  for host in $(other_hosts); do
+    add_learner_through "$host" && return
+  done
+  return 1
+}
+
+# This machine holds the address and has no data, so a member of that address is its own past.
+add_learner_through() {
   local host=$1 url="\"https://$NODE_IP:$PEER_PORT\"" members old
   members=$(list_members "$host") || return
   old=$(grep -F "$url" <<<"$members" | cut -d'"' -f4)
   if [[ $old ]]; then
     ask_etcd "$host" cluster/member/remove "{\"ID\":\"$old\"}" || return
   fi
-  ask_etcd "$host" cluster/member/add "{\"peerURLs\":[$url],\"isLearner\":true}"
+  ask_etcd "$host" cluster/member/add "{\"peerURLs\":[$url],\"isLearner\":true}" &&
+    list_members "$host" >"$STATE/members"
 }
 
 # The manifest that kubeadm wrote would found a cluster. With data, etcd ignores that.
 join_etcd() {
-  local decision others
-  decision=$(<"$DECISION")
-  if engine_has_data || [[ $decision == found ]]; then
+  local others
+  if engine_has_data || [[ $(<"$DECISION") == found ]]; then
     return
   fi
-  await 60 'etcd takes no new member' 'every other member must run, or be removed' \
-    add_learner "${decision%:*}"
-  others=$(list_members "${decision%:*}" |
-    sed -nE 's/.*"name":"([^"]*)","peerURLs":\["([^"]*)".*/\1=\2,/p' | tr -d '\n')
+  await 60 'etcd takes no new member' 'every other member must run, or be removed' add_learner
+  others=$(sed -nE 's/.*"name":"([^"]*)","peerURLs":\["([^"]*)".*/\1=\2,/p' "$STATE/members" |
+    tr -d '\n')
   sed -Ei "s|(.*--initial-cluster)=(.*)|\\1=$others\\2\\n\\1-state=existing|" \
     /etc/kubernetes/manifests/etcd.yaml
   grep -q initial-cluster-state=existing /etc/kubernetes/manifests/etcd.yaml
@@ -51,8 +65,7 @@ promote_learner() {
   status=$(ask_etcd "$NODE_IP" maintenance/status) || return
   [[ $status == *'"isLearner":true'* ]] || return 0
   id=${status#*'"member_id":"'}
-  # shellcheck disable=SC2013 # One word for each line.
-  for host in "${PEERS[@]#*=}" $(cut -d: -f1 "$SEEN"); do
+  for host in $(other_hosts); do
     ask_etcd "$host" cluster/member/promote "{\"ID\":\"${id%%\"*}\"}" && return
   done
   return 1
