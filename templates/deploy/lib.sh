@@ -32,7 +32,10 @@ download() (
 mount_medium() (
     mkdir -p /medium
     for _ in $(seq 120); do
-        for device in $(blkid -c /dev/null -o device -t "LABEL=$1"); do
+        # blkid's own search passes over a stick, as that has partitions.
+        for folder in /sys/block/*; do
+            device=/dev/${folder##*/}
+            [ "$(blkid -p -o value -s LABEL "$device" 2>/dev/null)" = "$1" ] || continue
             mount -t iso9660 -o ro "$device" /medium || continue
             if grep -qsxF "$2" /medium/.disk/info; then exit 0; fi
             umount /medium

@@ -48,8 +48,8 @@ fn hardware(lab: &Lab) -> Hardware {
         ),
         ("san", san),
         ("san", san),
-        ("one", "nvme-ns,bus=nvme,eui64=0x0025385b71b07e21"),
-        ("two", "nvme-ns,bus=nvme,eui64=0x0025385b71b07e22"),
+        ("one", "nvme-ns,bus=nvme"),
+        ("two", "nvme-ns,bus=nvme"),
         ("stick", "usb-storage,serial=STICK-1"),
     ]
     .into_iter()
@@ -94,7 +94,8 @@ fn slow_a_pasted_entry_installs_the_machine_that_was_found() {
         (" 53.7 GB - boot - blank", 1),
         (" Samsung_SSD_870_EVO_500GB Sata_1 - dos", 1),
         (" SAN-1 5000c500a1b2c3d4 blank", 1),
-        (" nv-1 0025385b71b07e2", 2),
+        // Linux ignores the ids of QEMU's namespaces.
+        (" nv-1 - blank", 2),
         (" (removable) 64.4 GB QEMU_HARDDISK STICK-1 ", 1),
     ] {
         assert_eq!(said.matches(row).count(), times, "{row} in {said}");
