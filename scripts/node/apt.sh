@@ -68,6 +68,19 @@ pkg_install() {
   apt_get -o "DPkg::Path=$DATA/path:$PATH" install "$@" $headers
 }
 
+pkg_download() {
+  pkg_install --download-only "$@"
+}
+
+# Left to themselves, the packages' scripts reload systemd 17 times, and start multipathd before
+# it has its configuration.
+pkg_install_downloaded() {
+  SYSTEMD_OFFLINE=1 dpkg --force-confold --configure -a || :
+  SYSTEMD_OFFLINE=1 pkg_install -f "$@" &&
+    systemctl daemon-reload &&
+    systemctl start --no-block sockets.target
+}
+
 # linux-image-generic is followed by linux-headers-generic and linux-modules-extra-generic.
 pkg_kernel_followers() {
   kernel_meta_packages |

@@ -13,6 +13,7 @@ take_snapshot() {
 }
 
 stage_backup() {
+  require_stage host
   until engine_is_up; do
     sleep "$POLL_INTERVAL"
   done

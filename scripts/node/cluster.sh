@@ -23,7 +23,7 @@ wait_for_clock() {
 stage_engine() {
   stop_background watch
   engine_forget_decision
-  require_stage host
+  [[ -e $STATE/head-start ]] || require_stage host
   run_hooks "${BEFORE_ENGINE[@]}"
   step 'waiting for the address' wait_for_address
   if ! engine_has_data; then

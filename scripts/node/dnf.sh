@@ -29,6 +29,15 @@ pkg_install() {
   dnf -y --setopt=install_weak_deps=0 install "$@" "${UPGRADED_PACKAGES[@]}"
 }
 
+# The next transaction would otherwise empty the cache.
+pkg_download() {
+  pkg_install --downloadonly --setopt=keepcache=1 "$@"
+}
+
+pkg_install_downloaded() {
+  pkg_install '--setopt=*.metadata_expire=-1' "$@"
+}
+
 # shellcheck disable=SC2046
 pkg_upgrade_kernel() {
   dnf -y upgrade $(expand '{flavour}*')

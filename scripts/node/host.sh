@@ -5,11 +5,16 @@ stage_host() {
   step 'loading modules' load_modules
   step 'applying sysctls' apply_sysctls
   step 'swap and BPF' prepare_kernel
-  step 'filtering LVM' filter_lvm
-  step 'starting storage services' start_storage_services
   step 'network managers' leave_cni_alone
   step 'firewall' set_up_firewall
-  run_hooks "${AFTER_HOST[@]}"
+  # By the last of these, the engine has all that it needs.
+  run_hooks "${BEFORE_STORAGE[@]}"
+  if [[ $KERNEL_PACKAGES && ! -e /lib/modules/$KERNEL/build ]]; then
+    note "kernel $KERNEL has no headers, so DRBD cannot be built: install them"
+  fi
+  step 'filtering LVM' filter_lvm
+  step 'starting storage services' start_storage_services
+  run_hooks "${AFTER_STORAGE[@]}"
   finish
 }
 

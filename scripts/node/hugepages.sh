@@ -17,4 +17,4 @@ set_up_huge_pages() {
   step 'reserving huge pages' reserve_huge_pages
 }
 
-AFTER_HOST+=(set_up_huge_pages)
+BEFORE_STORAGE+=(set_up_huge_pages)

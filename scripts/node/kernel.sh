@@ -44,9 +44,6 @@ load_modules() {
     fi
   done
   write_lines /etc/modules-load.d/cozystack.conf "${loaded[@]}"
-  if [[ $KERNEL_PACKAGES && ! -e /lib/modules/$KERNEL/build ]]; then
-    note "kernel $KERNEL has no headers, so DRBD cannot be built: install them"
-  fi
 }
 
 apply_sysctls() {

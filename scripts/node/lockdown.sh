@@ -10,4 +10,4 @@ label_lockdown() {
   engine_save_label "$label"
 }
 
-AFTER_HOST+=(label_lockdown)
+BEFORE_STORAGE+=(label_lockdown)

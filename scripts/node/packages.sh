@@ -3,6 +3,9 @@
 #   pkg_missing PACKAGE...      prints those that are not installed
 #   pkg_available PACKAGE...    succeeds if the sources have them all
 #   pkg_install PACKAGE...
+#   pkg_download PACKAGE...     keeps them, and all that they need, in the cache
+#   pkg_install_downloaded PACKAGE...
+#                               needs no network, and completes a call that was interrupted
 #   pkg_refresh                 reads the sources' indexes, and fails if one does not answer
 #   pkg_repair                  completes an installation that was interrupted
 #   pkg_placeholders            prints a sed script that fills in {kernel} and the like
@@ -13,11 +16,15 @@
 #
 # Package names hold no spaces, so lists of them are split on purpose.
 
+INSTALL_PACKAGES=pkg_install
+
 # The running kernel's packages may have left the mirror: try the archives, else move to a kernel
 # that is there.
 find_kernel_packages() {
   local url number=0
   pkg_available "$@" && return
+  # Nothing can wait for later, when the archives are gone again.
+  INSTALL_PACKAGES=pkg_install
   # Only a mirror that answers can show that they are gone.
   pkg_refresh
   for url in $(expand "${ARCHIVES[@]}"); do
@@ -55,7 +62,7 @@ install_packages() {
     fi
   done
   if [[ $wanted$for_kernel ]]; then
-    pkg_install $wanted $for_kernel
+    "$INSTALL_PACKAGES" $wanted $for_kernel
   fi
   pkg_drop_archives
   sync

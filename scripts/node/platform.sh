@@ -87,6 +87,8 @@ install_platform() {
   POLL_INTERVAL=3
   EXPLAIN_WAIT=explain_late_releases
   for file in /etc/cozybake/platform/*; do
+    # After a head start, the host stage may still be at work.
+    [[ $file != *storage* ]] || require_stage host
     step_once "${file##*/}" "applying ${file##*/}" "${APPLY_BY_ENDING[${file##*.}]}" "$file"
   done
   step_once releases 'waiting for the HelmReleases' wait_for_releases
@@ -102,7 +104,9 @@ stage_platform() {
     if ! is_recorded complete; then
       install_platform
     fi
+    require_stage host
     step_once complete 'recording completion' true
+    run_hooks "${AFTER_PLATFORM[@]}"
     touch "$DATA/platform-done"
   fi
   finish

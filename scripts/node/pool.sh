@@ -57,4 +57,4 @@ set_up_pool() {
   fi
 }
 
-AFTER_HOST+=(set_up_pool)
+AFTER_STORAGE+=(set_up_pool)

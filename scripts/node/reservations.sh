@@ -25,4 +25,4 @@ check_reservations() {
   step 'checking the reserved memory' check_reserved_memory
 }
 
-AFTER_HOST+=(check_reservations)
+BEFORE_STORAGE+=(check_reservations)

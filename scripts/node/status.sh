@@ -90,7 +90,7 @@ show_status() {
       echo "{\"state\":\"$overall\",\"stages\":[${json_stages#,}],\"notes\":[${json_notes#,}]}"
       ;;
     --brief) echo "cozybake: $brief" ;;
-    *) printf %s "$text" ;;
+    *) printf %s "$text" | cat - "$DATA/welcome" 2>/dev/null ;;
   esac
   return "$exit_status"
 }

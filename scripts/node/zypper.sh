@@ -28,6 +28,14 @@ pkg_install() {
   run_zypper install --no-recommends --oldpackage "$@"
 }
 
+pkg_download() {
+  pkg_install --download-only "$@"
+}
+
+pkg_install_downloaded() {
+  run_zypper --no-refresh install --no-recommends --oldpackage "$@"
+}
+
 pkg_upgrade_kernel() {
   run_zypper update "$(expand '{flavour}*')"
 }

@@ -15,7 +15,7 @@ use crate::catalog::provider::Provider;
 use crate::cluster::Cluster;
 use crate::config::engine::EngineName;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Flags {
     /// What the machines run, such as rocky10 or ubuntu2404
     #[arg(long)]
@@ -32,9 +32,20 @@ pub struct Flags {
     /// The domain for the dashboard and tenants
     #[arg(long, value_name = "DOMAIN")]
     root_host: Option<HostName>,
+    /// Publish the dashboard on each server's own address
+    #[arg(long, requires = "root_host")]
+    ingress: bool,
 }
 
 impl Flags {
+    pub fn of(distro: Option<String>, engine: Option<EngineName>) -> Self {
+        Self {
+            distro,
+            engine,
+            ..Self::default()
+        }
+    }
+
     /// As the top of a cluster file.
     pub fn settings(&self, source: &Source) -> Result<Map> {
         let distro = self.distro.clone().or(source
@@ -55,7 +66,11 @@ impl Flags {
             "engine": self.engine,
             "provider": self.provider,
             "ssh_authorized_keys": self.keys()?,
-            "cozystack": {"root_host": self.root_host},
+            "cozystack": {
+                "root_host": self.root_host,
+                "ingress": yaml::only_if_true(self.ingress),
+                "ingress_on_servers": yaml::only_if_true(self.ingress),
+            },
         })))
     }
 
@@ -128,6 +143,11 @@ impl Flags {
                 "--root-host",
                 "cozystack.root_host",
                 self.root_host.is_some() && self.root_host != config.cozystack.root_host,
+            ),
+            (
+                "--ingress",
+                "cozystack.ingress_on_servers",
+                self.ingress && !config.cozystack.ingress_on_servers,
             ),
         ];
         let mut findings = Findings::default();

@@ -57,7 +57,7 @@ impl Source {
         Ok(path)
     }
 
-    fn read_secrets(&self) -> Result<Secrets, Findings> {
+    pub fn read_secrets(&self) -> Result<Secrets, Findings> {
         let Some(path) = self.secrets_file()? else {
             return Secrets::of(self.file());
         };
@@ -164,12 +164,24 @@ impl Source {
             flags.agree_with(&project, self)?;
             project
         } else {
-            self.one_machine(flags)?
+            let project = self.one_machine(flags)?;
+            say!("{}", project.warnings);
+            project
         };
         flags
             .ssh_keys
             .iter()
             .for_each(|given| project.sources.add(Path::new(given)));
+        Ok(project)
+    }
+
+    /// The same, with secrets that are made up. It leaves the warnings to the caller.
+    pub fn project_to_try(&self, flags: &Flags) -> Result<Project> {
+        if !self.has_file() {
+            return self.one_machine(flags);
+        }
+        let project = self.project_to_check(true)?;
+        flags.agree_with(&project, self)?;
         Ok(project)
     }
 
@@ -183,9 +195,8 @@ impl Source {
                 "add one such as `--distro rocky10`, or run `cozybake init`",
             ));
         }
-        let project = Project::parse(&yaml::to_string(&flags.settings(self)?), &self.profiles)?;
-        say!("{}", project.warnings);
-        Ok(project)
+        let settings = yaml::to_string(&flags.settings(self)?);
+        Ok(Project::parse(&settings, &self.profiles)?)
     }
 }
 
@@ -201,7 +212,10 @@ pub fn say_what_is_left(cluster: &Cluster) {
     if cluster.config.cozystack.root_host.is_none() {
         say_line!("  - a domain: add `--root-host`, or services are published under example.org");
     }
-    say_line!("  - storage, ingress and more machines: start with `cozybake init`");
+    if !cluster.config.cozystack.ingress {
+        say_line!("  - the dashboard: add `--ingress`, with `--root-host`");
+    }
+    say_line!("  - storage and more machines: start with `cozybake init`");
     let kubeconfig = engine::of(&cluster.config).facts().kubeconfig;
     say_line!(
         "On the machine, `cozybake-node status` shows progress, and {kubeconfig} is the kubeconfig."

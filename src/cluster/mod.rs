@@ -21,7 +21,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::findings::{Findings, Refusal};
-use crate::base::values::Cidr;
+use crate::base::values::{Address, Cidr};
 use crate::base::yaml::{Document, Report};
 use crate::catalog::profile::{Profile, Profiles};
 use crate::catalog::provider::Limit;
@@ -79,6 +79,17 @@ impl Cluster {
             None,
             own_profiles,
         )
+    }
+
+    /// Another cluster from the same files, with a patch to its settings and other secrets.
+    pub fn variant(
+        &self,
+        patch: &serde_json::Value,
+        secrets: SecretsFor,
+        own_profiles: &[PathBuf],
+    ) -> Result<(Self, Findings), Findings> {
+        let (document, file) = (self.document.patched(patch), self.file.as_deref());
+        Self::resolve(document, file, true, Some(secrets), own_profiles)
     }
 
     /// One that is known by its secrets alone, and so has no machines.
@@ -295,6 +306,17 @@ impl Cluster {
             Some(url) => Some(url.replace("https://", "")),
             None => Some(format!("{}:{port}", self.servers().next()?.ip?)),
         }
+    }
+
+    /// The nodes' addresses on which the root ingress listens, as far as the file knows them.
+    pub fn ingress_addresses(&self) -> Vec<Address> {
+        let settings = &self.config.cozystack;
+        let mut addresses = settings.external_ips.clone();
+        if settings.ingress_on_servers {
+            let own = self.servers().filter_map(|server| server.ip);
+            addresses.extend(own.filter(|ip| !settings.external_ips.contains(ip)));
+        }
+        addresses
     }
 
     /// The distros in use, each once.

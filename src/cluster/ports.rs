@@ -42,8 +42,10 @@ pub(super) fn check(config: &Config, report: &mut Report) {
         );
     } else if let Some((port, user)) = user_among(&POOLS) {
         report.warn("api.port", format!("{user} may be given port {port}"), hint);
-    } else if matches!(port, 80 | 443) && !config.cozystack.external_ips.is_empty() {
-        let message = format!("the ingress takes port {port} on each of `external_ips`");
+    } else if matches!(port, 80 | 443)
+        && (!config.cozystack.external_ips.is_empty() || config.cozystack.ingress_on_servers)
+    {
+        let message = format!("the ingress takes port {port} on the nodes that it listens on");
         report.warn("api.port", message, hint);
     }
 }

@@ -28,6 +28,9 @@ pub struct Cozystack {
     pub external_ips: Vec<Address>,
     /// Turns on the root tenant's ingress, which the dashboard needs. Default: false.
     pub ingress: bool,
+    /// Makes the ingress listen on each server's own address, as if those were in `external_ips`.
+    /// Default: false.
+    pub ingress_on_servers: bool,
     /// Turns on the root tenant's monitoring, which needs the class `replicated`. Default: false.
     pub monitoring: bool,
     /// Turns on the root tenant's etcd, which tenant clusters need. Default: false.

@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result};
 use p256::ecdsa::signature::Signer;
-use pkcs8::{ObjectIdentifier, PrivateKeyInfoRef};
+use pkcs8::ObjectIdentifier;
 use rcgen::{
     BasicConstraints, CertificateParams, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
     Issuer, KeyIdMethod, KeyPair, KeyUsagePurpose, PublicKeyData,
@@ -102,13 +102,12 @@ fn authority_params(common_name: &str, public_key: &[u8]) -> CertificateParams {
     params
 }
 
-/// SEC1, the form that k3s writes, without the optional public half: 90 bytes less of user-data for
-/// each key.
-fn sec1_pem(private_key: &[u8]) -> Result<String> {
+/// SEC1 is the form that k3s writes.
+fn sec1_pem(private_key: &[u8], public_key: Option<&[u8]>) -> Result<String> {
     let key = EcPrivateKey {
         private_key,
         parameters: Some(P256.into()),
-        public_key: None,
+        public_key,
     };
     Ok(unix_pem("EC PRIVATE KEY", key.to_der()?))
 }
@@ -120,13 +119,11 @@ fn unix_pem(tag: &str, der: Vec<u8>) -> String {
 
 impl Authority {
     pub fn new(common_name: &str) -> Result<Self> {
-        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-        let pkcs8 = PrivateKeyInfoRef::from_der(key.serialized_der())?;
-        let secret = EcPrivateKey::from_der(pkcs8.private_key.as_bytes())?.private_key;
-        let params = authority_params(common_name, key.public_key_raw());
+        let key = Key::random()?;
+        let params = authority_params(common_name, &key.public);
         Ok(Self {
             cert: params.self_signed(&key)?.pem().parse()?,
-            key: sec1_pem(secret)?.parse()?,
+            key: key.private_pem()?.parse()?,
         })
     }
 
@@ -146,9 +143,18 @@ impl Authority {
 
     /// A certificate and a key, in PEM.
     pub fn issue(&self, user: &User) -> Result<(String, String)> {
-        let issuer = Issuer::from_ca_cert_pem(&self.cert, KeyPair::from_pem(&self.key)?)
-            .context("reading the client CA")?;
-        let key = KeyPair::generate()?;
+        let own = KeyPair::from_pem(&self.key)?;
+        let is_p256 = own.algorithm() == &rcgen::PKCS_ECDSA_P256_SHA256;
+        match EcPrivateKey::from_der(own.serialized_der()) {
+            Ok(key) if is_p256 => self.issue_with(Key::new(key.private_key)?, user),
+            // A CA of the user's own.
+            _ => self.issue_with(own, user),
+        }
+    }
+
+    fn issue_with(&self, own: impl rcgen::SigningKey, user: &User) -> Result<(String, String)> {
+        let issuer = Issuer::from_ca_cert_pem(&self.cert, own).context("reading the client CA")?;
+        let key = Key::random()?;
         let mut params = params(user.name, user.life.try_into()?);
         if let Some(group) = user.group {
             params
@@ -157,18 +163,25 @@ impl Authority {
         }
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ClientAuth];
         params.use_authority_key_identifier_extension = true;
-        Ok((params.signed_by(&key, &issuer)?.pem(), key.serialize_pem()))
+        Ok((params.signed_by(&key, &issuer)?.pem(), key.whole_pem()?))
     }
 }
 
-/// A key that is the same at every run, and so is what it signs (RFC 6979).
-pub struct DerivedKey {
+/// A P-256 key that signs without randomness (RFC 6979). So a derived one signs alike at every run,
+/// and no command waits the 20 ms that aws-lc takes to seed its generator.
+pub struct Key {
     key: p256::ecdsa::SigningKey,
     public: Box<[u8]>,
 }
 
-impl DerivedKey {
-    pub fn new(secret: &[u8; 32]) -> Result<Self> {
+impl Key {
+    pub fn random() -> Result<Self> {
+        let mut secret = [0; 32];
+        getrandom::fill(&mut secret)?;
+        Self::new(&secret)
+    }
+
+    pub fn new(secret: &[u8]) -> Result<Self> {
         let key = p256::ecdsa::SigningKey::from_slice(secret)
             .ok()
             .context("deriving a key")?;
@@ -176,8 +189,18 @@ impl DerivedKey {
         Ok(Self { key, public })
     }
 
+    /// Without its public half: 90 bytes less of user-data for each key.
     pub fn private_pem(&self) -> Result<String> {
-        sec1_pem(&self.key.to_bytes())
+        sec1_pem(&self.key.to_bytes(), None)
+    }
+
+    /// With its public half, which some clients cannot work out.
+    pub fn whole_pem(&self) -> Result<String> {
+        sec1_pem(&self.key.to_bytes(), Some(&self.public))
+    }
+
+    pub fn public_sec1(&self) -> &[u8] {
+        &self.public
     }
 
     pub fn public_pem(&self) -> String {
@@ -195,7 +218,7 @@ impl DerivedKey {
     }
 }
 
-impl PublicKeyData for DerivedKey {
+impl PublicKeyData for Key {
     fn der_bytes(&self) -> &[u8] {
         &self.public
     }
@@ -205,7 +228,7 @@ impl PublicKeyData for DerivedKey {
     }
 }
 
-impl rcgen::SigningKey for DerivedKey {
+impl rcgen::SigningKey for Key {
     fn sign(&self, message: &[u8]) -> Result<Vec<u8>, rcgen::Error> {
         let signature: p256::ecdsa::DerSignature = self.key.sign(message);
         Ok(signature.as_bytes().into())

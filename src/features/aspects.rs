@@ -119,6 +119,8 @@ impl Aspects {
             "CHART" | "BUNDLE_CHART" | "RELEASE_NAME" | "RELEASE_NAMESPACE" | "SERVER_NAMES"
             | "REPLICAS" | "TENANT_RELEASES" => Aspect::Platform,
             "OPERATOR_TIMEOUT" | "READY_TIMEOUT" => Aspect::Program,
+            // It only repeats settings that count elsewhere.
+            "WELCOME" => return,
             _ => Aspect::Host,
         };
         self.add(aspect, line);

@@ -18,6 +18,7 @@ pub mod stamp;
 
 use anyhow::Result;
 
+use crate::base::architecture::Architecture;
 use crate::base::yaml::Report;
 use crate::cluster::{Cluster, Machine};
 use crate::engine;
@@ -25,11 +26,11 @@ use crate::engine::artifacts::{self, Artifact};
 use crate::plan::Plan;
 use draft::Draft;
 use host::{
-    backup, bundle, cloud_config, cloud_disks, extras, hardening, ignition_distro, install,
-    joining, node, package_sources, proxy, registries, static_network, system, tuning,
+    backup, bundle, cloud_config, cloud_disks, extras, hardening, head_start, ignition_distro,
+    install, joining, node, package_sources, proxy, registries, static_network, system, tuning,
     user_ignition,
 };
-use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip};
+use platform::{cozystack, load_balancer, manifests, satellites, services, storage, vip, welcome};
 
 pub use inputs::Inputs;
 
@@ -77,30 +78,29 @@ pub fn install_plan(
     Ok(draft.plan)
 }
 
-pub fn plan(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Plan> {
-    plan_with(Draft::new(cluster, inputs, machine), |_| {})
+/// What a machine does without, when its file has no room. Each step includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Without {
+    Nothing,
+    HeadStart,
+    /// The labels for `apply`, and the first server's closing words.
+    Comforts,
+    /// Only for a first server that restores.
+    Platform,
 }
 
-/// For a first server that restores, and whose whole plan does not fit.
-pub fn plan_without_platform(
+pub fn plan(
     cluster: &Cluster,
     inputs: &Inputs,
     machine: &Machine,
+    without: Without,
 ) -> Result<Plan> {
-    plan_with(
-        Draft::new(cluster, inputs, machine),
-        backup::leave_platform_out,
-    )
-}
-
-/// For a machine whose file has no room for the labels.
-pub fn plan_without_stamp(cluster: &Cluster, inputs: &Inputs, machine: &Machine) -> Result<Plan> {
-    plan_with(Draft::new(cluster, inputs, machine), stamp::leave_out)
-}
-
-fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
-    let (cluster, machine) = (draft.cluster, draft.machine);
-    let artifacts = artifacts::table(&cluster.config);
+    let mut draft = Draft::new(cluster, inputs, machine);
+    let mut artifacts = artifacts::table(&cluster.config);
+    // With several programs, the one-line form has room only for the processor that Cozystack needs.
+    if cluster.secrets.is_none() && cluster.config.engine.parts().len() > 3 {
+        artifacts.retain(|artifact| artifact.architecture == Architecture::Amd64);
+    }
     node::add(&mut draft);
     install::add(&mut draft, &artifacts);
     install::add_drbd(&mut draft);
@@ -126,8 +126,16 @@ fn plan_with(mut draft: Draft, change: fn(&mut Draft)) -> Result<Plan> {
     manifests::add(&mut draft)?;
     joining::add(&mut draft);
     backup::add(&mut draft);
-    stamp::add(&mut draft);
-    change(&mut draft);
+    if without < Without::HeadStart {
+        head_start::add(&mut draft);
+    }
+    if without < Without::Comforts {
+        stamp::add(&mut draft);
+        welcome::add(&mut draft);
+    }
+    if without == Without::Platform {
+        backup::leave_platform_out(&mut draft);
+    }
     engine::of(&cluster.config).configure(cluster, machine, &draft.kubernetes, &mut draft.plan)?;
     program::add_report(&mut draft)?;
     program::add_program(&mut draft)?;

@@ -54,11 +54,6 @@ pub(super) fn add(draft: &mut Draft) {
     labels.push((BUILT.into(), NOT_YET_KNOWN.into()));
 }
 
-pub(super) fn leave_out(draft: &mut Draft) {
-    let labels = &mut draft.kubernetes.labels;
-    labels.retain(|(key, _)| key != BUILT && key != TRUSTS);
-}
-
 fn has_ranges(machine: &Machine) -> bool {
     machine.host.firewall.unwrap_or_default() == Firewall::AllowCluster
 }

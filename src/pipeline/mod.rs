@@ -47,7 +47,7 @@ impl Project {
         Self::load(cluster, findings)
     }
 
-    fn load(cluster: Cluster, findings: Findings) -> Result<Self, Findings> {
+    pub fn load(cluster: Cluster, findings: Findings) -> Result<Self, Findings> {
         let mut report = Report::new(&cluster.document);
         report.findings = findings;
         let inputs = Inputs::read(&cluster, &mut report);

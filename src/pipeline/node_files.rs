@@ -7,9 +7,9 @@ use crate::base::values::Sha256;
 use crate::catalog::profile::Format;
 use crate::catalog::provider::Provider;
 use crate::cluster::{Cluster, Machine};
-use crate::features;
 use crate::features::host::backup;
 use crate::features::payload::Source;
+use crate::features::{self, Without};
 use crate::plan::Plan;
 use crate::render::payload::{self, Payload};
 use crate::render::{self, Form, Written, too_large};
@@ -52,24 +52,26 @@ impl NodeFiles {
 }
 
 pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<NodeFiles> {
-    let Project {
-        cluster, inputs, ..
-    } = project;
-    let files = render_plan(
-        project,
-        machine,
-        features::plan(cluster, inputs, machine)?,
-        route,
-    );
-    if files.is_ok() {
-        return files;
-    }
-    let smaller = if machine.is_founder && inputs.restore.is_some() {
-        features::plan_without_platform(cluster, inputs, machine)?
-    } else {
-        features::plan_without_stamp(cluster, inputs, machine)?
+    let render = |without| {
+        let plan = features::plan(project, &project.inputs, machine, without)?;
+        render_plan(project, machine, plan, route)
     };
-    render_plan(project, machine, smaller, route)
+    let mut files = render(Without::Nothing);
+    // Text can be pasted where gzip cannot, which matters more than a head start.
+    if let Ok(whole) = &files
+        && whole.form == Form::Gzip
+        && let Ok(smaller) = render(Without::HeadStart)
+        && smaller.form != Form::Gzip
+    {
+        return Ok(smaller);
+    }
+    for without in [Without::HeadStart, Without::Comforts] {
+        files = files.or_else(|_| render(without));
+    }
+    if machine.is_founder && project.inputs.restore.is_some() {
+        files = files.or_else(|_| render(Without::Platform));
+    }
+    files
 }
 
 fn render_plan(

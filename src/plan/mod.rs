@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use crate::base::findings::{Findings, Refusal};
-use crate::base::gzip::gzip;
+use crate::base::gzip::{gzip, gzip_tightly};
 use crate::base::yaml::Map;
 use crate::catalog::profile::Format;
 
@@ -150,6 +150,17 @@ impl Plan {
 
     pub fn shortest(&self) -> Self {
         self.without_extras().shortened().shortened()
+    }
+
+    /// With the files that are compressed alone in fewer bytes, which is slow.
+    pub fn packed_tightly(&self) -> Self {
+        let mut plan = self.clone();
+        for file in plan.files.values_mut().filter(|file| file.compresses_alone) {
+            let content = Content::new(&*file.content.bytes);
+            content.gzipped.get_or_init(|| gzip_tightly(&content.bytes));
+            file.content = content;
+        }
+        plan
     }
 
     /// No plain form is smaller than this.

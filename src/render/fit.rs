@@ -82,8 +82,18 @@ pub fn fit(plan: &Plan, limit: Limit) -> Result<Written> {
             let better = as_written.write(form)?;
             return Ok(if fits(&better) { better } else { written });
         }
-        for spelling in [&mut short_names, &mut last_resort] {
-            let written = spelling.write(form)?;
+        let written = short_names.write(form)?;
+        if fits(&written) {
+            return Ok(written);
+        }
+        // Tight compression is slow, and saves less than this.
+        if written.size - limit.bytes < limit.bytes / 25 {
+            let written = match form {
+                Form::ProgramCompressed => {
+                    Written::new(form, text(&shortest_plan.packed_tightly(), form)?)
+                }
+                _ => last_resort.write(form)?,
+            };
             if fits(&written) {
                 return Ok(written);
             }

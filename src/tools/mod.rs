@@ -3,7 +3,9 @@
 
 pub mod apply;
 pub mod import;
+pub mod kubeconfig;
 pub mod mask;
 pub mod new_cluster;
 pub mod running_images;
+pub mod trial;
 pub mod watch;

@@ -96,7 +96,7 @@ pub fn left_to_set_up(
         ),
         (
             platform && !config.cozystack.ingress,
-            "the dashboard: `cozystack.ingress`, with `load_balancer` or `cozystack.external_ips`",
+            "the dashboard: `cozystack.ingress`, with `cozystack.ingress_on_servers` or `load_balancer`",
         ),
     ];
     let lines: String = lacks

@@ -31,7 +31,7 @@ fn files(entries: Value) -> Value {
 }
 
 #[test]
-fn a_first_server_of_three_fits_aws_and_loses_nothing() {
+fn a_first_server_of_three_fits_aws_and_loses_only_its_comforts() {
     let keys = format!("ssh_authorized_keys: [{ED25519_KEY}]");
     let small = Project::new(&format!(
         "distro: flatcar\nprovider: aws\n{FOUR_NODES}{keys}"
@@ -41,10 +41,16 @@ fn a_first_server_of_three_fits_aws_and_loses_nothing() {
     let stub: Value = serde_json::from_slice(&small).unwrap();
     assert_eq!(stub["ignition"]["config"]["replace"]["compression"], "gzip");
     let roomy = cluster("flatcar", &keys).node("server-1");
-    assert_eq!(
-        Machine::from(&small).all_but_the_program(),
-        roomy.all_but_the_program()
-    );
+    let essentials = |machine: Machine| {
+        let mut text = machine.all_but_the_program();
+        for comfort in ["WELCOME=", "- cozybake/built="] {
+            if let Some((before, rest)) = text.split_once(comfort) {
+                text = format!("{before}{}", rest.split_once('\n').unwrap().1);
+            }
+        }
+        text
+    };
+    assert_eq!(essentials(Machine::from(&small)), essentials(roomy));
 }
 
 #[test]

@@ -41,4 +41,5 @@ mod snapshots;
 mod taken_paths;
 mod terraform;
 mod text;
+mod trial;
 mod wait;

@@ -132,7 +132,7 @@ fn the_program_is_shortened_only_as_far_as_its_form_needs() {
         (true, true)
     );
     assert_eq!(
-        is_commented_and_named(program("hetzner", 0, "server-1")),
+        is_commented_and_named(program("hetzner", 0, "agent-1")),
         (true, true)
     );
     assert_eq!(

@@ -10,6 +10,7 @@ mod commands;
 mod downloads;
 mod engines;
 mod founding;
+mod head_start;
 mod host;
 mod loader;
 mod node;

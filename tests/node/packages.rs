@@ -62,7 +62,7 @@ fn a_package_that_brings_a_newer_kernel_brings_its_headers_unless_they_are_held(
         node.finishes("install");
         let install = node.calls(&["apt-get"]).pop().unwrap();
         assert!(
-            install.ends_with("install linux-image-extra-virtual linux-headers-virtual"),
+            install.ends_with(" linux-image-extra-virtual linux-headers-virtual"),
             "{install}"
         );
     });

@@ -57,6 +57,14 @@ impl Document {
     }
 
     /// Every document that is not empty.
+    /// See [`Node::patched`].
+    pub fn patched(&self, patch: &serde_json::Value) -> Self {
+        Self {
+            file: self.file.clone(),
+            root: self.root.patched(patch),
+        }
+    }
+
     pub fn parse_all(file: Option<&str>, text: &str) -> Result<Vec<Self>, Findings> {
         let file = file.map(Arc::<str>::from);
         match tree::parse(text) {

@@ -177,6 +177,36 @@ impl Node {
         )
     }
 
+    /// With a JSON merge patch, in which a list of maps patches this one's items in turn. What is
+    /// new stands where its parent does.
+    pub fn patched(&self, patch: &serde_json::Value) -> Node {
+        use serde_json::Value as Json;
+        let here = |value| Node::new((self.line, self.column), value);
+        let blank = here(Value::Map(Arc::new([])));
+        here(match patch {
+            Json::Object(changes) => {
+                let mut entries = self.entries().to_vec();
+                entries.retain(|(key, _)| key.text().is_none_or(|key| !changes.contains_key(key)));
+                for (key, change) in changes.iter().filter(|(_, change)| !change.is_null()) {
+                    let value = self.get(key).unwrap_or(&blank).patched(change);
+                    if !change.is_object() || !value.entries().is_empty() {
+                        entries.push((here(Value::Text(key.as_str().into())), value));
+                    }
+                }
+                Value::Map(entries.into())
+            }
+            Json::Array(changes) => {
+                let items = self.items().iter().chain(std::iter::repeat(&blank));
+                let patched = items
+                    .zip(changes)
+                    .map(|(item, change)| item.patched(change));
+                Value::List(patched.collect())
+            }
+            Json::String(text) => Value::Text(text.as_str().into()),
+            other => Value::Plain(other.to_string().into()),
+        })
+    }
+
     pub(super) fn reject(&self) {
         self.rejected.store(true, Relaxed);
     }

@@ -56,6 +56,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         )
     })?;
     let base = Base::choose(
+        "--base",
         args.base.as_deref(),
         args.checksum.clone(),
         profile,

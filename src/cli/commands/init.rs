@@ -46,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "HOST[:PORT]")]
     api_endpoint: Option<Endpoint>,
     /// Make only agents, for the cluster that runs at this address
-    #[arg(long, value_name = "URL", requires = "token_file", conflicts_with_all = ["api_endpoint", "root_host"])]
+    #[arg(long, value_name = "URL", requires = "token_file", conflicts_with_all = ["api_endpoint", "root_host", "ingress"])]
     join: Option<Endpoint>,
     /// That cluster's token, or kubeadm's whole join command
     #[arg(long, value_name = "FILE", requires = "join")]

@@ -2,18 +2,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::json;
 
 use crate::base::findings::bad_input;
+use crate::base::output;
 use crate::base::values::{Endpoint, is_word};
-use crate::base::{output, yaml};
 use crate::cli::duration;
 use crate::cli::source::Source;
 use crate::config::pki::{LONGEST_LIFE, User};
 use crate::deliver::ownership::{self, Output, Owner};
 use crate::deliver::private;
-use crate::engine;
+use crate::tools::kubeconfig::Kubeconfig;
 use crate::tools::watch;
 
 const WORKING_DAY: Duration = Duration::from_secs(8 * 3600);
@@ -79,11 +77,7 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
             format!("# Admin access to {name}, written by cozybake.\n"),
         ),
     };
-    let (authority, cert, key) = engine::access(&cluster, &user)?;
-    let server = watch::urls(&cluster, args.server.as_ref())?.swap_remove(0);
-
-    let encode = |pem: &str| BASE64_STANDARD.encode(pem);
-    let authority = encode(authority);
+    let Kubeconfig { authority, text } = Kubeconfig::new(&cluster, &user, args.server.as_ref())?;
     cluster.sources.protect(args.output.as_deref())?;
     // It may be the user's ~/.kube/config, with the only copy of other credentials.
     if let Some(path) = &args.output
@@ -104,29 +98,8 @@ pub fn run(args: &Args, source: &Source) -> Result<()> {
         ));
     }
 
-    let connection = yaml::map(json!({
-        "server": server,
-        "certificate-authority-data": authority,
-        "tls-server-name": args.server.as_ref().map(|_| watch::CERTIFIED_NAME),
-    }));
-    let entry = format!("{}@{name}", args.user.as_deref().unwrap_or("admin"));
-    let identity = json!({
-        "client-certificate-data": encode(&cert),
-        "client-key-data": encode(&key),
-    });
-    let kubeconfig = json!({
-        "apiVersion": "v1",
-        "kind": "Config",
-        "clusters": [{"name": name, "cluster": connection}],
-        "users": [{"name": entry, "user": identity}],
-        "contexts": [{"name": name, "context": {"cluster": name, "user": entry}}],
-        "current-context": name,
-    });
     private::file(&cluster, args.output.as_deref())?;
-    output::write(
-        args.output.as_deref(),
-        (header + &yaml::to_string(&kubeconfig)).as_bytes(),
-    )?;
+    output::write(args.output.as_deref(), (header + &text).as_bytes())?;
     if args.user.is_some() {
         say_how_to_grant(&user);
     }

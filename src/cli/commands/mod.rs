@@ -16,12 +16,14 @@ mod schema;
 mod secrets;
 mod serve;
 mod terraform;
+mod trial;
 mod wait;
 
 use super::source;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    Try(trial::Args),
     Init(init::Args),
     Import(import::Args),
     Secrets(secrets::Args),
@@ -44,6 +46,7 @@ pub enum Command {
 impl Command {
     pub fn run(&self, source: &source::Source) -> anyhow::Result<()> {
         match self {
+            Self::Try(args) => trial::run(args, source),
             Self::Init(args) => init::run(args, source),
             Self::Import(args) => import::run(args, source),
             Self::Secrets(args) => secrets::run(args, source),

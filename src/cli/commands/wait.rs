@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use crate::base::output;
 use crate::base::values::Endpoint;
 use crate::cli::duration;
 use crate::cli::source::Source;
@@ -25,10 +26,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, source: &Source) -> Result<()> {
-    watch::follow(
-        &source.cluster_to_reach(args.server.as_ref())?,
-        args.server.as_ref(),
-        args.timeout,
-        args.json,
-    )
+    let cluster = source.cluster_to_reach(args.server.as_ref())?;
+    let progress = watch::follow(&cluster, args.server.as_ref(), args.timeout, args.json)?;
+    if args.json {
+        return Ok(());
+    }
+    output::print(watch::welcome(&cluster, &progress))
 }

@@ -43,7 +43,9 @@ pub enum Base {
 }
 
 impl Base {
+    /// `flag` is the one that gives it.
     pub fn choose(
+        flag: &str,
         given: Option<&str>,
         checksum: Option<Checksum>,
         profile: &Profile,
@@ -63,7 +65,7 @@ impl Base {
             Some(path) if PathBuf::from(path).is_file() => Ok(Self::File(path.into(), checksum)),
             Some(path) => Err(bad_input(
                 format!("there is no file {path}"),
-                "give `--base` a cloud image or its URL",
+                format!("give `{flag}` a cloud image or its URL"),
             )),
             None => {
                 let mut names = [&profile.name].into_iter().chain(&profile.extends);
@@ -73,7 +75,9 @@ impl Base {
                         let message = format!("the catalogue has no image of {}", profile.title);
                         bad_input(
                             message,
-                            "download the vendor's cloud image for KVM, and add `--base FILE`",
+                            format!(
+                                "download the vendor's cloud image for KVM, and add `{flag} FILE`"
+                            ),
                         )
                     })?;
                 Ok(Self::Url(
@@ -84,7 +88,7 @@ impl Base {
         }
     }
 
-    pub(super) fn fetch(&self, downloader: &Downloader) -> Result<Source> {
+    pub fn fetch(&self, downloader: &Downloader) -> Result<Source> {
         let expected = |checksum: &Checksum, name: &str| match checksum {
             Checksum::Given(digest) => Ok(digest.clone()),
             Checksum::ListedAt(url) => downloader.published_digest(name, url),

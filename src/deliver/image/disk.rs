@@ -41,7 +41,7 @@ impl Format {
 }
 
 /// A base image, which is only ever read.
-pub(super) struct Source {
+pub struct Source {
     info: Info,
     pub digest: Digest,
 }
@@ -113,7 +113,7 @@ pub fn open_raw(path: &Path, scratch: &Path) -> Result<File> {
     if has_partition_table(path) {
         return File::open(path).with_context(|| format!("reading {name}"));
     }
-    super::qemu::find_program(PROGRAM, "qemu-utils", "qemu-img")?;
+    super::emulator::find_program(PROGRAM, "qemu-utils", "qemu-img")?;
     let Info { path, format, .. } = Info::of(path)?;
     // What a cut-off qcow2 has lost would be converted to zeros.
     if format == "qcow2" {

@@ -2,11 +2,12 @@
 //! guest's identity.
 
 mod base;
+mod boot;
 mod containers;
 pub mod disk;
+pub mod emulator;
 mod options;
-mod process;
-mod qemu;
+pub mod process;
 mod report;
 mod seed;
 
@@ -58,7 +59,7 @@ impl Bake<'_> {
         let containers = Containers::of(&project, self.options.arch)?;
         let mut options = self.options.clone();
         options.size += containers.as_ref().map_or(0, Containers::gib);
-        let emulator = qemu::Emulator::find(&options)?;
+        let boot = boot::Boot::prepare(&options)?;
         let downloader = Downloader::new()?;
         let mut artifacts = artifacts::table(&project.config);
         let files = fetch(&project, &mut artifacts, self.options.arch, &downloader)?;
@@ -91,16 +92,16 @@ impl Bake<'_> {
         let scratch = scratch.tempdir_in(output::folder_of(self.target));
         let scratch =
             scratch.with_context(|| format!("writing beside {}", self.target.display()))?;
-        let seed = scratch.path().join(qemu::SEED);
+        let seed = scratch.path().join(emulator::SEED);
         seed::write(plan, &files, containers.as_ref(), &seed)
             .with_context(|| format!("writing {}", seed.display()))?;
-        let report = emulator.boot(&base, scratch.path())?;
+        let report = boot.run(&base, scratch.path())?;
         fs::remove_file(&seed)?;
 
         let [manifest, checksum, image] =
             ["manifest", "checksum", "image"].map(|name| scratch.path().join(name));
         say_line!("writing {}", self.target.display());
-        disk::convert(&scratch.path().join(qemu::DISK), &image, self.format)?;
+        disk::convert(&scratch.path().join(emulator::DISK), &image, self.format)?;
         let name = self.target.file_name().unwrap_or_default().display();
         let publish = || {
             fs::write(

@@ -1,4 +1,4 @@
-//! Child processes that end with the bake, and signals that let it clean up first.
+//! Child processes that end with cozybake, and signals that let it clean up first.
 
 use std::io::{Read, Seek};
 use std::process::{Child, Command, Stdio};
@@ -8,26 +8,30 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 static IS_INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 /// From now on a signal becomes an error at the next wait, so that gigabytes of scratch files are
 /// removed.
-pub(super) fn catch_interrupts() -> Result<()> {
-    for signal in [SIGINT, SIGTERM] {
+pub fn catch_interrupts() -> Result<()> {
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, IS_INTERRUPTED.clone())?;
     }
     Ok(())
 }
 
-pub(super) fn stop_if_interrupted() -> Result<()> {
-    ensure!(!IS_INTERRUPTED.load(Ordering::Relaxed), "interrupted");
+pub fn is_interrupted() -> bool {
+    IS_INTERRUPTED.load(Ordering::Relaxed)
+}
+
+pub fn stop_if_interrupted() -> Result<()> {
+    ensure!(!is_interrupted(), "interrupted");
     Ok(())
 }
 
 /// Killed when it is dropped.
-pub(super) struct Process {
+pub struct Process {
     pub child: Child,
     name: String,
     stderr: fs::File,

@@ -8,7 +8,7 @@ use sha2::Digest;
 use crate::base::findings::Refusal;
 use crate::base::values::Sha256;
 use crate::config::Role;
-use crate::config::pki::{DerivedKey, Pem};
+use crate::config::pki::{Key, Pem};
 use crate::config::secrets::{JoinSecrets, Secrets};
 use crate::engine::{is_bootstrap_token, one_pin};
 
@@ -19,8 +19,8 @@ const TOKEN_LETTERS: &[u8; 36] = b"0123456789abcdefghijklmnopqrstuvwxyz";
 /// What every server must have alike, by its name in /etc/kubernetes/pki.
 pub(super) fn shared_files(secrets: &Secrets) -> Result<Vec<(&'static str, String)>> {
     let keys = secrets.keys()?;
-    let etcd = DerivedKey::new(&secrets.derive_bytes("etcd-ca"))?;
-    let accounts = DerivedKey::new(&secrets.derive_bytes("service-accounts"))?;
+    let etcd = Key::new(&secrets.derive_bytes("etcd-ca"))?;
+    let accounts = Key::new(&secrets.derive_bytes("service-accounts"))?;
     Ok(vec![
         ("ca.crt", keys.server_ca.cert.to_string()),
         ("ca.key", keys.server_ca.key.to_string()),

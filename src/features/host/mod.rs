@@ -6,6 +6,7 @@ pub mod cloud_config;
 pub mod cloud_disks;
 pub mod extras;
 pub mod hardening;
+pub mod head_start;
 pub mod ignition_distro;
 pub mod install;
 pub mod joining;

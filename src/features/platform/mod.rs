@@ -14,3 +14,4 @@ pub mod services;
 pub mod storage;
 mod values;
 pub mod vip;
+pub mod welcome;

@@ -11,10 +11,11 @@ use crate::config::engine::Part;
 use crate::engine::{self, Facts};
 
 /// The keys of `cozystack` that act through the Package.
-const PACKAGE_KEYS: [&str; 13] = [
+const PACKAGE_KEYS: [&str; 14] = [
     "root_host",
     "external_ips",
     "ingress",
+    "ingress_on_servers",
     "monitoring",
     "etcd",
     "object_storage",

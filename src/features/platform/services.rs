@@ -113,13 +113,21 @@ pub fn check(cluster: &Cluster, report: &mut Report) {
     }
     if settings.ingress
         && settings.external_ips.is_empty()
+        && !settings.ingress_on_servers
         && config.load_balancer.is_none()
         && config.manifests.is_empty()
     {
         report.warn(
             "cozystack.ingress",
             "the ingress will wait for an address",
-            "set `load_balancer` or `cozystack.external_ips`",
+            "set `load_balancer`, `cozystack.external_ips` or `cozystack.ingress_on_servers`",
+        );
+    }
+    if settings.ingress_on_servers && !settings.ingress {
+        report.error(
+            "cozystack.ingress_on_servers",
+            "`ingress_on_servers` has no effect while the ingress is off",
+            "set `cozystack.ingress: true`",
         );
     }
     check_oidc_issuer(cluster, report);

@@ -16,6 +16,15 @@ fn server_addresses(cluster: &Cluster) -> Vec<String> {
         .collect()
 }
 
+fn external_ips(cluster: &Cluster) -> Vec<String> {
+    let mut addresses = Vec::from_iter(cluster.ingress_addresses().iter().map(ToString::to_string));
+    let finds_address = cluster.servers().any(|server| server.ip.is_none());
+    if cluster.config.cozystack.ingress_on_servers && finds_address {
+        addresses.push(FOUND_AT_BOOT.into());
+    }
+    addresses
+}
+
 /// Where the operator and Cilium find the API. With several servers each node uses its own way in,
 /// so none is special. Behind a proxy a lone server does too, as Flux bypasses it only for loopback.
 pub(super) fn internal_api(cluster: &Cluster) -> (String, u16) {
@@ -65,7 +74,7 @@ pub(super) fn package_values(cluster: &Cluster) -> Map {
         "publishing": {
             "host": settings.root_host,
             "apiServerEndpoint": published_api(cluster),
-            "externalIPs": settings.external_ips,
+            "externalIPs": external_ips(cluster),
         },
         "networking": {
             "podCIDR": network.pod_cidr,

@@ -57,7 +57,10 @@ fn on_one_line(function: &str) -> String {
         } else if ends.last().is_some_and(|end| line.starts_with(end)) {
             ends.pop();
         }
-        joined.push_str(line);
+        match line.rsplit_once("; ") {
+            Some((start, word @ ("then" | "do"))) => joined.extend([start, ";", word]),
+            _ => joined.push_str(line),
+        }
         if !ends.is_empty() {
             joined.push('\n');
         } else if line == "else" || GOES_ON.iter().any(|end| line.ends_with(end)) {
@@ -252,7 +255,7 @@ mod tests {
         for (body, expected) in [
             (
                 "if x; then\n  echo do\n  else\n  (\n  y |\n  z\n  ) &\n  fi",
-                "if x; then echo do;else ( y | z;) & fi",
+                "if x;then echo do;else ( y | z;) & fi",
             ),
             (
                 "case $1 in\n  x)\n  X=(\n  y\n  )\n  ;;\n  esac\n  z",

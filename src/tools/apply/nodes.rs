@@ -16,7 +16,7 @@ use crate::config::releases::Version;
 use crate::engine;
 use crate::features::aspects::Aspect;
 use crate::features::platform::{satellites, storage};
-use crate::features::{self, stamp};
+use crate::features::{self, Without, stamp};
 use crate::pipeline::Project;
 
 pub struct Nodes {
@@ -53,7 +53,7 @@ impl Node {
 
     /// Nothing, if it does not say what it was built from.
     fn outdated(&self, project: &Project, machine: &Machine) -> Result<Option<Vec<Aspect>>> {
-        let plan = features::plan(project, &project.inputs, machine)?;
+        let plan = features::plan(project, &project.inputs, machine, Without::Nothing)?;
         let both = self.label(stamp::BUILT).zip(stamp::of(&plan));
         Ok(both.map(|(built, wanted)| stamp::differences(built, wanted)))
     }

@@ -45,7 +45,12 @@ pub struct Platform {
 impl Platform {
     /// `first_address` is the one that the first server has, if its file leaves that to it.
     pub fn of(project: &Project, client: &Client, first_address: &str) -> Result<Self> {
-        let plan = features::plan(project, &project.inputs, project.founder())?;
+        let plan = features::plan(
+            project,
+            &project.inputs,
+            project.founder(),
+            features::Without::Nothing,
+        )?;
         let own = |path: &str| {
             let text = String::from_utf8_lossy(&plan.files[path].content.bytes);
             parse(&text.replace(FOUND_AT_BOOT, first_address))

@@ -253,7 +253,13 @@ impl Assembly<'_> {
                     .iter()
                     .filter(has_own_keys)
                     .try_for_each(|machine| {
-                        features::plan(&project, &project.inputs, machine).map(drop)
+                        features::plan(
+                            &project,
+                            &project.inputs,
+                            machine,
+                            features::Without::Nothing,
+                        )
+                        .map(drop)
                     })
             });
         match planned.map_err(anyhow::Error::downcast::<Findings>) {

@@ -10,9 +10,8 @@ use serde_json::json;
 use super::progress::{Late, Progress, Tally};
 use crate::base::output;
 use crate::cluster::Cluster;
+use crate::features::platform::welcome::{TOKEN_COMMAND, dashboard_host};
 
-const TOKEN_COMMAND: &str =
-    "kubectl -n tenant-root get secret tenant-root -o go-template='{{.data.token | base64decode}}'";
 const MAX_NAMED: usize = 15;
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -61,7 +60,7 @@ impl<'a> Display<'a> {
 
     pub fn show(&mut self, progress: &Progress, state: State) -> Result<()> {
         let elapsed = self.start.elapsed();
-        let mut text = match &self.style {
+        let text = match &self.style {
             Style::Live(bar) => {
                 bar.set_message(panel(progress));
                 if state == State::Waiting {
@@ -86,9 +85,6 @@ impl<'a> Display<'a> {
                 })
             }
         };
-        if state == State::Ready && !matches!(self.style, Style::Json) {
-            text += &welcome(self.cluster, progress);
-        }
         // With a context, a reader that went away is a failure: exit status 0 must mean ready.
         output::print(text).context("writing progress")
     }
@@ -185,18 +181,10 @@ pub fn obstacles(cluster: &Cluster, progress: &Progress) -> String {
 }
 
 fn dashboard(cluster: &Cluster) -> String {
-    format!(
-        "https://dashboard.{}",
-        cluster
-            .config
-            .cozystack
-            .root_host
-            .as_ref()
-            .map_or("example.org", |host| host)
-    )
+    format!("https://{}", dashboard_host(cluster))
 }
 
-fn welcome(cluster: &Cluster, progress: &Progress) -> String {
+pub fn welcome(cluster: &Cluster, progress: &Progress) -> String {
     let settings = &cluster.config.cozystack;
     if !settings.creates_package() {
         return "The operator is ready. The Platform Package is left to you.\n".into();

@@ -14,16 +14,18 @@ use crate::cluster::Cluster;
 use display::{Display, State};
 
 pub use api::{Api, CERTIFIED_NAME, Server, parse_server, urls};
+pub use display::welcome;
 pub use progress::{Progress, RECORD, one_line};
 
 const PAUSE: Duration = Duration::from_secs(2);
 
+/// Returns once it is ready.
 pub fn follow(
     cluster: &Cluster,
     server: Option<&Endpoint>,
     timeout: Duration,
     as_json: bool,
-) -> Result<()> {
+) -> Result<Progress> {
     let start = Instant::now();
     let mut api = Api::new(cluster, server, start + timeout)?;
     let mut display = Display::new(cluster, as_json, start);
@@ -41,7 +43,8 @@ pub fn follow(
         };
         // Releases come in waves, so the picture must also stand still.
         if progress.is_ready() && progress.is_as_far_as(&last) {
-            return display.show(&progress, State::Ready);
+            display.show(&progress, State::Ready)?;
+            return Ok(progress);
         }
         let deserves_second_look = progress.is_ready() && !last.is_ready();
         if start.elapsed() >= timeout && !deserves_second_look {

@@ -145,13 +145,13 @@ fn every_release_whose_packages_are_known_has_its_images() {
         site.project
             .write("cozybake.yaml", file.replace("1.6.2", &version));
         let list = list(&site);
-        // The chart of 1.5.3 names the operator of 1.5.2.
-        let operator = version.replace("1.5.3", "1.5.2");
+        // Some charts name the operator of a candidate, or of the patch before.
+        let (minor, _) = version.rsplit_once('.').unwrap();
         assert_has(
             &list,
             &[
                 &format!("cozy-installer:{version}\n"),
-                &format!("cozystack-operator:v{operator}@"),
+                &format!("cozystack-operator:v{minor}."),
                 "cozystack-packages@",
                 "source-controller",
                 "drbd9-",

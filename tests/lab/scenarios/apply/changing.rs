@@ -231,8 +231,7 @@ fn refuses_another_cluster(site: &Site) {
     site.lab.sh("mv kept cozybake.secrets.yaml");
 }
 
-/// The nodes of cozybake 0.1.0 have no such label. Its objects have the same field managers as
-/// today's, so the other steps stand for them too.
+/// The nodes of cozybake 0.1.0 have no such label.
 fn works_with_nodes_that_say_nothing_of_themselves(site: &Site) {
     site.lab.sh("kubectl label node s1 cozybake/built-");
     assert_has(&site.apply("--yes"), &["s1  unknown"]);

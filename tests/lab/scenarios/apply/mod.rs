@@ -7,6 +7,7 @@ mod upgrading;
 
 use cozybake_lab::{Guest, Kubeadm, Lab, Machine};
 
+use crate::cluster::PACKAGE;
 use crate::forming::start_with_stand_in_disk;
 
 const LONE_SERVER: &str =
@@ -67,15 +68,8 @@ impl Site {
 
     #[track_caller]
     fn apply_fails(&self, flags: &str, code: i32) -> String {
-        let t0 = std::time::Instant::now();
         let ran = self.lab.try_sh(&format!("cozybake apply {flags} 2>&1"));
-        tlog(&format!(
-            "{} apply {flags} -> {} in {:?}\n{}",
-            if ran.code == code { "==" } else { "SOFTFAIL" },
-            ran.code,
-            t0.elapsed(),
-            ran.stdout
-        ));
+        assert_eq!(ran.code, code, "{ran}");
         ran.stdout
     }
 
@@ -90,18 +84,14 @@ impl Site {
 #[track_caller]
 fn assert_has(text: &str, parts: &[&str]) {
     for part in parts {
-        if !text.contains(part) {
-            tlog(&format!("SOFTFAIL `{part}` is not in:\n{text}"));
-        }
+        assert!(text.contains(part), "`{part}` is not in:\n{text}");
     }
 }
 
 #[track_caller]
 fn assert_lacks(text: &str, parts: &[&str]) {
     for part in parts {
-        if text.contains(part) {
-            tlog(&format!("SOFTFAIL `{part}` is in:\n{text}"));
-        }
+        assert!(!text.contains(part), "`{part}` is in:\n{text}");
     }
 }
 
@@ -113,46 +103,35 @@ pub fn assert_nothing_to_apply(lab: &Lab, flags: &str) {
     assert_lacks(&said, &["leave ", "Not in the", "rebuild", "helm upgrade"]);
 }
 
-fn tlog(text: &str) {
-    use std::io::Write;
-    let name = std::thread::current().name().unwrap().replace("::", "-");
-    let mut f = std::fs::File::options()
-        .create(true)
-        .append(true)
-        .open(format!("/var/tmp/apply-s/{name}.trace"))
-        .unwrap();
-    writeln!(f, "{text}").unwrap();
-}
-
+/// With the program of the last release, which makes the cluster.
 #[test]
-fn slow_release() {
+#[ignore = "needs RELEASED_COZYBAKE, the path of that program"]
+fn a_cluster_that_the_release_made_takes_a_load_balancer() {
+    let release = std::env::var("RELEASED_COZYBAKE").unwrap();
     let site = Site::k3s();
-    let base = format!(
-        "{LONE_SERVER}\ncozystack: {{root_host: a.example.com, ingress: true, telemetry: false}}"
-    );
-    site.cluster(&base);
-    site.lab.sh("sed -i '/^backup:/,+1d' cozybake.yaml; rm cozybake.secrets.yaml; /tmp/cozybake-release secrets new; /tmp/cozybake-release render --all -o out");
-    let s1 = start_with_stand_in_disk(
-        site.machine("s1")
-            .ip("10.0.0.10")
-            .user_data(std::fs::read(site.lab.path("out/s1/user-data")).unwrap()),
-    );
+    // Without this setting, that release's platform never gets done under k3s 1.37.
+    let cluster = |host: &str, more: &str| {
+        site.lab.cluster(&format!(
+            "distro: debian12\nprovider: metal\n{LONE_SERVER}\n{more}
+k3s: {{server_config: {{disable: [gateway-api-crd]}}}}\ncozystack: {{root_host: {host}, telemetry: false}}"
+        ))
+    };
+    cluster("a.example.com", "");
+    site.lab.sh(&format!(
+        "rm cozybake.secrets.yaml; {release} secrets new; {release} render -o released"
+    ));
+    let user_data = std::fs::read(site.lab.path("released")).unwrap();
+    let s1 = start_with_stand_in_disk(site.machine("s1").ip("10.0.0.10").user_data(user_data));
     s1.wait_done();
     site.lab.sh("cozybake kubeconfig -o kubeconfig");
-    site.apply("--dry-run");
-    site.cluster(&format!("{}\nload_balancer: {{addresses: [10.0.0.200/30]}}\nstorage: {{nfs: {{server: n.example.com, share: /a}}}}", base.replace("a.example", "b.example")));
-    tlog(
-        &site
-            .lab
-            .try_sh("cozybake render --all -o out --check 2>&1")
-            .stdout,
+
+    cluster(
+        "b.example.com",
+        "load_balancer: {addresses: [10.0.0.200/30]}",
     );
-    site.apply("--yes --timeout 60");
-    site.apply("--yes");
-    tlog(&site.get(
-        "packages cozystack.cozystack-platform --show-managed-fields",
-        "..manager",
-    ));
-    site.lab.sh("for i in {1..500}; do printf -- '---\\napiVersion: v1\\nkind: ConfigMap\\nmetadata: {name: m%s}\\ndata: {a: b}\\n' $i; done >many.yaml; echo 'manifests: [many.yaml]' >>cozybake.yaml");
-    tlog(&site.lab.sh("exec 2>&1; time cozybake apply --yes >/dev/null 2>&1; time cozybake apply --dry-run | head -3; time kubectl apply --server-side --dry-run=server -f many.yaml >/dev/null"));
+    let said = site.apply("--yes");
+    assert_has(&said, &["created IPAddressPool/", "s1  unknown"]);
+    assert_lacks(&said, &["leave ", "--overwrite"]);
+    assert_eq!(site.get(PACKAGE, "..publishing.host"), "b.example.com");
+    assert_has(&site.apply("--yes"), &["Nothing to apply."]);
 }

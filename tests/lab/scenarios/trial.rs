@@ -1,0 +1,138 @@
+//! `cozybake try`, by a user who is not root, with Debian 12. k3s and Cozystack are stand-ins.
+
+use std::fs;
+use std::path::PathBuf;
+
+use cozybake_lab::{Background, Image, Lab, accelerator, quote, require};
+
+use crate::pods;
+
+/// The user's home, with the cluster file and without its secrets.
+struct Home {
+    path: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Home {
+    fn new(lab: &Lab, cluster: &str) -> Self {
+        lab.write("web.yaml", pods::web_on_every_node());
+        lab.cluster(&format!(
+            "distro: debian12\nmanifests: [web.yaml]\n{cluster}"
+        ));
+        let folder = tempfile::tempdir_in("/var/tmp").unwrap();
+        let path = folder.path().to_owned();
+        lab.sh(&format!(
+            r#"cp "$(command -v cozybake)" cozybake.yaml web.yaml {0}; chown -R nobody {0}"#,
+            path.display()
+        ));
+        Self {
+            path,
+            _folder: folder,
+        }
+    }
+
+    fn start_try(&self, lab: &Lab, arguments: &str) -> Background {
+        let emulate = if accelerator() == "kvm" {
+            ""
+        } else {
+            "--emulate"
+        };
+        let (home, image) = (self.path.display(), Image::debian12().disk());
+        let command = format!(
+            r#"echo $$ >pid; cd {home}
+            HOME={home} exec setpriv --reuid nobody --regid nogroup --groups "$(stat -c %g /dev/kvm || echo 65534)" \
+                ./cozybake try --image {} --memory 3 --disk 8 {emulate} {arguments}"#,
+            image.display()
+        );
+        lab.spawn("try", &command)
+    }
+
+    #[track_caller]
+    fn assert_nothing_is_left(&self, lab: &Lab) {
+        let home = self.path.display();
+        assert_eq!(
+            lab.sh(&format!(
+                "cd {home}; find . ! -type d -o -name 'try-*' | sort | xargs"
+            )),
+            "./cozybake ./cozybake.yaml ./web.yaml"
+        );
+        let processes = format!("find /proc/[0-9]*/cwd -maxdepth 0 -lname '{home}*' 2>/dev/null");
+        assert_eq!(lab.try_sh(&processes).stdout, "");
+        assert_eq!(lab.sh("ss -Hltn src 127.0.0.1:8443"), "");
+    }
+}
+
+/// An emulated cluster takes longer than the lab's patience, which so counts for each new line.
+fn wait_said(lab: &Lab, text: &str) -> String {
+    let mut said = String::new();
+    while !said.contains(text) {
+        said = cozybake_lab::wait_for(text, || {
+            let now = fs::read_to_string(lab.path("try.log")).unwrap();
+            assert!(
+                !now.contains("\nerror: ") && !now.starts_with("error"),
+                "{now}"
+            );
+            require(now != said, &now).map(|()| now)
+        });
+    }
+    said
+}
+
+#[test]
+fn slow_one_machine_runs_a_pod_and_a_command() {
+    let lab = Lab::new();
+    let home = Home::new(&lab, "");
+    let script = "until kubectl logs daemonset/web; do sleep 5; done
+        ssh -F $SSH_CONFIG server-1 cozybake-node status; echo the command ends; exit 7";
+    let run = home.start_try(&lab, &format!("-- bash -c {}", quote(script)));
+    let said = wait_said(&lab, "the command ends");
+    assert_eq!(run.wait(), 1);
+    for part in [
+        "server-1: host running",
+        "nodes 1 of 1 Ready",
+        "Dashboard: https://dashboard.cozy.localhost:8443",
+        "serving on server-1",
+        "dashboard: point https://dashboard.cozy.localhost at 192.168.207.100",
+    ] {
+        assert!(said.contains(part), "`{part}` is not in:\n{said}");
+    }
+    home.assert_nothing_is_left(&lab);
+}
+
+#[test]
+fn slow_two_machines_run_pods_until_ctrl_c_and_never_call_the_real_cluster() {
+    let lab = Lab::new();
+    let home = Home::new(
+        &lab,
+        "api: {endpoint: '10.0.0.2:7443'}
+backup: {s3: {endpoint: '10.0.0.2:7443', bucket: real}}
+nodes: [{name: a1, role: agent, ip: 10.0.0.20}, {name: s1, role: server, ip: 10.0.0.10}]",
+    );
+    let rule = "iptables -A OUTPUT -p tcp -m multiport --dports 7443,6443,2380 -d 10.0.0.0/24";
+    lab.sh(rule);
+    let run = home.start_try(&lab, "");
+    let said = wait_said(&lab, "Ctrl-C removes everything.\n");
+    let (_, rest) = said.split_once("export KUBECONFIG=").unwrap();
+    lab.sh(&format!("cp {} kubeconfig", rest.lines().next().unwrap()));
+    let [agent, server] = ["a1", "s1"].map(|node| pods::Pod::wait_on(&lab, node));
+    let fetch = format!("wget -qO- {}:{}", server.address, pods::PORT);
+    assert_eq!(agent.wait_until(&fetch), "s1");
+
+    // The dashboard's port leads to the first server, and the real admin gets nowhere.
+    let ssh = said.lines().rfind(|line| line.contains("ssh -F")).unwrap();
+    lab.sh(&format!(
+        "{ssh} \"systemd-run -q systemd-socket-activate -l 443 --accept --inetd /bin/echo ingress\""
+    ));
+    lab.wait_until("grep ingress </dev/tcp/127.0.0.1/8443");
+    lab.write("more", "backup_access_key: a\nbackup_secret_key: b\n");
+    let refused = lab.try_sh(
+        "cat more >>cozybake.secrets.yaml
+        cozybake wait --timeout 1 --server $(grep -o '127.0.0.1:[0-9]*' kubeconfig)",
+    );
+    assert!(refused.stderr.contains("another CA"), "{refused}");
+    assert_eq!(lab.sh("iptables -nvxL OUTPUT | awk 'END {print $1}'"), "0");
+
+    lab.sh("kill -INT $(<pid)");
+    assert_eq!(run.wait(), 0);
+    home.assert_nothing_is_left(&lab);
+}
