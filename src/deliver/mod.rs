@@ -13,3 +13,5 @@ pub mod ownership;
 pub mod private;
 pub mod read_back;
 pub mod terraform;
+#[cfg(test)]
+mod vendors;

@@ -28,7 +28,7 @@ pub fn add(draft: &mut Draft) {
     if settings.ingress {
         let host = dashboard_host(cluster);
         lines.push(format!("dashboard: point https://{host} at {ingress}"));
-        lines.push(format!("its token: {TOKEN_COMMAND}"));
+        lines.push(format!("to log in there, run {TOKEN_COMMAND}"));
     } else {
         lines.push("dashboard: off, as the ingress is".into());
     }

@@ -4,10 +4,12 @@
 use std::time::Instant;
 use std::{env, thread};
 
-use cozybake_lab::{Guest, Hardware, K3S_VERSION, Lab, accelerator, lab_file, quote};
+use cozybake_lab::{
+    BootDisk, Guest, Hardware, K3S_VERSION, Lab, Machine, accelerator, lab_file, quote,
+};
 
 use crate::cluster::THREE_SERVERS;
-use crate::image::{baked, boot_baked, lab_with, stock, switch_off_the_servers};
+use crate::image::{baked, lab_with, stock, switch_off_the_servers};
 
 const IP: &str = "10.0.0.10";
 
@@ -39,28 +41,39 @@ fn playbook(checkout: &str) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-/// With the downloads of k3s and Helm, which the playbook leaves to another.
-fn stages_on_stock() -> f64 {
-    let lab = lab_with("");
-    let guest = lab
-        .machine("server-1")
-        .image(stock())
-        .ip(IP)
-        .vm(Hardware::default())
-        .start();
+/// The playbook has the guest's one processor to itself, so here too k3s does no work.
+const IDLE_K3S: &str = "mkdir -p /etc/systemd/system/k3s.service.d
+    printf '[Service]\\nExecStart=\\nExecStart=/bin/sleep infinity\\nExecStartPost=\\nType=simple\\n' \
+        >/etc/systemd/system/k3s.service.d/idle.conf
+    ln -s /dev/null /etc/systemd/system/cozybake@platform.service
+    ln -s /dev/null /etc/systemd/system/cozybake-watch.service";
+
+/// The seconds until k3s starts and until the host is done, with the downloads of k3s and Helm,
+/// which the playbook leaves to another.
+fn first_boot(machine: Machine, hardware: Hardware) -> [f64; 2] {
+    let guest = machine.ip(IP).vm(hardware).before(IDLE_K3S).start();
     // Watching the console takes nothing from the guest's one processor.
     guest.wait_console("host done");
-    moment(&guest, "cozybake@host", "Exit") - moment(&guest, "cozybake@install", "Start")
+    let ends = [("k3s", "Start"), ("cozybake@host", "Exit")];
+    let ends = ends.map(|(unit, event)| moment(&guest, unit, event));
+    println!("{}", guest.sh("journalctl -b -o short-monotonic --no-hostname -u 'cozybake*' -u k3s | grep cozybake:; grep -E '^(Start|End)-Date' /var/log/apt/history.log || :"));
+    let start = moment(&guest, "cozybake@install", "Start");
+    ends.map(|end| end - start)
 }
 
-fn first_boot_on_baked() -> f64 {
+fn on_stock() -> [f64; 2] {
+    let lab = lab_with("");
+    first_boot(lab.machine("server-1").image(stock()), Hardware::default())
+}
+
+fn on_baked() -> [f64; 2] {
     let lab = lab_with("");
     switch_off_the_servers(&lab);
-    let guest = boot_baked(&lab, "server-1", IP);
-    guest.wait_console("starting k3s");
-    let k3s = moment(&guest, "k3s", "Start");
-    println!("{}", guest.sh("journalctl -b -o short-monotonic --no-hostname -u 'cozybake*' -u k3s -u cloud-final | grep -E 'cozybake:|Finished'"));
-    k3s - moment(&guest, "cloud-final", "Exit")
+    let hardware = Hardware {
+        boot_disk: BootDisk::File(baked().into()),
+        ..Hardware::default()
+    };
+    first_boot(lab.machine("server-1"), hardware)
 }
 
 /// When a unit's main process started or exited, in seconds since boot.
@@ -81,21 +94,24 @@ fn host_preparation_beside_ansible() {
     // same time.
     let (peer, on_stock, on_baked) = thread::scope(|scope| {
         let peer = scope.spawn(|| playbook(&checkout));
-        let (on_stock, on_baked) = (stages_on_stock(), first_boot_on_baked());
+        let (on_stock, on_baked) = (on_stock(), on_baked());
         (peer.join().unwrap(), on_stock, on_baked)
     });
     println!(
         "accelerator: {}\nprepare-ubuntu.yml: {peer:.1} s",
         accelerator()
     );
-    println!(
-        "stock, install and host stages: {on_stock:.1} s, {:.1} times as fast",
-        peer / on_stock
-    );
-    println!(
-        "baked, end of cloud-init to start of k3s: {on_baked:.1} s, {:.1} times as fast",
-        peer / on_baked
-    );
+    for (what, seconds) in [
+        ("stock, to the start of k3s", on_stock[0]),
+        ("stock, all host work", on_stock[1]),
+        ("baked, to the start of k3s", on_baked[0]),
+        ("baked, all host work", on_baked[1]),
+    ] {
+        println!(
+            "{what}: {seconds:.1} s, {:.1} times as fast",
+            peer / seconds
+        );
+    }
 }
 
 /// Of a wait's sleeps only the last can be wasted: during the others, what it waits for had not

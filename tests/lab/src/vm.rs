@@ -43,6 +43,9 @@ pub struct Hardware {
     pub cdrom: Option<PathBuf>,
     /// Tries the first interface before the disk.
     pub network_boot: bool,
+    /// Starts QEMU anew when the guest restarts. Its emulator keeps the code of the last system, and
+    /// another kernel on those pages can crawl for many minutes.
+    pub restarts_cold: bool,
     pub qemu_args: Vec<String>,
 }
 
@@ -55,6 +58,7 @@ impl Default for Hardware {
             disks: Vec::new(),
             cdrom: None,
             network_boot: false,
+            restarts_cold: false,
             qemu_args: Vec::new(),
         }
     }
@@ -143,9 +147,14 @@ pub(crate) fn boot(guest: &Guest, hardware: &Hardware) -> Command {
     } else {
         "qemu64"
     };
-    let mut qemu = guest
-        .sandbox
-        .command_in(&guest.cgroup.join("launcher"), "qemu-system-x86_64");
+    let launcher = guest.cgroup.join("launcher");
+    let mut qemu = guest.sandbox.command_in(&launcher, "sh");
+    let script = if hardware.restarts_cold {
+        r#"while "$@" -no-reboot -trace qemu_system_shutdown_request -D ended && ! test -s ended; do :; done"#
+    } else {
+        r#"exec "$@""#
+    };
+    qemu.args(["-c", script, "sh", "qemu-system-x86_64"]);
     qemu.current_dir(&guest.folder).args([
         "-nodefaults",
         "-display",

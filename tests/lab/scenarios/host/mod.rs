@@ -4,6 +4,7 @@
 mod clock;
 mod downloads;
 mod firewall;
+mod head_start;
 mod kernel;
 pub mod mirrors;
 mod packages;

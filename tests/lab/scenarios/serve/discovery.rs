@@ -25,6 +25,7 @@ fn hardware(lab: &Lab) -> Hardware {
     );
     let mut hardware = Hardware {
         boot_disk: BootDisk::Blank(50),
+        restarts_cold: true,
         ..blank(Firmware::Bios)
     };
     let mut add =

@@ -68,6 +68,7 @@ fn with_data_disk(lab: &Lab, name: &str, firmware: Firmware) -> Hardware {
     ));
     Hardware {
         disks: vec![lab.path(&format!("{name}.data"))],
+        restarts_cold: true,
         ..blank(firmware)
     }
 }
