@@ -115,6 +115,11 @@ impl Provider {
         matches!(self, Self::Aws | Self::Oci)
     }
 
+    /// Whether `cozybake terraform` writes a module for it.
+    pub fn has_module(self) -> bool {
+        matches!(self, Self::Aws | Self::Oci | Self::Openstack)
+    }
+
     /// Where this provider serves instance data on port 80.
     pub fn metadata_addresses(self) -> &'static [&'static str] {
         match self {

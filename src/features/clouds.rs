@@ -21,22 +21,29 @@ fn check_arp(cluster: &Cluster, report: &mut Report) {
     if !cloud.is_public_cloud() {
         return;
     }
-    let mut warn = |key: &str, instead: &str| {
+    let mut warn = |key: &str, instead: &str, variable: &str| {
+        let balancer = if cloud.has_module() {
+            format!("the Terraform module's `{variable}`")
+        } else {
+            "the cloud's load balancer".into()
+        };
         report.warn(
             key,
             format!("`{cloud}` does not follow an address that a node announces by ARP"),
-            format!(
-                "route it to a node yourself, or use the cloud's load balancer with `{instead}`"
-            ),
+            format!("use `{instead}` with {balancer}, or route the address to a node yourself"),
         );
     };
     if config.api.vip.is_some() {
-        warn("api.vip", "api.endpoint");
+        warn("api.vip", "api.endpoint", "api_balancer");
     }
     if let Some(balancer) = &config.load_balancer
         && balancer.bgp.is_none()
     {
-        warn("load_balancer", "cozystack.external_ips");
+        warn(
+            "load_balancer",
+            "cozystack.ingress_on_servers",
+            "ingress_balancer",
+        );
     }
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::balancers;
 use super::layout::{Layout, Place};
 use crate::base::yaml::Map;
 use crate::catalog::profile::Format;
@@ -48,6 +49,7 @@ pub fn of(cluster: &Cluster, layout: &Layout) -> Value {
         "subnets": layout.subnets,
         "nodes": machines(false),
         "groups": machines(true),
+        "balancers": balancers::of(cluster, layout),
         "ports": ports::table(cluster).iter().filter(|port| port.to != Party::Routers).map(port).collect::<Vec<_>>(),
     })
 }

@@ -1,6 +1,7 @@
 //! A Terraform module for the cluster. All that comes from the user is data, in cluster.json, and
 //! never part of its HCL.
 
+mod balancers;
 mod bucket;
 mod data;
 mod edits;
@@ -80,14 +81,10 @@ pub fn write(project: &Project, folder: &Path, destroy: &[String]) -> Result<()>
 
 /// What `write` would warn of in a new folder, if the provider has a module.
 pub fn warnings(cluster: &Cluster) -> Result<Findings> {
-    if !has_module(cluster.config.provider) {
+    if !cluster.config.provider.has_module() {
         return Ok(Findings::default());
     }
     Ok(warnings::of(cluster, &Layout::of(cluster, None)?))
-}
-
-fn has_module(cloud: Provider) -> bool {
-    matches!(cloud, Provider::Aws | Provider::Oci | Provider::Openstack)
 }
 
 fn refuse_unsupported(project: &Project) -> Result<(), Findings> {
@@ -97,7 +94,7 @@ fn refuse_unsupported(project: &Project) -> Result<(), Findings> {
         let hint = "launch these agents with the commands that `cozybake check` prints";
         return Err(project.document.refuse("join", message, hint));
     }
-    if !has_module(cloud) {
+    if !cloud.has_module() {
         let message = format!("there is no module for `{cloud}`");
         let hint = "set `provider` to aws, oci or openstack; \
                     `cozybake check` prints launch commands for the others";
@@ -130,6 +127,9 @@ fn module_files(cloud: Provider, uses_bucket: bool) -> Result<Vec<(&'static str,
         ("guards.tf", guards),
         ("cluster.tf", common("cluster.tf")?),
         ("variables.tf", of_both("variables.tf")?),
+        // These declare their own variables, as an edited variables.tf is kept as it is.
+        ("options.tf", of_both("options.tf")?),
+        ("balancers.tf", of_both("balancers.tf")?),
         (".gitignore", common("gitignore")?),
     ];
     if uses_bucket {
@@ -158,7 +158,7 @@ fn report(project: &Project, folder: &Path, update: &Update, uses_bucket: bool) 
         .map(|profile| format!("{:?} = \"...\"", profile.name))
         .collect();
     let clouds_variables = match cloud {
-        Provider::Oci => "  compartment_id = \"...\"\n  zone = \"...\"\n",
+        Provider::Oci => "  compartment_id = \"...\"\n",
         Provider::Openstack => "  machine_type = \"...\"\n",
         _ => "",
     };
@@ -168,6 +168,12 @@ fn report(project: &Project, folder: &Path, update: &Update, uses_bucket: bool) 
         folder.join("terraform.tfvars").display(),
         images.join(", ")
     );
+    if let Some(host) = balancers::api_host(project) {
+        say_line!("For a load balancer at {host}, add `api_balancer = \"internal\"`.");
+    }
+    if !balancers::ingress_nodes(project).is_empty() {
+        say_line!("For one in front of the ingress, add `ingress_balancer = \"public\"`.");
+    }
     Ok(())
 }
 

@@ -15,6 +15,8 @@ resource "aws_launch_template" "group" {
   name          = "${local.cluster.name}-${each.key}"
   image_id      = each.value.image
   instance_type = each.value.type
+  key_name      = var.key_pair
+  tags          = var.tags
 {% if bucket %}
   user_data     = local.user_data_base64[each.key]
 
@@ -53,9 +55,12 @@ resource "aws_launch_template" "group" {
     }
   }
 
-  tag_specifications {
-    resource_type = "instance"
-    tags          = { Name = each.key, Cluster = local.cluster.name }
+  dynamic "tag_specifications" {
+    for_each = var.tags == null ? ["instance"] : ["instance", "volume"]
+    content {
+      resource_type = tag_specifications.value
+      tags          = merge(var.tags, { Name = each.key, Cluster = local.cluster.name })
+    }
   }
 }
 

@@ -32,7 +32,8 @@ resource "aws_instance" "this" {
 {% else %}
   user_data_base64            = sensitive(filebase64(each.value.user_data))
 {% endif %}
-  tags                        = { Name = each.key, Cluster = local.cluster.name }
+  tags                        = merge(var.tags, { Name = each.key, Cluster = local.cluster.name })
+  key_name                    = var.key_pair
 
   # With one hop, the token for reading user-data does not reach a pod.
   metadata_options {
@@ -45,11 +46,12 @@ resource "aws_instance" "this" {
     volume_type = "gp3"
     volume_size = var.system_disk_gb
     encrypted   = true
+    tags        = var.tags
   }
 
   # These count at first boot only. To rebuild a machine with them: apply -replace='aws_instance.this["NAME"]'
   lifecycle {
-    ignore_changes = [ami, user_data, user_data_base64, associate_public_ip_address, subnet_id]
+    ignore_changes = [ami, key_name, user_data, user_data_base64, associate_public_ip_address, subnet_id]
 
     postcondition {
       condition     = self.subnet_id == each.value.subnet_id
@@ -78,7 +80,7 @@ resource "aws_ebs_volume" "data" {
   type              = "gp3"
   size              = var.data_disk_gb
   encrypted         = true
-  tags              = { Name = each.key, Cluster = local.cluster.name }
+  tags              = merge(var.tags, { Name = each.key, Cluster = local.cluster.name })
 
   # While a machine is rebuilt its zone is unknown, which would replace the volume too.
   lifecycle {

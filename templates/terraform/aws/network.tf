@@ -12,13 +12,15 @@ locals {
       try(var.overrides[name].zone, null) if machine.subnet == range
     ])
   }
-  subnet_zones = { for range, zones in local.zones_of : range => try(zones[0], var.zone) }
+
+  # Where you have said that a subnet must be. `zones` places only those that are new.
+  subnet_zones = { for range, zones in local.zones_of : range => try(zones[0], length(var.zones) == 0 ? var.zone : null) }
 }
 
 resource "aws_vpc" "this" {
   count      = local.makes_network ? 1 : 0
   cidr_block = local.cluster.subnets[0]
-  tags       = { Name = local.cluster.name }
+  tags       = merge(var.tags, { Name = local.cluster.name })
 }
 
 resource "aws_vpc_ipv4_cidr_block_association" "more" {
@@ -31,8 +33,8 @@ resource "aws_subnet" "this" {
   for_each          = local.new_subnets
   vpc_id            = local.vpc_id
   cidr_block        = each.key
-  availability_zone = local.subnet_zones[each.key]
-  tags              = { Name = "${local.cluster.name} ${each.key}" }
+  availability_zone = try(local.zones_of[each.key][0], local.spread_zones[each.key])
+  tags              = merge(var.tags, { Name = "${local.cluster.name} ${each.key}" })
   depends_on        = [aws_vpc_ipv4_cidr_block_association.more]
 
   # Moving a subnet would replace every machine in it.
@@ -49,7 +51,7 @@ resource "aws_subnet" "this" {
 resource "aws_internet_gateway" "this" {
   count  = local.makes_network ? 1 : 0
   vpc_id = local.vpc_id
-  tags   = { Name = local.cluster.name }
+  tags   = merge(var.tags, { Name = local.cluster.name })
 }
 
 resource "aws_route" "internet" {
@@ -65,6 +67,7 @@ resource "aws_security_group" "this" {
   name        = "${local.cluster.name}-${each.key}"
   description = "The ${each.key} of ${local.cluster.name}"
   vpc_id      = local.vpc_id
+  tags        = var.tags
 }
 
 resource "aws_vpc_security_group_ingress_rule" "this" {

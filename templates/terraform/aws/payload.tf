@@ -52,7 +52,7 @@ resource "aws_iam_instance_profile" "this" {
 
 resource "aws_s3_bucket" "payloads" {
   bucket_prefix = "${local.payload_prefix}payloads-"
-  tags          = { Cluster = local.cluster.name }
+  tags          = merge(var.tags, { Cluster = local.cluster.name })
 }
 
 resource "aws_s3_bucket_public_access_block" "payloads" {

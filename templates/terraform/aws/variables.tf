@@ -5,7 +5,7 @@ variable "machine_type" {
 }
 
 variable "zone" {
-  description = "The availability zone of the subnets that are made. A subnet follows the first override among its machines."
+  description = "One availability zone for all subnets that are made, which are otherwise spread. A subnet follows the first override among its machines."
   type        = string
   default     = null
 }

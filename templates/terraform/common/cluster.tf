@@ -11,7 +11,7 @@ locals {
     for name, machine in merge(local.cluster.nodes, local.cluster.groups) : name => merge(machine, {
       image           = var.images[machine.distro]
       type            = try(coalesce(var.overrides[name].machine_type), var.machine_type)
-      zone            = try(coalesce(var.overrides[name].zone), var.zone)
+      zone            = try(coalesce(var.overrides[name].zone), local.spread_zones[machine.subnet])
       subnet_id       = try(coalesce(var.overrides[name].subnet_id), local.subnet_ids[machine.subnet])
       user_data       = "${path.module}/nodes/${name}/${machine.file}"
       security_groups = machine.role == "server" ? ["nodes", "servers"] : ["nodes"]

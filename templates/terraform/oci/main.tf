@@ -22,10 +22,11 @@ resource "oci_core_instance" "this" {
   display_name        = each.key
   shape               = each.value.type
 {% if bucket %}
-  metadata            = { user_data = local.user_data_base64[each.value.name] }
+  metadata            = merge(local.key_metadata, { user_data = local.user_data_base64[each.value.name] })
 {% else %}
-  metadata            = { user_data = sensitive(filebase64(each.value.user_data)) }
+  metadata            = merge(local.key_metadata, { user_data = sensitive(filebase64(each.value.user_data)) })
 {% endif %}
+  freeform_tags       = var.tags
 
   dynamic "shape_config" {
     for_each = endswith(each.value.type, ".Flex") ? [1] : []
@@ -100,6 +101,7 @@ resource "oci_core_volume" "data" {
   availability_domain = local.instances[each.value.instance].zone
   display_name        = each.key
   size_in_gbs         = var.data_disk_gb
+  freeform_tags       = var.tags
 
   # Moving a volume would replace it with an empty one.
   lifecycle {

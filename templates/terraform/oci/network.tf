@@ -14,6 +14,7 @@ resource "oci_core_vcn" "this" {
   compartment_id = var.compartment_id
   display_name   = local.cluster.name
   cidr_blocks    = local.cluster.subnets
+  freeform_tags  = var.tags
 }
 
 resource "oci_core_internet_gateway" "this" {
@@ -21,6 +22,7 @@ resource "oci_core_internet_gateway" "this" {
   compartment_id = var.compartment_id
   display_name   = local.cluster.name
   vcn_id         = local.vcn_id
+  freeform_tags  = var.tags
 }
 
 resource "oci_core_route_table" "this" {
@@ -28,6 +30,7 @@ resource "oci_core_route_table" "this" {
   compartment_id = var.compartment_id
   display_name   = local.cluster.name
   vcn_id         = local.vcn_id
+  freeform_tags  = var.tags
 
   route_rules {
     destination       = "0.0.0.0/0"
@@ -41,6 +44,7 @@ resource "oci_core_security_list" "this" {
   compartment_id = var.compartment_id
   display_name   = local.cluster.name
   vcn_id         = local.vcn_id
+  freeform_tags  = var.tags
 
   ingress_security_rules {
     protocol = local.protocol_numbers.icmp
@@ -60,6 +64,7 @@ resource "oci_core_subnet" "this" {
   cidr_block        = each.key
   route_table_id    = oci_core_route_table.this[0].id
   security_list_ids = [oci_core_security_list.this[0].id]
+  freeform_tags     = var.tags
 }
 
 # Every machine is in `nodes`; servers are also in `servers`.
@@ -68,6 +73,7 @@ resource "oci_core_network_security_group" "this" {
   compartment_id = var.compartment_id
   display_name   = "${local.cluster.name}-${each.key}"
   vcn_id         = local.vcn_id
+  freeform_tags  = var.tags
 }
 
 resource "oci_core_network_security_group_security_rule" "this" {

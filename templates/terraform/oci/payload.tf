@@ -29,6 +29,7 @@ resource "oci_objectstorage_bucket" "payloads" {
   namespace      = data.oci_objectstorage_namespace.this.namespace
   name           = "${local.cluster.name}-payloads-${substr(terraform_data.bucket_suffix.id, 0, 8)}"
   access_type    = "NoPublicAccess"
+  freeform_tags  = var.tags
 }
 
 resource "oci_objectstorage_object" "payload" {

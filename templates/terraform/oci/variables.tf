@@ -4,8 +4,9 @@ variable "compartment_id" {
 }
 
 variable "zone" {
-  description = "The availability domain, such as \"Uocm:EU-FRANKFURT-1-AD-1\"."
+  description = "One availability domain for all machines, which are otherwise spread, such as \"Uocm:EU-FRANKFURT-1-AD-1\"."
   type        = string
+  default     = null
 }
 
 variable "machine_type" {

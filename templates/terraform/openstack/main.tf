@@ -26,6 +26,7 @@ resource "openstack_networking_port_v2" "this" {
   name               = each.key
   network_id         = lookup(local.own_network_ids, each.value.name, local.network_id)
   security_group_ids = [for name in each.value.security_groups : openstack_networking_secgroup_v2.this[name].id]
+  tags               = local.tag_list
 
   fixed_ip {
     subnet_id  = each.value.subnet_id
@@ -63,6 +64,8 @@ resource "openstack_compute_instance_v2" "this" {
   flavor_name       = each.value.type
   availability_zone = each.value.zone
   config_drive      = true
+  key_pair          = var.key_pair
+  tags              = local.tag_list
   # The provider hands on text that is base64 already, so gzip survives.
   user_data = sensitive(filebase64(each.value.user_data))
 
@@ -81,7 +84,7 @@ resource "openstack_compute_instance_v2" "this" {
 
   # These count at first boot only. To rebuild a machine with them: apply -replace='openstack_compute_instance_v2.this["NAME"]'
   lifecycle {
-    ignore_changes = [user_data, block_device, availability_zone]
+    ignore_changes = [user_data, key_pair, block_device, availability_zone]
 
     # A zone may name a host too, as in ZONE:HOST.
     postcondition {
@@ -94,6 +97,7 @@ resource "openstack_compute_instance_v2" "this" {
 resource "openstack_networking_floatingip_v2" "this" {
   for_each = local.new_public
   pool     = var.external_network
+  tags     = local.tag_list
 }
 
 # A node's `public_ip` is a floating IP that you have allocated.
@@ -107,6 +111,7 @@ resource "openstack_blockstorage_volume_v3" "data" {
   for_each = local.volumes
   name     = each.key
   size     = var.data_disk_gb
+  metadata = var.tags
 }
 
 resource "openstack_compute_volume_attach_v2" "data" {

@@ -20,6 +20,7 @@ locals {
 resource "openstack_networking_network_v2" "this" {
   count = local.makes_network ? 1 : 0
   name  = local.cluster.name
+  tags  = local.tag_list
 }
 
 resource "openstack_networking_subnet_v2" "this" {
@@ -28,12 +29,14 @@ resource "openstack_networking_subnet_v2" "this" {
   network_id      = openstack_networking_network_v2.this[0].id
   cidr            = each.key
   dns_nameservers = var.dns_servers
+  tags            = local.tag_list
 }
 
 resource "openstack_networking_router_v2" "this" {
   count               = local.makes_network ? 1 : 0
   name                = local.cluster.name
   external_network_id = data.openstack_networking_network_v2.external[0].id
+  tags                = local.tag_list
 }
 
 resource "openstack_networking_router_interface_v2" "this" {
@@ -46,6 +49,7 @@ resource "openstack_networking_router_interface_v2" "this" {
 resource "openstack_networking_secgroup_v2" "this" {
   for_each = toset(["nodes", "servers"])
   name     = "${local.cluster.name}-${each.key}"
+  tags     = local.tag_list
 }
 
 resource "openstack_networking_secgroup_rule_v2" "this" {

@@ -19,6 +19,10 @@ fn addresses_that_move_by_arp_are_a_finding_where_the_cloud_ignores_it() {
     for cloud in ["aws", "oci", "gcp", "azure", "hetzner", "digitalocean"] {
         let said = on(cloud, &format!("{vip}{balancer}")).messages("check");
         assert_eq!(said.matches("announces by ARP").count(), 2, "{said}");
+        assert_has(&said, &["`api.endpoint`", "`cozystack.ingress_on_servers`"]);
+        for variable in ["`api_balancer`", "`ingress_balancer`"] {
+            assert_eq!(said.contains(variable), matches!(cloud, "aws" | "oci"));
+        }
     }
     let routed = balancer.replace(
         '}',

@@ -1,5 +1,6 @@
 //! The module's folder and the launch commands. The lab gives them to the real providers.
 
+mod balancers;
 mod findings;
 mod launch;
 mod losses;

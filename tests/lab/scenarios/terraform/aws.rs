@@ -155,6 +155,10 @@ fn slow_the_aws_module_hands_over_the_rendered_bytes_and_replaces_nothing() {
         (&s1["PrivateIpAddress"], &s1["SourceDestCheck"]),
         (&json!("10.0.0.10"), &json!(false))
     );
+    // Unasked, the two subnets are in two zones.
+    let zones =
+        [&s1, &instance(&lab, "a1")].map(|one| one["Placement"]["AvailabilityZone"].clone());
+    assert_eq!(zones, ["us-east-1a", "us-east-1b"]);
     for options in [&s1["MetadataOptions"], &template["MetadataOptions"]] {
         assert_eq!(
             (&options["HttpTokens"], &options["HttpPutResponseHopLimit"]),

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 const RELEASED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../fixtures/terraform-0.1.0");
 
-fn apply_the_released_module(lab: &Lab) {
+pub fn apply_the_released_module(lab: &Lab) {
     lab.sh(&format!(
         "cp -r {RELEASED} infra; mv infra/cozybake.yaml .; cozybake secrets new; cd infra
         for name in s1 a1 pool; do mkdir -p nodes/$name; echo '#cloud-config' >nodes/$name/user-data; done

@@ -2,6 +2,7 @@
 //! makes up their answers.
 
 mod aws;
+mod balancers;
 mod changes;
 
 use cozybake_lab::{CACHE, Lab, Ran};
@@ -64,6 +65,14 @@ fn assert_valid(lab: &Lab) {
     assert_eq!(verdict["diagnostics"], json!([]));
 }
 
+/// As the blocks of a run in `tofu test`.
+fn checks(conditions: &[&str]) -> String {
+    let check = |condition: &&str| {
+        format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n")
+    };
+    conditions.iter().map(check).collect()
+}
+
 /// Applies the module to made-up answers, with a network of its own and with the user's, and checks
 /// each condition. Each of `slips` is a variable, and the resources that must stop the plan for it.
 /// `rebuild` names what to replace so that a1 may move to another subnet.
@@ -75,10 +84,7 @@ fn assert_evaluates(
     slips: &[(&str, &str)],
     rebuild: &str,
 ) {
-    let check = |condition: &&str| {
-        format!("assert {{\ncondition = {condition}\nerror_message = \"no\"\n}}\n")
-    };
-    let checks: String = conditions.iter().map(check).collect();
+    let checks = checks(conditions);
     let head = format!(
         "{provider}\nvariables {{\nadmin_cidrs = [\"198.51.100.0/24\"]\nimages = {{ rocky10 = \"image\" }}
         group_sizes = {{ pool = 2 }}\n{variables}\n}}\n"
