@@ -111,7 +111,7 @@ fn slow_aws_gains_balancers_zones_a_key_and_tags_and_loses_nothing() {
             let listener = listeners.iter().find(|one| one["Port"] == *port).unwrap();
             let group = &listener["DefaultActions"][0]["TargetGroupArn"];
             let ask = |call: &str| aws(&lab, &format!("elbv2 {call} --target-group-arn {group}"));
-            let found = ask("describe-target-health --query *[].Target.[Id,Port]");
+            let found = ask("describe-target-health --query '*[].Target.[Id,Port]'");
             let wanted = targets.iter().map(|ip| json!([ip, node_port]));
             assert_eq!(sorted(found), Value::from_iter(wanted));
             let attributes = ask("describe-target-group-attributes --query Attributes");
