@@ -98,7 +98,9 @@ fn slow_aws_gains_balancers_zones_a_key_and_tags_and_loses_nothing() {
         let mut all = all.as_array().unwrap().iter();
         let balancer = all.find(|one| one["DNSName"] == record["value"]).unwrap();
         assert_eq!(record["name"], host);
-        assert_eq!(balancer["Scheme"], scheme);
+        // The provider leaves out AWS's default, and moto does not fill it in.
+        let found = balancer["Scheme"].as_str().unwrap_or("internet-facing");
+        assert_eq!(found, scheme);
         assert_eq!(balancer["AvailabilityZones"].as_array().unwrap().len(), 2);
         let (arn, own) = (&balancer["LoadBalancerArn"], &balancer["SecurityGroups"][0]);
         let listeners = aws(
