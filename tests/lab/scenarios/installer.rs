@@ -72,10 +72,8 @@ fn ksvalidator_accepts_every_kickstart() {
         }
     }
     assert!(
-        !lab.try_sh(
-            "sed s/reqpart/reqparts/ served/ks.cfg >wrong; ksvalidator --version RHEL10 wrong"
-        )
-        .ok()
+        !lab.try_sh("sed '1i reqparts' served/ks.cfg >wrong; ksvalidator --version RHEL10 wrong")
+            .ok()
     );
 }
 

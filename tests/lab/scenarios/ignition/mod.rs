@@ -26,17 +26,24 @@ fn key() -> String {
         .into()
 }
 
+/// With this file, a first server fits OCI only if its whole config is compressed.
+fn write_filler(lab: &Lab) {
+    lab.write("filler", "x".repeat(5000));
+}
+
 #[test]
 fn every_output_passes_ignition_validate() {
     let lab = Lab::new();
     lab.write("own.ign", OWN_CONFIG);
+    write_filler(&lab);
     for distro in ["flatcar", "fcos", "microos"] {
         lab.sh(&format!(
             "mkdir {distro}; cd {distro}; cozybake render --distro {distro} -o one-line.ign"
         ));
         for provider in ["metal", "oci"] {
             let more = format!(
-                "ignition: [own.ign]\nnetwork: {{prefix: 24}}\nssh_authorized_keys: [{}]",
+                "ignition: [own.ign]\nnetwork: {{prefix: 24}}\nssh_authorized_keys: [{}]
+host: {{files: [{{path: /etc/filler, source: filler}}]}}",
                 key()
             );
             lab.cluster(&format!(
@@ -44,11 +51,9 @@ fn every_output_passes_ignition_validate() {
             ));
             lab.sh(&format!("cozybake render --all -o {distro}/{provider}"));
         }
-        lab.write(
-            "cozybake.yaml",
-            format!("distro: {distro}\nprovider: aws\nnodes: [{{name: s1, role: server}}]"),
-        );
-        lab.sh(&format!("cozybake render -o {distro}/aws.ign"));
+        lab.sh(&format!(
+            "cd {distro}; cozybake render --distro {distro} --provider aws -o aws.ign"
+        ));
     }
     // The validator does not look inside `config.replace`.
     let said = lab.sh(r#"for file in $(find flatcar fcos microos -name '*.ign'); do
@@ -75,9 +80,10 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
             .collect::<String>(),
     );
     lab.write("binary", (0..=255).collect::<Vec<u8>>());
-    let files = "host: {files: [{path: /etc/text, source: text}, {path: /etc/binary, source: binary}, {path: /etc/note, content: ours}]}";
+    write_filler(&lab);
+    let files = "host: {files: [{path: /etc/filler, source: filler}, {path: /etc/text, source: text}, {path: /etc/binary, source: binary}, {path: /etc/note, content: ours}]}";
     let mut forms = Vec::new();
-    for provider in ["metal", "hetzner", "aws"] {
+    for provider in ["metal", "hetzner", "oci"] {
         let nodes = "nodes: [{name: s1, role: server}]";
         lab.write(
             "cozybake.yaml",
@@ -112,7 +118,7 @@ fn every_form_gives_ignition_the_same_tree_with_text_intact() {
         "plain, program compressed, wrapped"
     );
     assert_eq!(
-        lab.sh("cat aws/etc/own aws/etc/hostname aws/etc/note"),
+        lab.sh("cd oci/etc; cat own hostname note"),
         "100% \"own\"s1\nours# appended"
     );
 }

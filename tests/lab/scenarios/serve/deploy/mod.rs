@@ -144,7 +144,6 @@ fn slow_blank_machines_are_installed_and_form_one_cluster() {
         ..with_data_disk(&lab, "bonded", Firmware::Bios)
     };
     let bonded = machine("bonded").vm(hardware).start();
-    // It stays attached, and first in the boot order.
     let iso = lab.path("medium.iso");
     let drive = format!("if=none,id=medium,media=cdrom,file={}", iso.display());
     let args = [
@@ -172,6 +171,8 @@ fn slow_blank_machines_are_installed_and_form_one_cluster() {
     lab.sh("grep 'bonded: installing; 10.0.0.20 took its user-data' serve.log; test $(wc -l <trunk.log) -gt 200");
     wait_said(&lab, &secure, "secure: installed", 1);
     medium.wait_console("medium is installed");
+    // The drive is emptied, as the docs say.
+    lab.sh("rm medium.iso; truncate -s 1M medium.iso");
 
     lab.sh("cozybake kubeconfig -o kubeconfig");
     for (guest, ip) in [(&secure, 10), (&bonded, 20), (&medium, 30)] {
