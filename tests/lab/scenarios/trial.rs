@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use cozybake_lab::{Background, Image, Lab, accelerator, quote, require};
+use cozybake_lab::{Background, ContainerImage, Image, Lab, accelerator, quote, require};
 
 use crate::pods;
 
@@ -16,9 +16,7 @@ struct Home {
 impl Home {
     fn new(lab: &Lab, cluster: &str) -> Self {
         lab.write("web.yaml", pods::web_on_every_node());
-        lab.cluster(&format!(
-            "distro: debian12\nmanifests: [web.yaml]\n{cluster}"
-        ));
+        lab.cluster(&format!("distro: debian12\n{cluster}"));
         let folder = tempfile::tempdir_in("/var/tmp").unwrap();
         let path = folder.path().to_owned();
         lab.sh(&format!(
@@ -81,7 +79,7 @@ fn wait_said(lab: &Lab, text: &str) -> String {
 #[test]
 fn slow_one_machine_runs_a_pod_and_a_command() {
     let lab = Lab::new();
-    let home = Home::new(&lab, "");
+    let home = Home::new(&lab, "manifests: [web.yaml]");
     let script = "until kubectl logs daemonset/web; do sleep 5; done
         ssh -F $SSH_CONFIG server-1 cozybake-node status; echo the command ends; exit 7";
     let run = home.start_try(&lab, &format!("-- bash -c {}", quote(script)));
@@ -99,12 +97,17 @@ fn slow_one_machine_runs_a_pod_and_a_command() {
     home.assert_nothing_is_left(&lab);
 }
 
+/// Two emulated machines are spared the platform, and so have no network for pods.
+const POD_ON_THE_AGENT: &str = "{apiVersion: v1, kind: Pod, metadata: {name: hello}, spec: {nodeName: a1,
+  hostNetwork: true, containers: [{name: a, image: 'IMAGE', args: [sh, -c, 'echo hello from $(hostname); sleep 1d']}]}}";
+
 #[test]
 fn slow_two_machines_run_pods_until_ctrl_c_and_never_call_the_real_cluster() {
     let lab = Lab::new();
     let home = Home::new(
         &lab,
-        "api: {endpoint: '10.0.0.2:7443'}
+        "cozystack: {create_package: false}
+api: {endpoint: '10.0.0.2:7443'}
 backup: {s3: {endpoint: '10.0.0.2:7443', bucket: real}}
 nodes: [{name: a1, role: agent, ip: 10.0.0.20}, {name: s1, role: server, ip: 10.0.0.10}]",
     );
@@ -114,9 +117,13 @@ nodes: [{name: a1, role: agent, ip: 10.0.0.20}, {name: s1, role: server, ip: 10.
     let said = wait_said(&lab, "Ctrl-C removes everything.\n");
     let (_, rest) = said.split_once("export KUBECONFIG=").unwrap();
     lab.sh(&format!("cp {} kubeconfig", rest.lines().next().unwrap()));
-    let [agent, server] = ["a1", "s1"].map(|node| pods::Pod::wait_on(&lab, node));
-    let fetch = format!("wget -qO- {}:{}", server.address, pods::PORT);
-    assert_eq!(agent.wait_until(&fetch), "s1");
+    lab.sh("kubectl get nodes a1 s1");
+    lab.write(
+        "pod.yaml",
+        POD_ON_THE_AGENT.replace("IMAGE", ContainerImage::Busybox.reference()),
+    );
+    lab.wait_until("kubectl apply -f pod.yaml");
+    lab.wait_until("kubectl logs hello | grep 'hello from a1'");
 
     // The dashboard's port leads to the first server, and the real admin gets nowhere.
     let ssh = said.lines().rfind(|line| line.contains("ssh -F")).unwrap();

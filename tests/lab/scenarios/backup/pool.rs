@@ -90,30 +90,38 @@ fn slow_k3s_comes_back_from_zfs() {
     comes_back_from_real_pool(&Lab::new(), "zfs", &image_with_zfs());
 }
 
-/// The disk and its LVM are stand-ins here, which the scenario carries to the new machine.
 #[test]
 fn slow_kubeadm_comes_back_from_its_data_disk() {
     let lab = Lab::new();
-    let engine = Engine(Some(Kubeadm::start(&lab)));
-    lone_server(&lab, &engine, "/dev/vdb", "hardening: cis");
+    comes_back_from_stand_in_disk(&lab, &Engine(Some(Kubeadm::start(&lab))));
+}
+
+#[test]
+fn slow_k3s_comes_back_from_its_data_disk() {
+    comes_back_from_stand_in_disk(&Lab::new(), &Engine(None));
+}
+
+/// The disk and its LVM are stand-ins here, which the scenario carries to the new machine.
+fn comes_back_from_stand_in_disk(lab: &Lab, engine: &Engine) {
+    lone_server(lab, engine, "/dev/vdb", "hardening: cis");
     let machine = || {
         engine
-            .machine(&lab, "s1")
+            .machine(lab, "s1")
             .ip("10.0.0.10")
             .before(NO_PLATFORM)
     };
     let server = start_with_stand_in_disk(machine());
     server.wait_stage("backup", "done");
-    let kept = make_object(&lab, "kept");
+    let kept = make_object(lab, "kept");
     take_snapshot(&server);
     let disk = server.sh("tar -C /var/lib -cz lab-lvm | base64");
     server.power_cut();
 
-    let machine = machine().user_data(restoring_file(&lab, "latest"));
+    let machine = machine().user_data(restoring_file(lab, "latest"));
     let machine = machine
         .file("/disk", disk)
         .before("base64 -d /disk | tar -C /var/lib -xz");
     let server = start_with_stand_in_disk(machine);
     server.wait_stage("backup", "done");
-    assert_eq!(object(&lab, "10.0.0.10", "kept"), kept);
+    assert_eq!(object(lab, "10.0.0.10", "kept"), kept);
 }

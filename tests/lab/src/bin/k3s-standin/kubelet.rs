@@ -28,8 +28,15 @@ pub fn start(config: &Config, node: &Node, welcome: &Welcome, api_port: u16) -> 
         &welcome.server_ca,
         &welcome.client,
     )?;
-    // The lab has no DNS.
-    system::write(&file("etc/resolv.conf"), "nameserver 127.0.0.1\n")?;
+    // Like k3s, it takes the machine's name servers unless they are on loopback.
+    let own = std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default();
+    let is_usable = own.contains("nameserver ") && !own.contains("nameserver 127.");
+    let servers = if is_usable {
+        &own
+    } else {
+        "nameserver 127.0.0.1\n"
+    };
+    system::write(&file("etc/resolv.conf"), servers)?;
 
     let drop_ins = file("etc/kubelet.conf.d");
     system::write(
