@@ -36,4 +36,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
-      - run: cargo test --locked --lib -- --ignored vendors::
+      - run: cargo test --locked --lib -- --ignored deliver::vendors

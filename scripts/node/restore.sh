@@ -68,6 +68,7 @@ fetch_snapshot() {
 
 # `latest` holds for as long as the file is kept, and the cluster may have gained servers since,
 # which nobody has asked. etcd keeps its members in the database, as JSON.
+# shellcheck disable=SC2013 # One word for each line.
 refuse_if_servers_unknown() {
   local address unknown=() tolerated=0
   for address in $(grep -aoE '\{"id":[0-9]+,"peerURLs":\["https://[0-9.]+' "$DATABASE" |

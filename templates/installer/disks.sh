@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # What disks a machine has, and which of them fit a description. The facts come from sysfs where it
 # has them, so that every installer sees the same. A disk goes by the kernel's name, such as sda.
 

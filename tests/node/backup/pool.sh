@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Volumes of LVM or ZFS, as files in $ROOT/volumes. $ROOT/free holds the bytes that the pool has left.
 cd "$ROOT/volumes" || exit 5
 last=${*: -1}

@@ -4,6 +4,7 @@ use cozybake_lab::{Fault, Image, Lab};
 
 use super::packages::assert_packages_work;
 use super::{agent, server, write_cluster};
+use crate::cluster::PACKAGE;
 
 /// Keeps dpkg from running once the engine has been started.
 const HOLD: &str =
@@ -42,9 +43,10 @@ fn slow_a_new_cluster_starts_early_and_resumes_offline_and_a_late_node_does_not(
     first.wait_console(welcome);
     let as_anyone = first.sh("setpriv --reuid nobody cozybake-node status");
     assert!(as_anyone.contains(welcome), "{as_anyone}");
-    first.sh(
-        "kubectl get packages -o json | jq -e '.. | .externalIPs? // empty | . == [\"10.0.0.10\"]'",
-    );
+    let addresses = first.sh(&format!(
+        "kubectl get {PACKAGE} -o jsonpath={{..externalIPs}}"
+    ));
+    assert_eq!(addresses, r#"["10.0.0.10"]"#);
 
     for service in [lab.mirror(), lab.downloads()] {
         service.set(Fault::None);
