@@ -2,6 +2,7 @@
 //! the workflow `real` runs them.
 
 use anyhow::Result;
+use clap::ValueEnum;
 
 use super::bundle::pin::published_sha256;
 use crate::base::architecture::Architecture;
@@ -16,7 +17,7 @@ use crate::engine::artifacts;
 fn each_built_in_digest_is_the_one_that_its_vendor_lists() -> Result<()> {
     let downloader = Downloader::new()?;
     let mut faults = Vec::new();
-    for engine in [EngineName::K3s, EngineName::Kubeadm, EngineName::Rke2] {
+    for &engine in EngineName::value_variants() {
         let mut config = Config::default();
         config.engine = engine;
         for artifact in artifacts::table(&config) {

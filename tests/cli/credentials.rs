@@ -128,7 +128,7 @@ fn secrets_that_name_no_cluster_serve_one_file_only() {
     assert_eq!(authority(&project, "prod.yaml"), original);
 
     let project = Project::new(ONE_SERVER);
-    project.write("staging.yaml", ONE_SERVER).ok("render");
+    project.write("staging.yaml", ONE_SERVER).bytes("render");
     assert_has(
         &project.refused("render -c staging.yaml"),
         &["cozybake.yaml"],

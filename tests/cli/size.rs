@@ -136,7 +136,7 @@ fn the_program_is_shortened_only_as_far_as_its_form_needs() {
         (true, true)
     );
     assert_eq!(
-        is_commented_and_named(program("aws", 0, "agent-1")),
+        is_commented_and_named(program("oci", 0, "agent-1")),
         (false, true)
     );
     assert_eq!(

@@ -97,7 +97,8 @@ fn an_emptied_cache_is_filled_again_and_a_failed_zfs_is_only_a_warning() {
 
 #[test]
 fn a_late_or_rebuilt_node_finishes_its_host_before_it_starts() {
-    let signs: [(&str, fn(&Node)); 4] = [
+    type Sign = fn(&Node);
+    let signs: [(&str, Sign); 4] = [
         ("a1", |node| node.write("/web/10.0.0.10:6443/index", "")),
         ("s1", |node| node.write("/var/lib/cozybake/seen", "")),
         ("s1", |node| node.fake("wipefs", "echo LVM2_member")),

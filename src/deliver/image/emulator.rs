@@ -101,6 +101,10 @@ impl Emulator {
         let (accelerator, cpu) = match hardware.accelerator {
             Accelerator::Hardware if cfg!(target_os = "macos") => ("hvf", "host"),
             Accelerator::Hardware => ("kvm", "host"),
+            // Emulated, string instructions and five levels of page tables only slow a guest down.
+            Accelerator::Software if self.architecture == Architecture::Amd64 => {
+                ("tcg", "max,erms=off,fsrm=off,la57=off")
+            }
             Accelerator::Software => ("tcg", "max"),
         };
         let machine = if self.architecture == Architecture::Arm64 {

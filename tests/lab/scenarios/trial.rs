@@ -1,11 +1,11 @@
 //! `cozybake try`, by a user who is not root, with Debian 12. k3s and Cozystack are stand-ins.
+//! Emulated machines are spared the Platform Package, so their pods are on the host's network.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use cozybake_lab::{Background, ContainerImage, Image, Lab, accelerator, quote, require};
-
-use crate::pods;
 
 /// The user's home, with the cluster file and without its secrets.
 struct Home {
@@ -15,18 +15,27 @@ struct Home {
 
 impl Home {
     fn new(lab: &Lab, cluster: &str) -> Self {
-        lab.write("web.yaml", pods::web_on_every_node());
-        lab.cluster(&format!("distro: debian12\n{cluster}"));
+        lab.cluster(&format!(
+            "distro: debian12\ncozystack: {{create_package: false}}\n{cluster}"
+        ));
         let folder = tempfile::tempdir_in("/var/tmp").unwrap();
         let path = folder.path().to_owned();
         lab.sh(&format!(
-            r#"cp "$(command -v cozybake)" cozybake.yaml web.yaml {0}; chown -R nobody {0}"#,
+            r#"cp "$(command -v cozybake)" cozybake.yaml {0}; chown -R nobody {0}"#,
             path.display()
         ));
         Self {
             path,
             _folder: folder,
         }
+    }
+
+    /// With the simplest processor, which is emulated fastest.
+    fn speed_up_emulation(&self) {
+        let script = "#!/bin/bash\nexec /usr/bin/qemu-system-x86_64 \"${@/#max,*/qemu64}\"\n";
+        let path = self.path.join("qemu-system-x86_64");
+        fs::write(&path, script).unwrap();
+        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
     }
 
     fn start_try(&self, lab: &Lab, arguments: &str) -> Background {
@@ -38,7 +47,7 @@ impl Home {
         let (home, image) = (self.path.display(), Image::debian12().disk());
         let command = format!(
             r#"echo $$ >pid; cd {home}
-            HOME={home} exec setpriv --reuid nobody --regid nogroup --groups "$(stat -c %g /dev/kvm || echo 65534)" \
+            PATH={home}:$PATH HOME={home} exec setpriv --reuid nobody --regid nogroup --groups "$(stat -c %g /dev/kvm || echo 65534)" \
                 ./cozybake try --image {} --memory 3 --disk 8 {emulate} {arguments}"#,
             image.display()
         );
@@ -50,9 +59,9 @@ impl Home {
         let home = self.path.display();
         assert_eq!(
             lab.sh(&format!(
-                "cd {home}; find . ! -type d -o -name 'try-*' | sort | xargs"
+                "cd {home}; rm -f qemu-system-x86_64; find . ! -type d -o -name 'try-*' | sort | xargs"
             )),
-            "./cozybake ./cozybake.yaml ./web.yaml"
+            "./cozybake ./cozybake.yaml"
         );
         let processes = format!("find /proc/[0-9]*/cwd -maxdepth 0 -lname '{home}*' 2>/dev/null");
         assert_eq!(lab.try_sh(&processes).stdout, "");
@@ -79,8 +88,8 @@ fn wait_said(lab: &Lab, text: &str) -> String {
 #[test]
 fn slow_one_machine_runs_a_pod_and_a_command() {
     let lab = Lab::new();
-    let home = Home::new(&lab, "manifests: [web.yaml]");
-    let script = "until kubectl logs daemonset/web; do sleep 5; done
+    let home = Home::new(&lab, "");
+    let script = "kubectl -n cozy-system logs deployment/cozystack-operator
         ssh -F $SSH_CONFIG server-1 cozybake-node status; echo the command ends; exit 7";
     let run = home.start_try(&lab, &format!("-- bash -c {}", quote(script)));
     let said = wait_said(&lab, "the command ends");
@@ -88,16 +97,14 @@ fn slow_one_machine_runs_a_pod_and_a_command() {
     for part in [
         "server-1: host running",
         "nodes 1 of 1 Ready",
-        "Dashboard: https://dashboard.cozy.localhost:8443",
-        "serving on server-1",
-        "dashboard: point https://dashboard.cozy.localhost at 192.168.207.100",
+        "using the API at https://192.168.207.100:6443",
+        "platform done ",
     ] {
         assert!(said.contains(part), "`{part}` is not in:\n{said}");
     }
     home.assert_nothing_is_left(&lab);
 }
 
-/// Two emulated machines are spared the platform, and so have no network for pods.
 const POD_ON_THE_AGENT: &str = "{apiVersion: v1, kind: Pod, metadata: {name: hello}, spec: {nodeName: a1,
   hostNetwork: true, containers: [{name: a, image: 'IMAGE', args: [sh, -c, 'echo hello from $(hostname); sleep 1d']}]}}";
 
@@ -106,13 +113,13 @@ fn slow_two_machines_run_pods_until_ctrl_c_and_never_call_the_real_cluster() {
     let lab = Lab::new();
     let home = Home::new(
         &lab,
-        "cozystack: {create_package: false}
-api: {endpoint: '10.0.0.2:7443'}
+        "api: {endpoint: '10.0.0.2:7443'}
 backup: {s3: {endpoint: '10.0.0.2:7443', bucket: real}}
 nodes: [{name: a1, role: agent, ip: 10.0.0.20}, {name: s1, role: server, ip: 10.0.0.10}]",
     );
     let rule = "iptables -A OUTPUT -p tcp -m multiport --dports 7443,6443,2380 -d 10.0.0.0/24";
     lab.sh(rule);
+    home.speed_up_emulation();
     let run = home.start_try(&lab, "");
     let said = wait_said(&lab, "Ctrl-C removes everything.\n");
     let (_, rest) = said.split_once("export KUBECONFIG=").unwrap();
