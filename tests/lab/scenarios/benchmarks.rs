@@ -1,6 +1,7 @@
 //! First boot and the commands that need servers, timed. These print figures and judge none;
 //! `scripts/bench` runs them.
 
+use std::path::PathBuf;
 use std::time::Instant;
 use std::{env, thread};
 
@@ -66,11 +67,11 @@ fn on_stock() -> [f64; 2] {
     first_boot(lab.machine("server-1").image(stock()), Hardware::default())
 }
 
-fn on_baked() -> [f64; 2] {
+fn on_baked(image: PathBuf) -> [f64; 2] {
     let lab = lab_with("");
     switch_off_the_servers(&lab);
     let hardware = Hardware {
-        boot_disk: BootDisk::File(baked().into()),
+        boot_disk: BootDisk::File(image),
         ..Hardware::default()
     };
     first_boot(lab.machine("server-1"), hardware)
@@ -87,14 +88,13 @@ fn moment(guest: &Guest, unit: &str, event: &str) -> f64 {
 #[ignore = "a benchmark, which needs a checkout of ansible-cozystack"]
 fn host_preparation_beside_ansible() {
     let checkout = env::var("ANSIBLE_COZYSTACK").expect("ANSIBLE_COZYSTACK names a checkout");
-    let start = Instant::now();
-    baked();
-    println!("image: {:.0} s", start.elapsed().as_secs_f64());
+    // An earlier bake of Debian 12 saves several minutes.
+    let image = env::var_os("BAKED_IMAGE").map_or_else(|| baked().into(), PathBuf::from);
     // Each guest has one processor, so on two the peer and cozybake meet the same machine at the
     // same time.
     let (peer, on_stock, on_baked) = thread::scope(|scope| {
         let peer = scope.spawn(|| playbook(&checkout));
-        let (on_stock, on_baked) = (on_stock(), on_baked());
+        let (on_stock, on_baked) = (on_stock(), on_baked(image));
         (peer.join().unwrap(), on_stock, on_baked)
     });
     println!(

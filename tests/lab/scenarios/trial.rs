@@ -39,6 +39,7 @@ impl Home {
     }
 
     fn start_try(&self, lab: &Lab, arguments: &str) -> Background {
+        self.speed_up_emulation();
         let emulate = if accelerator() == "kvm" {
             ""
         } else {
@@ -119,7 +120,6 @@ nodes: [{name: a1, role: agent, ip: 10.0.0.20}, {name: s1, role: server, ip: 10.
     );
     let rule = "iptables -A OUTPUT -p tcp -m multiport --dports 7443,6443,2380 -d 10.0.0.0/24";
     lab.sh(rule);
-    home.speed_up_emulation();
     let run = home.start_try(&lab, "");
     let said = wait_said(&lab, "Ctrl-C removes everything.\n");
     let (_, rest) = said.split_once("export KUBECONFIG=").unwrap();
