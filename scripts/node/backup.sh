@@ -8,7 +8,7 @@ take_snapshot() {
   rm -rf "$folder"
   mkdir -m700 "$folder"
   engine_take_snapshot "$folder"
-  gzip -c "$folder"/* | cipher | write_file "$SEALED" 600
+  gzip -c "$folder"/* | cipher -e | write_file "$SEALED" 600
   rm -rf "$folder"
 }
 

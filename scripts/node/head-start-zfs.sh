@@ -4,7 +4,7 @@
 download_zfs() {
   local wanted
   check_kernel_for_zfs
-  wanted=$(pkg_missing $ZFS_ADDON)
+  wanted=$(pkg_missing ${ZFS_ADDON[0]})
   if [[ $wanted ]]; then
     add_repositories "${ZFS_ADDON[@]}"
     pkg_download $wanted

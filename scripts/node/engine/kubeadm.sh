@@ -14,7 +14,7 @@ COMPLAINT=$STATE/log/complaint
 AWAITED=$STATE/log/awaited
 # In place of kubeadm's marks. Kube-OVN selects this value, and kubeadm's taint and other label
 # would keep the installer and load balancers off the servers.
-SERVER_LABEL=node-role.kubernetes.io/control-plane=true
+SERVER_LABEL='node-role.kubernetes.io/control-plane=true'
 
 engine_install() {
   mkdir -p "$BIN"

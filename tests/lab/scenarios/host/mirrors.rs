@@ -56,6 +56,8 @@ fn slow_apt_takes_only_what_a_trusted_key_has_signed() {
     guest.wait_until("journalctl -u cozybake@install | grep 'is not signed'");
     guest.sh("! command -v jq");
     publish_debian(&lab, &signing_key());
+    // The lab may have signed this tree first, and apt does not fetch an index that is older.
+    guest.sh("rm -f /var/lib/apt/lists/partial/*");
     wait_prepared(&guest);
     guest.sh("jq --version; grep -q kernel /etc/apt/sources.list.disabled; apt-get update --error-on=any");
     assert_asked_only_the_mirror(&lab);
