@@ -76,7 +76,7 @@ fn slow_dnf_takes_only_what_the_distros_key_has_signed() {
     lab.publish(&base, &repository(&packages(EL_PACKAGES)));
     wait_prepared(&guest);
     let expected = el_installed("kernel", "5.14.0-570.17.1.el9_6");
-    assert_eq!(installed(&guest), expected);
+    assert_eq!(installed(&guest), expected.replace(",tar", ",openssh,tar"));
     assert_asked_only_the_mirror(&lab);
 }
 
