@@ -78,7 +78,7 @@ fn a_virtual_machine_prepares_its_kernel_and_joins() {
 }
 
 #[test]
-fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
+fn slow_power_cuts_before_and_among_the_storage_packages_are_survived() {
     let lab = lab_with("distro: debian12");
     let image = Image::debian12().stock().with("linux-headers-cloud-amd64");
     let hold_the_host_stage =
@@ -90,8 +90,8 @@ fn slow_power_cuts_in_the_install_and_host_stages_are_survived() {
         .before(hold_the_host_stage)
         .start();
     let moments = [
-        "grep 'status unpacked lvm2' /var/log/dpkg.log",
         "test -e /run/held; rm -f /usr/local/sbin/swapoff; sync /usr/local/sbin",
+        "grep 'status unpacked lvm2' /var/log/dpkg.log",
     ];
     for moment in moments {
         guest.wait_until(moment);
