@@ -5,6 +5,7 @@ mod copy;
 mod guest;
 mod network;
 mod room;
+mod switch;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -66,7 +67,7 @@ pub struct Options {
 /// They end when this is dropped.
 struct Machines {
     guests: Vec<Guest>,
-    switch: Process,
+    router: Process,
 }
 
 enum Event {
@@ -102,7 +103,7 @@ pub fn run(mut project: Project, options: &Options, timeout: Duration) -> Result
         guest::write_seed(&project, machine, folder)?;
     }
     let mut machines = Machines {
-        switch: network::start(&emulator, &project, &ports, scratch.path())?,
+        router: network::start(&emulator, &project, &ports, scratch.path())?,
         guests: Vec::new(),
     };
     for (machine, folder) in project.machines.iter().zip(&folders) {
@@ -171,7 +172,7 @@ fn watch_beside(project: Project, server: Endpoint, timeout: Duration) -> Receiv
 impl Machines {
     /// What the nodes have said since the last call, which takes a moment.
     fn news(&mut self) -> Result<Vec<String>> {
-        ensure!(!self.switch.has_ended()?, "the network's QEMU has ended");
+        ensure!(!self.router.has_ended()?, "the network's QEMU has ended");
         let mut news = Vec::new();
         for guest in &mut self.guests {
             news.extend(guest.news()?);

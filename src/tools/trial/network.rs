@@ -1,11 +1,13 @@
-//! The machines' network, which needs no root: a QEMU without a guest is their switch and their
-//! router, and forwards ports of this machine's loopback to them.
+//! The machines' network, which needs no root: a QEMU without a guest is their router, and
+//! forwards ports of this machine's loopback to them.
 
 use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::switch;
 use crate::cluster::Cluster;
 use crate::deliver::image::emulator::Emulator;
 use crate::deliver::image::process::Process;
@@ -18,7 +20,7 @@ pub const VIP: Ipv4Addr = host(9);
 pub const BALANCED: &str = "192.168.207.200-192.168.207.250";
 /// Taken if it is free, so that a bookmark keeps working.
 const USUAL_HTTPS_PORT: u16 = 8443;
-/// In each machine's folder.
+/// In each machine's folder, and for the router in the trial's own.
 pub const SOCKET: &str = "port";
 
 const fn host(number: u8) -> Ipv4Addr {
@@ -31,7 +33,8 @@ pub fn address(index: usize) -> Ipv4Addr {
 }
 
 pub fn mac(index: usize) -> String {
-    format!("52:54:00:c0:2b:{index:02x}")
+    let start = switch::MAC_START.map(|byte| format!("{byte:02x}:"));
+    format!("{}{index:02x}", start.concat())
 }
 
 /// On this machine's loopback.
@@ -87,18 +90,22 @@ pub fn start(
         qemu.args(["-netdev", &device, "-netdev", &port]);
     };
     plug("router", router);
-    let count = cluster.machines.len();
-    for index in 0..count {
-        let id = format!("machine{index}");
-        let socket = format!("addr.type=unix,addr.path={index}/{SOCKET}");
-        plug(&id, format!("stream,id={id},server=on,{socket}"));
-    }
+    let wire = format!("stream,id=wire,server=on,addr.type=unix,addr.path={SOCKET}");
+    plug("wire", wire);
 
-    let mut switch = Process::start(&mut qemu)?;
-    while !(0..count).all(|index| folder.join(format!("{index}/{SOCKET}")).exists()) {
-        let has_ended = switch.has_ended();
+    let mut router = Process::start(&mut qemu)?;
+    while !folder.join(SOCKET).exists() {
+        let has_ended = router.has_ended();
         let has_ended = has_ended.context("making the network, which takes QEMU 7.2 or later")?;
         anyhow::ensure!(!has_ended, "the network's QEMU has ended");
     }
-    Ok(switch)
+    let plug_in = || {
+        let listen = |index| UnixListener::bind(folder.join(format!("{index}/{SOCKET}")));
+        let machines = (0..cluster.machines.len()).map(listen);
+        let machines = machines.collect::<Result<_, _>>()?;
+        switch::start(machines, UnixStream::connect(folder.join(SOCKET))?);
+        anyhow::Ok(())
+    };
+    plug_in().with_context(|| format!("making the network in {}", folder.display()))?;
+    Ok(router)
 }
