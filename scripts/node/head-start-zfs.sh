@@ -28,4 +28,5 @@ finish_zfs() {
 }
 
 FETCH_ZFS=download_zfs
+BEFORE_INSTALL+=(finish_zfs)
 BEFORE_STORAGE+=(finish_zfs)

@@ -35,6 +35,15 @@ install_downloaded() {
   pkg_install "$@"
 }
 
+# shellcheck disable=SC2046
+install_deferred() {
+  if [[ -e $DEFERRED ]]; then
+    step 'installing storage packages' install_downloaded $(<"$DEFERRED")
+    sync
+    rm "$DEFERRED"
+  fi
+}
+
 # A member starts early only after a power cut in its head start.
 may_start_early() {
   if engine_has_data; then
@@ -44,7 +53,7 @@ may_start_early() {
   fi
 }
 
-# shellcheck disable=SC2046,SC2181
+# shellcheck disable=SC2181
 take_head_start() {
   attempt may_start_early
   if (($? == 0)); then
@@ -52,12 +61,9 @@ take_head_start() {
     # Its unit is ordered after this stage.
     systemctl start --no-block --job-mode=ignore-dependencies "$ENGINE_UNIT"
   fi
-  if [[ -e $DEFERRED ]]; then
-    step 'installing storage packages' install_downloaded $(<"$DEFERRED")
-    sync
-    rm "$DEFERRED"
-  fi
 }
 
 INSTALL_PACKAGES=install_or_defer
-BEFORE_STORAGE+=(take_head_start)
+# After a power cut, the install stage's own repair would empty the cache, and need the mirror.
+BEFORE_INSTALL+=(install_deferred)
+BEFORE_STORAGE+=(take_head_start install_deferred)

@@ -21,7 +21,7 @@ listen_for_cluster() {
         sync "$SEEN"
       fi
     done
-    touch "$STATE/listened"
+    : >"$STATE/listened"
   done
 }
 

@@ -81,6 +81,21 @@ fn a_member_resumes_after_a_power_cut_without_the_network() {
 }
 
 #[test]
+fn a_node_that_has_not_joined_resumes_from_the_cache_before_any_repair() {
+    downloaded("s1", |node| {
+        node.write("/var/lib/dpkg/updates/0001", "");
+        node.finishes("install");
+        let calls = node.calls(&["apt-get"]).join("\n");
+        let (before_repair, _) = calls.split_once(" clean").unwrap();
+        assert_in_order(
+            before_repair,
+            &[" install -f nfs-common ", " install -f zfsutils-linux"],
+        );
+        assert!(!before_repair.contains("update"), "{calls}");
+    });
+}
+
+#[test]
 fn an_emptied_cache_is_filled_again_and_a_failed_zfs_is_only_a_warning() {
     downloaded("s1", |node| {
         node.fake(
