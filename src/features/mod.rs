@@ -74,6 +74,7 @@ pub fn install_plan(
     cloud_disks::add_packages(&mut draft);
     backup::add_packages(&mut draft);
     package_sources::add_for_baking(&mut draft)?;
+    draft.scripts.push("bake-network");
     program::add_program(&mut draft)?;
     Ok(draft.plan)
 }

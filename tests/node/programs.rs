@@ -63,8 +63,13 @@ pub const NODES: [(&str, &str, &str); 15] = [
     ("flatcar", FOUR_NODES, "server-3"),
 ];
 
-/// Programs by themselves, and the part of a restoring file that would not fit otherwise.
-const OF_NO_USUAL_NODE: [&str; 3] = ["bake.sh", "report.sh", "restore-platform.sh"];
+/// Programs by themselves, a bake's part, and that of a restoring file that would not fit otherwise.
+const OF_NO_USUAL_NODE: [&str; 4] = [
+    "bake.sh",
+    "report.sh",
+    "bake-network.sh",
+    "restore-platform.sh",
+];
 
 fn functions(program: &str) -> impl Iterator<Item = &str> {
     program
