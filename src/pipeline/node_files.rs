@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::{Project, seed_files};
 use crate::base::values::Sha256;
 use crate::catalog::profile::Format;
-use crate::catalog::provider::Provider;
+use crate::catalog::provider::{Limit, Provider};
 use crate::cluster::{Cluster, Machine};
-use crate::features::host::backup;
+use crate::features::host::{backup, head_start};
 use crate::features::payload::Source;
 use crate::features::{self, Without};
 use crate::plan::Plan;
@@ -52,74 +52,98 @@ impl NodeFiles {
 }
 
 pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<NodeFiles> {
-    let render = |without| {
-        let plan = features::plan(project, &project.inputs, machine, without)?;
-        render_plan(project, machine, plan, route)
-    };
-    let mut files = render(Without::Nothing);
-    // Text can be pasted where gzip cannot, which matters more than a head start.
-    if let Ok(whole) = &files
-        && whole.form == Form::Gzip
-        && let Ok(smaller) = render(Without::HeadStart)
-        && smaller.form != Form::Gzip
-    {
-        return Ok(smaller);
+    let Project {
+        cluster, inputs, ..
+    } = project;
+    let render = |without| Attempt::new(project, machine, route, without);
+    let mut best = render(Without::Nothing)?;
+    let wants_room = !best.fits() || best.written.form == Form::Gzip;
+    if wants_room && head_start::applies(cluster, inputs, machine) {
+        let smaller = render(Without::HeadStart)?;
+        // Text can be pasted where gzip cannot, which matters more than a head start.
+        if !best.fits() || smaller.written.form != Form::Gzip {
+            best = smaller;
+        }
     }
-    for without in [Without::HeadStart, Without::Comforts] {
-        files = files.or_else(|_| render(without));
+    if !best.fits() {
+        best = render(Without::Comforts)?;
     }
-    if machine.is_founder && project.inputs.restore.is_some() {
-        files = files.or_else(|_| render(Without::Platform));
+    if !best.fits() && backup::restores(inputs, machine) {
+        best = render(Without::Platform)?;
     }
-    files
+    best.into_files(cluster, machine)
 }
 
-fn render_plan(
-    project: &Project,
-    machine: &Machine,
-    whole: Plan,
-    route: Route,
-) -> Result<NodeFiles> {
-    let cluster = &project.cluster;
-    let (plan, payload) = match payload_folder(cluster, route) {
-        Some(folder) => {
-            let (small, payload) = split(project, machine, whole, folder, route)?;
-            (small, Some(payload))
-        }
-        None => (whole, None),
-    };
+/// A machine's main file, which may be too large.
+struct Attempt {
+    plan: Plan,
+    payload: Option<Payload>,
+    written: Written,
+    limit: Limit,
+}
 
-    let mut limit = cluster.limit();
-    let written = match route {
-        Route::Medium => Written::new(Form::Plain, render::plain(&plan)?),
-        Route::UserData => render::fit(&plan, limit)?,
-        Route::Bucket => {
-            limit.bytes = limit.bytes.saturating_sub(TERRAFORM_RESERVE);
-            render::fit_template(&plan, limit)?
-        }
-    };
-    let Written { form, bytes, size } = written;
-    if route != Route::Medium && size > limit.bytes {
-        let mut remedy = remedy(cluster, machine, payload.is_some()).to_owned();
-        let is_near = size - limit.bytes < SNAPSHOTS_TAKE;
-        if is_near && payload.is_none() && backup::keeps_in_pool(cluster, machine) {
-            remedy += ". Or do without snapshots on the data disks: `backup: {data_disks: false}`";
-        }
-        return Err(too_large::error(&machine.name, size, limit, &plan, &remedy));
+impl Attempt {
+    fn new(project: &Project, machine: &Machine, route: Route, without: Without) -> Result<Self> {
+        let cluster = &project.cluster;
+        let whole = features::plan(cluster, &project.inputs, machine, without)?;
+        let (plan, payload) = match payload_folder(cluster, route) {
+            Some(folder) => {
+                let (small, payload) = split(project, machine, whole, folder, route)?;
+                (small, Some(payload))
+            }
+            None => (whole, None),
+        };
+
+        let mut limit = cluster.limit();
+        let written = match route {
+            Route::Medium => {
+                limit.bytes = usize::MAX;
+                Written::new(Form::Plain, render::plain(&plan)?)
+            }
+            Route::UserData => render::fit(&plan, limit)?,
+            Route::Bucket => {
+                limit.bytes = limit.bytes.saturating_sub(TERRAFORM_RESERVE);
+                render::fit_template(&plan, limit)?
+            }
+        };
+        Ok(Self {
+            plan,
+            payload,
+            written,
+            limit,
+        })
     }
 
-    let name = match plan.format {
-        Format::CloudInit => "user-data",
-        Format::Ignition => "config.ign",
-    };
+    fn fits(&self) -> bool {
+        self.written.size <= self.limit.bytes
+    }
 
-    Ok(NodeFiles {
-        main: (name, bytes),
-        seed_files: seed_files::of(cluster, machine),
-        payload,
-        form,
-        size,
-    })
+    fn into_files(self, cluster: &Cluster, machine: &Machine) -> Result<NodeFiles> {
+        if !self.fits() {
+            return Err(self.too_large(cluster, machine));
+        }
+        let name = match self.plan.format {
+            Format::CloudInit => "user-data",
+            Format::Ignition => "config.ign",
+        };
+        Ok(NodeFiles {
+            main: (name, self.written.bytes),
+            seed_files: seed_files::of(cluster, machine),
+            payload: self.payload,
+            form: self.written.form,
+            size: self.written.size,
+        })
+    }
+
+    fn too_large(&self, cluster: &Cluster, machine: &Machine) -> anyhow::Error {
+        let size = self.written.size;
+        let mut remedy = remedy(cluster, machine, self.payload.is_some()).to_owned();
+        let is_near = size - self.limit.bytes < SNAPSHOTS_TAKE;
+        if is_near && self.payload.is_none() && backup::keeps_in_pool(cluster, machine) {
+            remedy += ". Or do without snapshots on the data disks: `backup: {data_disks: false}`";
+        }
+        too_large::error(&machine.name, size, self.limit, &self.plan, &remedy)
+    }
 }
 
 /// Writes a whole plan as a payload, and makes the small plan that fetches it from `folder`.

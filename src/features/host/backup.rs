@@ -6,6 +6,7 @@ use crate::cluster::{Cluster, Machine, logins};
 use crate::config::Role;
 use crate::config::backup::Bucket;
 use crate::engine;
+use crate::features::Inputs;
 use crate::features::draft::Draft;
 
 /// Whether the machine has the backup stage.
@@ -22,8 +23,8 @@ pub fn keeps_in_pool(cluster: &Cluster, machine: &Machine) -> bool {
     machine.role == Role::Server && machine.pool.is_some() && is_wanted
 }
 
-pub(super) fn restores(draft: &Draft) -> bool {
-    draft.machine.is_founder && draft.inputs.restore.is_some()
+pub fn restores(inputs: &Inputs, machine: &Machine) -> bool {
+    machine.is_founder && inputs.restore.is_some()
 }
 
 pub fn check(cluster: &Cluster, report: &mut Report) {
@@ -126,7 +127,8 @@ pub fn check_restore(cluster: &Cluster) -> Result<(), Findings> {
 }
 
 pub fn add_packages(draft: &mut Draft) {
-    let is_needed = takes_snapshots(draft.cluster, draft.machine) || restores(draft);
+    let is_needed =
+        takes_snapshots(draft.cluster, draft.machine) || restores(draft.inputs, draft.machine);
     // Flatcar takes no packages, and has this one.
     if is_needed && !draft.machine.profile.packages.is_empty() {
         draft.env.add("PACKAGES", "openssl");
@@ -139,7 +141,7 @@ pub fn add(draft: &mut Draft) {
     let Some(secrets) = &cluster.secrets else {
         return;
     };
-    if !takes_snapshots(cluster, machine) && !restores(draft) {
+    if !takes_snapshots(cluster, machine) && !restores(draft.inputs, draft.machine) {
         return;
     }
     draft.scripts.push("snapshots");
@@ -163,7 +165,7 @@ pub fn add(draft: &mut Draft) {
     if takes_snapshots(cluster, machine) {
         add_stage(draft);
     }
-    if restores(draft) {
+    if restores(draft.inputs, draft.machine) {
         add_restore(draft);
     }
 }

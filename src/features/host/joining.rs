@@ -81,7 +81,7 @@ fn add_peers(
 }
 
 fn add_founding_checks(draft: &mut Draft) {
-    let restores = backup::restores(draft);
+    let restores = backup::restores(draft.inputs, draft.machine);
     let Draft {
         cluster,
         machine,
