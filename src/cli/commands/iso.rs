@@ -242,9 +242,7 @@ impl Args {
             ));
         }
         let mut volume = media::seed(project, machine, Layout::choose(machine, self.layout)?)?;
-        for (name, path) in bundle.iter() {
-            volume.add_file(&format!("bundle/{name}"), path)?;
-        }
+        bundle.add_to(&mut volume)?;
         Ok(Medium::Volume(volume, filesystem))
     }
 }

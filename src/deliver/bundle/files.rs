@@ -15,6 +15,7 @@ use crate::base::output;
 use crate::base::values::Sha256;
 use crate::cluster::Cluster;
 use crate::config::bundle::Bundle;
+use crate::deliver::media::Volume;
 use crate::download::sha256_of;
 
 const CHECKSUMS: &str = "SHA256SUMS";
@@ -42,6 +43,14 @@ impl Files {
             .iter()
             .filter_map(|&each| super::items(&cluster.config, lock, each).ok());
         Self::open(&cluster.path_of(path), &each.collect::<Vec<_>>())
+    }
+
+    /// Where a node looks for them on its seed.
+    pub fn add_to(&self, seed: &mut Volume) -> Result<()> {
+        for (name, path) in self.iter() {
+            seed.add_file(&format!("bundle/{name}"), path)?;
+        }
+        Ok(())
     }
 
     /// Takes each set of items that is all there. One must be.

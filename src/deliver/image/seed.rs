@@ -33,9 +33,7 @@ pub(super) fn write(
     volume.add("user-data", user_data(plan)?)?;
     volume.add("meta-data", "instance-id: cozybake-bake\n")?;
     volume.add("environment", environment(|name| env::var(name).ok()))?;
-    files
-        .iter()
-        .try_for_each(|(name, source)| volume.add_file(&format!("bundle/{name}"), source))?;
+    files.add_to(&mut volume)?;
     if containers.is_some() {
         volume.add("containers-at", CONTAINERS_AT_MIB.to_string())?;
     }

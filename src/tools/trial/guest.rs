@@ -37,9 +37,7 @@ pub fn write_seed(project: &Project, machine: &Machine, folder: &Path) -> Result
     let mut volume = media::seed(project, machine, Layout::Nocloud)?;
     volume.add("vendor-data", VENDOR_DATA)?;
     let bundle = bundle::Files::of(project)?;
-    for (name, path) in bundle.iter() {
-        volume.add_file(&format!("bundle/{name}"), path)?;
-    }
+    bundle.add_to(&mut volume)?;
     volume.write(&File::create_new(folder.join(SEED))?, Filesystem::Iso)
 }
 
