@@ -123,6 +123,8 @@ pub fn run(mut project: Project, options: &Options, timeout: Duration) -> Result
             let status = Command::new(program)
                 .args(arguments)
                 .env("KUBECONFIG", &access.kubeconfig)
+                // kubectl would leave a folder in ~/.kube for each trial's port.
+                .env("KUBECACHEDIR", access.kubeconfig.with_file_name("kubectl"))
                 .env("SSH_CONFIG", &access.ssh_config)
                 .status();
             let status = status.with_context(|| format!("starting {}", program.display()))?;
