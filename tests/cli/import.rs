@@ -247,6 +247,14 @@ fn files_and_variables_that_reach_no_node_are_listed() {
 }
 
 #[test]
+fn a_variable_that_a_skipped_host_has_too_is_not_listed() {
+    let hosts = "[server]\na ansible_host=10.0.0.1\n[storage]\nnas ansible_host=10.0.0.2\n";
+    let (file, said) = import(&with_inventory(hosts), IMPORT);
+    assert_eq!(nodes(&file), ["a server 10.0.0.1"]);
+    assert!(!said.contains("no server or agent"), "{said}");
+}
+
+#[test]
 fn the_address_is_ip_then_the_key_then_ansible_host() {
     let project = with_inventory(
         "[server]\na ip=10.0.0.1 ansible_host=203.0.113.1\n10.0.0.2 ansible_host=127.0.0.1\nserver-1 ansible_host=10.0.0.3\n\

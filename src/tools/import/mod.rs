@@ -182,19 +182,21 @@ fn read_hosts<'a>(
     findings.into_result()?;
     let own = nodes.iter().flat_map(|node| node.host.vars.iter());
     let reached = inherited.values().flatten().copied().chain(own);
-    let reached: HashSet<_> = reached.map(std::ptr::from_ref).collect();
-    for vars in inventory.layers() {
-        for (name, var) in vars {
-            if !asked.contains(name) {
-                notes.leave(name, unused::reason(name));
-            } else if !reached.contains(&std::ptr::from_ref(vars))
-                && !roles::GROUP_VARS.contains(&name.as_str())
-            {
-                notes.leave(
-                    format!("{name} in {}", var.place.file),
-                    "this is set for no server or agent",
-                );
-            }
+    // By file, as the note names no more: a file may set a variable for a skipped host too.
+    let reached: HashSet<_> = reached
+        .flatten()
+        .map(|(name, var)| (name, &var.place.file))
+        .collect();
+    for (name, var) in inventory.layers().flatten() {
+        if !asked.contains(name) {
+            notes.leave(name, unused::reason(name));
+        } else if !reached.contains(&(name, &var.place.file))
+            && !roles::GROUP_VARS.contains(&name.as_str())
+        {
+            notes.leave(
+                format!("{name} in {}", var.place.file),
+                "this is set for no server or agent",
+            );
         }
     }
     Ok((nodes, translated))
