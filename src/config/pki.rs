@@ -44,7 +44,7 @@ checked!(
 fn parse_pem(text: &str) -> Result<String, Refusal> {
     if text.starts_with("-----BEGIN ") && text.ends_with("-----") {
         Ok(text
-            .lines()
+            .split(['\n', '\r'])
             .map(str::trim)
             .filter(|line| !line.is_empty())
             .flat_map(|line| [line, "\n"])

@@ -26,9 +26,15 @@ pub(super) fn read(cluster: &Cluster, report: &mut Report) -> Vec<Image> {
     for (index, named) in files.enumerate() {
         let path = cluster.path_of(named);
         let at = format!("bundle.image_lists.{index}");
-        if let Some(text) = report.accept(at, input::read_text(&path)) {
-            images.extend(parse_list(&path, &text, &mut report.findings));
+        let Some(text) = report.accept(&at, input::read_text(&path)) else {
+            continue;
+        };
+        // Not an error: the shell empties the file before `--running` reads the cluster file.
+        if text.trim().is_empty() {
+            let message = format!("{} is empty", path.display());
+            report.warn(at, message, "check that whatever wrote it has succeeded");
         }
+        images.extend(parse_list(&path, &text, &mut report.findings));
     }
     images
 }

@@ -215,6 +215,8 @@ fn own_lists_add_however_they_are_saved_and_patterns_take_away() {
         site.project.write("more.txt", text);
         assert_eq!(list(&site), plain);
     }
+    site.project.write("more.txt", "");
+    assert_has(&list_and_messages(&site).1, &["more.txt is empty"]);
     site.project
         .write("more.txt", "nginx\nhttps://quay.io/team/a");
     assert_has(

@@ -64,6 +64,14 @@ fn the_ca_is_always_pinned() {
             format!("K10{digest}::{login}")
         );
     }
+
+    for line_end in ["\r\n", "\r"] {
+        let project = Project::empty();
+        project.write("token", "short-password");
+        project.write("ca.crt", ca.replace('\n', line_end));
+        project.ok(&format!("{INIT} --ca-file ca.crt"));
+        assert_has(&project.read("cozybake.secrets.yaml"), &[&digest]);
+    }
 }
 
 #[test]
