@@ -119,7 +119,7 @@ fn lost_kernel_packages_cost_one_reboot_but_a_dead_mirror_none() {
         node.remove("/fakes/apt-get");
         node.stalls("install");
         assert_has(
-            &node.calls(&["apt-get", "systemctl"]).join("\n"),
+            &node.calls(&["apt-get", "systemctl reboot"]).join("\n"),
             &["install linux-image-amd64\nsystemctl reboot"],
         );
         assert_has(
@@ -194,7 +194,7 @@ fn suses_minimal_kernel_is_replaced_and_only_another_release_needs_a_reboot() {
         node.fake("zypper", "touch $ROOT/replaced");
         node.stalls("install");
         assert_has(
-            &node.calls(&["zypper", "systemctl"]).join("\n"),
+            &node.calls(&["zypper", "systemctl reboot"]).join("\n"),
             &[" kernel-amd64 !kernel-amd64-base\nsystemctl reboot"],
         );
 
@@ -213,9 +213,7 @@ fn layered_packages_go_into_one_transaction_which_is_tried_three_times() {
             node.fake("selinuxenabled", "exit");
             for _ in 0..3 {
                 node.stalls("install");
-                let mut calls = node.calls(&[tool, "systemctl"]);
-                // The listener for traces asks these beside the installation.
-                calls.retain(|call| !call.contains("is-active"));
+                let calls = node.calls(&[tool, "systemctl reboot"]);
                 assert_has(&calls.join("\n"), &[" lvm2 k3s-selinux\nsystemctl reboot"]);
                 node.remove("/run/cozybake/layered");
             }

@@ -4,6 +4,7 @@
 mod addresses;
 mod machines;
 mod netplan;
+mod platform;
 mod settings;
 
 use crate::common::{ED25519_KEY, FOUR_NODES, Project};
