@@ -49,6 +49,17 @@ const IDLE_K3S: &str = "mkdir -p /etc/systemd/system/k3s.service.d
     ln -s /dev/null /etc/systemd/system/cozybake@platform.service
     ln -s /dev/null /etc/systemd/system/cozybake-watch.service";
 
+/// Each step of the node program, and the seconds of dpkg's unpacking (`install`), set-up scripts
+/// (`configure`) and triggers since the boot, with those packages that took over 5.
+const PROFILE: &str = r#"journalctl -b -o short-monotonic --no-hostname -u 'cozybake*' -u k3s | grep cozybake:
+    awk -v boot="$(uptime -s)" '$1 " " $2 < boot {next}
+        {split($2, time, ":"); now = time[1] * 3600 + time[2] * 60 + time[3]}
+        kind {total[kind] += now - before; each[kind " " package] += now - before}
+        $3 ~ /^(install|configure|trigproc)$/ {kind = $3; package = $4}
+        $3 == "status" && $4 == "installed" {kind = ""}
+        {before = now}
+        END {for (k in total) print k, total[k]; for (k in each) if (each[k] > 5) print k, each[k]}' /var/log/dpkg.log | sort"#;
+
 /// The seconds until k3s starts and until the host is done, with the downloads of k3s and Helm,
 /// which the playbook leaves to another.
 fn first_boot(machine: Machine, hardware: Hardware) -> [f64; 2] {
@@ -57,7 +68,7 @@ fn first_boot(machine: Machine, hardware: Hardware) -> [f64; 2] {
     guest.wait_console("host done");
     let ends = [("k3s", "Start"), ("cozybake@host", "Exit")];
     let ends = ends.map(|(unit, event)| moment(&guest, unit, event));
-    println!("{}", guest.sh("journalctl -b -o short-monotonic --no-hostname -u 'cozybake*' -u k3s | grep cozybake:; grep -E '^(Start|End)-Date' /var/log/apt/history.log || :"));
+    println!("{}", guest.sh(PROFILE));
     let start = moment(&guest, "cozybake@install", "Start");
     ends.map(|end| end - start)
 }
