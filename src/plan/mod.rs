@@ -5,7 +5,7 @@ pub mod ignition_syntax;
 pub mod user_ignition;
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::base::findings::{Findings, Refusal};
 use crate::base::gzip::{gzip, gzip_tightly};
@@ -64,10 +64,12 @@ pub struct File {
 /// Shared between plans, so that thousands of nodes compress the node program once.
 pub struct Content {
     pub bytes: Vec<u8>,
-    /// The same program in fewer bytes, and harder to read.
-    shorter: Option<Arc<Content>>,
+    /// The same program in fewer bytes, and harder to read. Only a tight file needs it made.
+    shorter: Option<LazyLock<Arc<Content>, MakeContent>>,
     gzipped: OnceLock<Vec<u8>>,
 }
+
+type MakeContent = Box<dyn FnOnce() -> Arc<Content> + Send>;
 
 impl Content {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Arc<Self> {
@@ -78,10 +80,13 @@ impl Content {
         })
     }
 
-    pub fn with_shorter(bytes: impl Into<Vec<u8>>, shorter: Arc<Self>) -> Arc<Self> {
+    pub fn with_shorter(
+        bytes: impl Into<Vec<u8>>,
+        shorter: impl FnOnce() -> Arc<Self> + Send + 'static,
+    ) -> Arc<Self> {
         Arc::new(Self {
             bytes: bytes.into(),
-            shorter: Some(shorter),
+            shorter: Some(LazyLock::new(Box::new(shorter))),
             gzipped: OnceLock::new(),
         })
     }
@@ -142,7 +147,7 @@ impl Plan {
         let mut plan = self.clone();
         for file in plan.files.values_mut() {
             if let Some(shorter) = &file.content.shorter {
-                file.content = shorter.clone();
+                file.content = Arc::clone(shorter);
             }
         }
         plan

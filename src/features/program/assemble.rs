@@ -52,14 +52,16 @@ fn assemble(parts: &[&str]) -> Arc<Content> {
         .map(|name| engine::script(name))
         .collect::<Vec<_>>()
         .join("\n");
-    let called = prune(paragraphs(&source));
+    // Every program is kept until the process ends, and its shorter spellings are made from these.
+    let called: &[_] = prune(paragraphs(source.leak())).leak();
     let as_written = called
         .iter()
         .map(|paragraph| paragraph.text)
         .collect::<Vec<_>>()
         .join("\n");
 
-    let shortest = Content::new(FIRST_LINE.to_owned() + &with_short_names(&called));
-    let shorter = Content::with_shorter(FIRST_LINE.to_owned() + &without_layout(&called), shortest);
+    let shortest = || Content::new(FIRST_LINE.to_owned() + &with_short_names(called));
+    let shorter =
+        move || Content::with_shorter(FIRST_LINE.to_owned() + &without_layout(called), shortest);
     Content::with_shorter(FIRST_LINE.to_owned() + &as_written, shorter)
 }
