@@ -12,7 +12,7 @@ use crate::base::yaml::Report;
 use crate::cluster::{Cluster, SecretsFor};
 use crate::features::{self, Inputs};
 
-pub use node_files::{NodeFiles, Route, node_files, placeholder_url};
+pub use node_files::{NodeFiles, Route, check_size, node_files, placeholder_url};
 
 /// A cluster that has passed every check, with the contents of the files that it names.
 pub struct Project {

@@ -74,6 +74,12 @@ pub fn node_files(project: &Project, machine: &Machine, route: Route) -> Result<
     best.into_files(cluster, machine)
 }
 
+/// Fails as `node_files` does for user-data, and spares the search for the best file that fits.
+pub fn check_size(project: &Project, machine: &Machine) -> Result<()> {
+    let smallest = Attempt::new(project, machine, Route::UserData, Without::Comforts)?;
+    smallest.into_files(project, machine).map(drop)
+}
+
 /// A machine's main file, which may be too large.
 struct Attempt {
     plan: Plan,

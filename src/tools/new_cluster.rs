@@ -57,8 +57,7 @@ pub fn create(
     );
     say!("{}", left_to_set_up(&project));
     // The first server's file is the largest.
-    if let Err(too_large) = pipeline::node_files(&project, project.first_machine(), Route::UserData)
-    {
+    if let Err(too_large) = pipeline::check_size(&project, project.first_machine()) {
         say!("As it stands, `cozybake render` will say:\n{too_large}");
     }
     Ok(())
