@@ -67,7 +67,7 @@ fn a_full_disk_leaves_nothing_behind() {
 }
 
 #[test]
-fn a_node_takes_everything_from_a_web_server_and_refuses_a_changed_file() {
+fn slow_a_node_takes_everything_from_a_web_server_and_refuses_a_changed_file() {
     let lab = lab_with("");
     // A bundle does not hold Cozystack's images. The pause image, which every pod needs, is nowhere
     // but in the bundle.

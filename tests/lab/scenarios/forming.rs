@@ -175,7 +175,7 @@ nodes:{servers}
 }
 
 #[test]
-fn they_start_in_reverse_order_with_helm_3_an_old_chart_and_another_port() {
+fn slow_they_start_in_reverse_order_with_helm_3_an_old_chart_and_another_port() {
     let lab = Lab::new();
     lab.cluster(&format!(
         "distro: debian12
@@ -240,7 +240,7 @@ fn assert_lone_server(server: &Guest) {
 }
 
 #[test]
-fn a_lone_server_on_debian_13() {
+fn slow_a_lone_server_on_debian_13() {
     let lab = Lab::new();
     lab.cluster("distro: debian13\nnodes: [{name: s1, role: server, ip: 10.0.0.10}]");
     lab.sh("cozybake kubeconfig -o kubeconfig");

@@ -44,7 +44,8 @@ fn assert_rejoined(server: &Guest, name: &str, guest: &Guest) {
 }
 
 #[test]
-fn a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_server_is_rebuilt() {
+fn slow_a_late_server_a_file_launched_twice_and_an_agent_that_joins_while_the_first_server_is_rebuilt()
+ {
     let lab = Lab::new();
     lab.cluster(&format!(
         "distro: debian12\nnodes:{THREE_SERVERS}\n  - {{name: a1, role: agent, ip: 10.0.0.20}}"
@@ -167,7 +168,7 @@ nodes: [{name: s1, role: server, ip: 10.0.0.10}, {name: s2, role: server, ip: 10
 }
 
 #[test]
-fn a_half_joined_server_outlasts_a_reboot_and_a_wrong_token_is_named() {
+fn slow_a_half_joined_server_outlasts_a_reboot_and_a_wrong_token_is_named() {
     let lab = Lab::new();
     let [s1, s2] = half_joined(&lab);
     s2.reboot();
@@ -194,7 +195,7 @@ fn a_half_joined_server_outlasts_a_reboot_and_a_wrong_token_is_named() {
 }
 
 #[test]
-fn a_half_joined_peer_keeps_the_first_server_from_founding() {
+fn slow_a_half_joined_peer_keeps_the_first_server_from_founding() {
     let lab = Lab::new();
     let [first, s2] = half_joined(&lab);
     first.power_cut();
@@ -336,7 +337,7 @@ const TIMEDATECTL: &str = "#!/bin/sh
 printf 'CanNTP=yes\\nNTP=yes\\nNTPSynchronized=%s\\n' $([ -e /run/synchronised ] && echo yes || echo no)";
 
 #[test]
-fn two_interfaces_late_addresses_a_late_clock_a_rebuilt_agent_and_a_new_instance_id() {
+fn slow_two_interfaces_late_addresses_a_late_clock_a_rebuilt_agent_and_a_new_instance_id() {
     let lab = Lab::new();
     lab.cluster(
         "distro: debian12
@@ -442,7 +443,7 @@ agent_groups: [{name: workers}]",
 }
 
 #[test]
-fn a_clock_that_never_synchronises_is_a_warning() {
+fn slow_a_clock_that_never_synchronises_is_a_warning() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {create_package: false}");
     let server = lab

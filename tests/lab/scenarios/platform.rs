@@ -87,7 +87,7 @@ fn slow_power_is_cut_in_every_step_with_helm_3() {
 }
 
 #[test]
-fn the_registry_stalls_and_the_hook_times_out() {
+fn slow_the_registry_stalls_and_the_hook_times_out() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {operator_timeout: 15}");
     lab.registry().set(Fault::HangAfter(100));
@@ -114,7 +114,7 @@ fn the_registry_stalls_and_the_hook_times_out() {
 }
 
 #[test]
-fn a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
+fn slow_a_broken_registry_a_stuck_release_and_a_stopped_k3s_are_explained() {
     let lab = Lab::new();
     lab.cluster("distro: debian12\ncozystack: {ready_timeout: 5}");
     lab.registry().set(Fault::Down);

@@ -131,7 +131,7 @@ host: {{ca_certificates: [ca.pem], files: [{{path: /ca.pem, source: ca.pem}}]}}"
 }
 
 #[test]
-fn a_node_that_can_reach_only_a_proxy_comes_up() {
+fn slow_a_node_that_can_reach_only_a_proxy_comes_up() {
     let lab = Lab::new();
     lab.write(
         "proxy.conf",

@@ -23,7 +23,7 @@ fn start_with_short_names(lab: &Lab, name: &str, address: &str) -> Guest {
 }
 
 #[test]
-fn servers_with_short_names_and_with_comments_form_one_cluster() {
+fn slow_servers_with_short_names_and_with_comments_form_one_cluster() {
     let lab = Lab::new();
     let s1 = start_with_short_names(&lab, "s1", "10.0.0.10");
     let s2 = start_with_short_names(&lab, "s2", "10.0.0.11");

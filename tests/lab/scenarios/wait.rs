@@ -20,7 +20,7 @@ fn assert_times_out(lab: &Lab, flags: &str, parts: &[&str]) -> String {
 }
 
 #[test]
-fn a_stuck_release_and_a_pause_come_before_success() {
+fn slow_a_stuck_release_and_a_pause_come_before_success() {
     let lab = Lab::new();
     // The public address leads nowhere.
     lab.cluster(

@@ -220,7 +220,7 @@ fn open_admits_everyone_and_keep_nobody() {
 }
 
 #[test]
-fn real_pods_are_reached_through_each_firewall_and_kept_from_the_guarded_address() {
+fn slow_real_pods_are_reached_through_each_firewall_and_kept_from_the_guarded_address() {
     let lab = Lab::new();
     lab.write("web.yaml", pods::web_on_every_node());
     lab.cluster(

@@ -61,7 +61,7 @@ pub fn assert_host_is_ready(lab: &Lab, guest: &Guest) {
 }
 
 #[test]
-fn a_virtual_machine_prepares_its_kernel_and_joins() {
+fn slow_a_virtual_machine_prepares_its_kernel_and_joins() {
     let lab = lab_with("distro: debian12\ncozystack: {create_package: false}");
     let guest = agent(&lab)
         .vm(Hardware::default())

@@ -192,7 +192,7 @@ fn a_kernel_that_stays_without_headers_never_reboots_twice() {
 }
 
 #[test]
-fn a_member_starts_k3s_with_every_source_down_and_after_an_upgrade() {
+fn slow_a_member_starts_k3s_with_every_source_down_and_after_an_upgrade() {
     let lab = lab_with("distro: debian12\ncozystack: {create_package: false}");
     let nodes = [server(&lab).start(), agent(&lab).start()];
     nodes.iter().for_each(Guest::wait_done);

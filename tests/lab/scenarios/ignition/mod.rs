@@ -157,7 +157,7 @@ fn layering_node(lab: &Lab, node: &str, os_id: &str, ip: &str, while_applying: &
 }
 
 #[test]
-fn nodes_of_each_layout_join_a_cluster_that_cloud_init_founded() {
+fn slow_nodes_of_each_layout_join_a_cluster_that_cloud_init_founded() {
     let lab = Lab::new();
     lab.cluster(&format!(
         "distro: flatcar

@@ -67,7 +67,7 @@ pub fn make_certificates(lab: &Lab, name: &str) {
 }
 
 #[test]
-fn a_cluster_forms_from_payloads_through_trouble_and_from_gzip() {
+fn slow_a_cluster_forms_from_payloads_through_trouble_and_from_gzip() {
     let lab = Lab::new();
     let payload = format!("payload: {{url: '{}/boot'}}", lab.mirror().url());
     lab.sh("head -c 1000000 /dev/urandom >large; head -c 4000 /dev/urandom >ballast");

@@ -51,7 +51,7 @@ fn answer_as_metadata_service(mut stream: TcpStream, role: &Role) {
 }
 
 #[test]
-fn a_server_signs_its_request_with_the_instances_role() {
+fn slow_a_server_signs_its_request_with_the_instances_role() {
     let lab = Lab::new();
     make_certificates(&lab, HOST);
     lab.spawn(

@@ -134,13 +134,13 @@ fn fetches_its_answers(firmware: Firmware) -> Lab {
 }
 
 #[test]
-fn under_bios_the_installer_fetches_its_answers() {
+fn slow_under_bios_the_installer_fetches_its_answers() {
     let lab = fetches_its_answers(Firmware::Bios);
     lab.sh("curl -s tftp://10.0.0.1/undionly.kpxe | cmp - /usr/lib/ipxe/undionly.kpxe");
 }
 
 #[test]
-fn under_uefi_the_installer_fetches_its_answers() {
+fn slow_under_uefi_the_installer_fetches_its_answers() {
     fetches_its_answers(Firmware::Uefi).sh("grep 'sent .*snponly.efi' proxy.log");
 }
 
