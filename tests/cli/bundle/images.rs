@@ -40,7 +40,7 @@ fn each_blob_of_the_wanted_architectures_comes_once_through_429_and_tokens_that_
     source.publish("team/a", "1", "a", &BOTH);
     source.publish("team/b", "1", "b", &["amd64"]);
     let site = site_with(&source, "quay.io/team/a:1, quay.io/team/b:1");
-    source.content().token_life = Some(5);
+    source.content().tokens_run_out = true;
     source.content().refusals = 1;
     assert_has(
         &site.ok("bundle --images -o bundle"),

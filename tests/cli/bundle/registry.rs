@@ -23,8 +23,10 @@ pub struct Content {
     pub files: BTreeMap<String, Vec<u8>>,
     /// `NAME:PASSWORD`
     pub login: Option<String>,
-    /// All tokens run out after this many requests.
-    pub token_life: Option<usize>,
+    /// The tokens given so far run out at the next request for a blob. A count of requests would
+    /// also end a token between its renewal and its use, as threads pull side by side.
+    pub tokens_run_out: bool,
+    token_age: usize,
     /// So many of the next requests for a blob get 429.
     pub refusals: usize,
     /// Each that had a good token, as `METHOD PATH`.
@@ -139,9 +141,11 @@ async fn answer(
     };
     let query: BTreeMap<_, _> =
         url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).collect();
-    let age = content
-        .token_life
-        .map_or(0, |life| content.requests.len() / life);
+    if content.tokens_run_out && uri.path().contains("/blobs/") {
+        content.tokens_run_out = false;
+        content.token_age += 1;
+    }
+    let age = content.token_age;
     if uri.path() == "/token" {
         let expected = content
             .login
