@@ -69,9 +69,10 @@ fn slow_k3s_comes_back_from_lvm_and_outlasts_a_full_and_a_dead_pool() {
     assert_eq!(server.sh("vgs --noheadings -o vg_free_count | xargs"), "0");
     let snapshots = format!("ls {devices} | grep etcd");
     let before = server.sh(&snapshots);
+    // To the last chunk or two: this cluster's snapshot is so small that 1 MiB is room enough.
     server.sh(&format!(
-        "mib=$(lvs --noheadings --units m -o lv_size,data_percent {}/thin | awk '{{print int($1 * (1 - $2 / 100))}}')
-        dd if=/dev/zero of={devices}/tenant bs=1M count=$mib oflag=direct
+        "chunks=$(lvs --noheadings --units k -o lv_size,data_percent {}/thin | awk '{{print int($1 * (1 - $2 / 100) / 64)}}')
+        dd if=/dev/zero of={devices}/tenant bs=1M count=$((chunks * 64))K iflag=count_bytes oflag=direct
         systemctl restart --no-block cozybake@backup",
         devices.trim_start_matches("/dev/")
     ));
