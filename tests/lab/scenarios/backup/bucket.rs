@@ -145,6 +145,7 @@ backup: {{s3: {s3}, schedule: '{schedule}', keep: 2}}\n{settings}"
         "--cluster-reset"
     };
     s2.sh(&documented(reset));
+    assert_eq!(engine.voters(s2), "1");
     s1.rebuild();
     s3.rebuild();
     assert_one_cluster_has(lab, engine, &servers, &kept);
