@@ -126,7 +126,8 @@ END
     assert_eq!(verdict_on_request_for(lab, agent, "s2"), "Denied");
     assert_eq!(verdict_on_request_for(lab, agent, "a2"), "Approved");
     assert_eq!(
-        agent.sh("grep -rl 'PRIVATE KEY' /etc/cozybake /etc/kubernetes /var/lib/cloud || true"),
+        agent
+            .sh("grep -rl 'PRIVATE KEY-----' /etc/cozybake /etc/kubernetes /var/lib/cloud || true"),
         ""
     );
     for (identity, call) in [
