@@ -29,6 +29,7 @@ pub enum Difference {
     Present(Present),
 }
 
+#[derive(Clone)]
 pub struct Present {
     pub path: String,
     pub live: Value,
@@ -39,6 +40,7 @@ pub struct Present {
     pub left_over: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Change {
     pub field: Field,
     pub old: Option<Value>,

@@ -1,7 +1,7 @@
 //! Making the changes that the user has agreed to.
 //!
-//! Time has passed since the survey, so each object is compared again. Of what then differs, only
-//! what was shown is written.
+//! Time has passed since the survey, so each object is read again. Of what then differs, only what
+//! was shown is written. Objects are written in turn, as one may free a name or port for the next.
 
 use anyhow::{Result, anyhow, bail};
 use serde_json::{Value, json};
@@ -57,8 +57,7 @@ impl Writer<'_, '_> {
     }
 
     fn write(&mut self, wanted: &Wanted, shown: &Difference) -> Result<()> {
-        let mut now = compare(self.client, self.history, wanted)?;
-        keep_to(shown, &mut now);
+        let mut now = self.look_again(wanted, shown)?;
         for (field, verdict) in now.verdicts() {
             if *verdict == Verdict::Due
                 && let Some(need) = Need::of(self.project, wanted, field)
@@ -89,6 +88,18 @@ impl Writer<'_, '_> {
         }
         self.remember(wanted, &now);
         Ok(())
+    }
+
+    fn look_again(&self, wanted: &Wanted, shown: &Difference) -> Result<Difference> {
+        // Comparing costs a dry run, which takes the API server about as long as the write.
+        if let Difference::Present(present) = shown
+            && self.client.get(&present.path)?.as_ref() == Some(&present.live)
+        {
+            return Ok(Difference::Present(present.clone()));
+        }
+        let mut now = compare(self.client, self.history, wanted)?;
+        keep_to(shown, &mut now);
+        Ok(now)
     }
 
     /// For an object that has no changes due, or has had them made.

@@ -184,7 +184,7 @@ pub fn release_build() -> String {
     quote(&lab_file("../../target/release/cozybake").to_string_lossy())
 }
 
-fn time(lab: &Lab, what: &str, prepare: &str, command: &str) {
+pub fn time(lab: &Lab, what: &str, prepare: &str, command: &str) {
     let (prepare, command) = (quote(prepare), quote(command));
     lab.sh(&format!(
         "hyperfine --shell bash --runs 10 --export-json times --prepare {prepare} {command}"

@@ -134,6 +134,24 @@ fn undoes_only_the_edit_that_it_is_told_to(site: &Site) {
     assert_nothing_to_apply(&site.lab, "");
 }
 
+fn leaves_an_edit_that_is_made_while_it_asks(site: &Site) {
+    let wider = BALANCER.replace("210", "215");
+    write(site, "root_host: cozy.example.com, ingress: true", &wider);
+    let edit = |addresses: &str| {
+        format!(
+            r#"kubectl patch {POOL} --type merge -p '{{"spec": {{"addresses": ["{addresses}"]}}}}'"#
+        )
+    };
+    let said = site.lab.sh(&format!(
+        "{{ timeout 600 sh -c 'until grep -qs Apply.this asked; do sleep 1; done'; {} >&2; echo y; }} |
+            script --quiet --flush --return --command 'cozybake apply' asked",
+        edit("10.0.0.230/32")
+    ));
+    assert_has(&said, &["cozystack, which has changed meanwhile"]);
+    assert_eq!(site.get(POOL, ".spec.addresses[0]"), "10.0.0.230/32");
+    site.lab.sh(&edit("10.0.0.200-10.0.0.210"));
+}
+
 fn removes_nothing_and_shows_no_secret(site: &Site) {
     let on = "root_host: cozy.example.com, ingress: true, enable_packages: [nfs-driver]";
     write(site, on, BALANCER);
@@ -264,6 +282,7 @@ fn changes(site: &Site) {
 
     adds_a_load_balancer(site);
     undoes_only_the_edit_that_it_is_told_to(site);
+    leaves_an_edit_that_is_made_while_it_asks(site);
     removes_nothing_and_shows_no_secret(site);
     applies_manifests_in_any_order(site);
     says_what_it_cannot_do(site);

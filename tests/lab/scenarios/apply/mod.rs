@@ -1,6 +1,7 @@
 //! `apply` against real API servers, under the real kubeadm and the stand-in for k3s. Cozystack is
 //! a stand-in.
 
+mod benchmarks;
 mod changing;
 mod growing;
 mod upgrading;
