@@ -84,7 +84,7 @@ pub fn install_plan(
 pub enum Without {
     Nothing,
     HeadStart,
-    /// The labels for `apply`, and the first server's closing words.
+    /// The labels for `apply`, and the first server's closing words and repair of an empty etcd.
     Comforts,
     /// Only for a first server that restores.
     Platform,
@@ -131,6 +131,7 @@ pub fn plan(
         head_start::add(&mut draft);
     }
     if without < Without::Comforts {
+        joining::add_repair(&mut draft);
         stamp::add(&mut draft);
         welcome::add(&mut draft);
     }

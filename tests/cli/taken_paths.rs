@@ -53,6 +53,7 @@ const NOT_REPLACED: &[&str] = &[
     "/var/log/pods",
     "/var/lib/rancher/k3s/agent/client-kubelet.crt",
     "/var/lib/rancher/k3s/agent/images",
+    "/var/lib/rancher/k3s/server/db/etcd/member",
     "/var/lib/rancher/k3s/server/db/etcd/member/wal",
     "/var/lib/rancher/k3s/server/db/etcd/tombstone",
     "/var/lib/rpm-state",

@@ -110,6 +110,24 @@ fn a_running_server_is_joined_even_if_all_claim_to_be_fresh() {
 }
 
 #[test]
+fn only_a_log_without_entries_is_discarded_and_only_before_the_cluster_has_run() {
+    let log =
+        "/var/lib/rancher/k3s/server/db/etcd/member/wal/0000000000000000-0000000000000000.wal";
+    for (written, has_run, decision) in [(80, false, FOUNDS), (200, false, ""), (80, true, "")] {
+        in_cluster("server-1", |node| {
+            others_are_fresh(node);
+            node.write(log, [vec![1; written], vec![0; 4096]].concat());
+            if has_run {
+                node.write("/var/lib/cozybake/seen", "");
+            }
+            node.finishes("k3s");
+            assert_eq!(node.read(DECISION), decision);
+            assert_eq!(node.has(log), decision != FOUNDS);
+        });
+    }
+}
+
+#[test]
 fn the_decision_is_made_again_before_each_start() {
     in_cluster("server-1", |node| {
         node.write(DECISION, FOUNDS);

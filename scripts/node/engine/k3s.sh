@@ -32,6 +32,11 @@ engine_kubectl() {
   k3s kubectl "$@"
 }
 
+# The folder that holds etcd's log and database.
+engine_etcd_member() {
+  echo "$K3S_DATA/server/db/etcd/member"
+}
+
 # Whether this machine is a member of a cluster. k3s discards etcd data that has a tombstone; told
 # nothing, it would then start a cluster of its own on SQLite.
 engine_has_data() {

@@ -47,6 +47,10 @@ own_labels() {
     tr , '\n'
 }
 
+engine_etcd_member() {
+  echo /var/lib/etcd/member
+}
+
 # Only etcd's data counts. Without it, the old manifest would found an empty cluster.
 engine_has_data() {
   [[ -d /var/lib/etcd/member/wal ]]

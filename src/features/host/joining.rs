@@ -48,6 +48,13 @@ fn add_identity(
     }
 }
 
+/// See scripts/node/empty-log.sh. The one-line form keeps no record of having run.
+pub fn add_repair(draft: &mut Draft) {
+    if draft.scripts.contains(&"founding") {
+        draft.scripts.push("empty-log");
+    }
+}
+
 fn add_peers(
     Draft {
         cluster,

@@ -482,3 +482,23 @@ fn slow_a_server_is_not_done_while_its_kubelet_refuses_a_setting() {
     server.sh(&format!("rm {setting}"));
     server.wait_done();
 }
+
+/// As a power cut leaves it before etcd has written its first entry.
+pub fn empty_etcds_log(guest: &Guest, folder: &str) {
+    guest.offline_sh(&format!(
+        "cd $ROOT{folder}; truncate -s 80 *.wal; truncate -s 64MB *.wal"
+    ));
+}
+
+#[test]
+fn slow_the_first_server_founds_after_a_power_cut_in_etcds_first_moments() {
+    let lab = Lab::new();
+    lab.cluster("distro: debian12\nnodes: [{name: s1, role: server, ip: 10.0.0.10}]");
+    let folder = "/var/lib/rancher/k3s/server/db/etcd/member/wal";
+    let s1 = lab.machine("s1").ip("10.0.0.10").start();
+    s1.wait_until(&format!("test -e {folder}"));
+    s1.power_cut();
+    empty_etcds_log(&s1, folder);
+    s1.power_on();
+    s1.wait_done();
+}

@@ -4,6 +4,7 @@ use cozybake_lab::{Guest, Hardware, Kubeadm, Lab};
 
 use super::{AGENT, SERVERS, assert_one_cluster_runs_pods, four_nodes};
 use crate::cluster::wait_saying;
+use crate::founding::empty_etcds_log;
 use crate::pods::{self, Pod};
 
 const ETCD_DATA: &str = "/var/lib/etcd/member/wal";
@@ -11,10 +12,12 @@ const ETCD_DATA: &str = "/var/lib/etcd/member/wal";
 /// Cuts the power while kubeadm is at work, as soon as a path is there.
 #[track_caller]
 fn cut_power_at(guest: &Guest, path: &str) {
+    // In one command, as kubeadm can finish between two of them.
     guest.wait_until(&format!(
-        "for _ in {{1..200}}; do test -e {path} && break; sleep .1; done; test -e {path}"
+        "for _ in {{1..5000}}; do test -e {path} && break; sleep .1; done
+        test -e {path} && systemctl kill --signal STOP kubeadm"
     ));
-    guest.sh("systemctl kill --signal STOP kubeadm; test ! -e /var/lib/cozybake/kubeadm-done");
+    guest.sh("test ! -e /var/lib/cozybake/kubeadm-done");
     guest.power_cut();
 }
 
@@ -37,6 +40,7 @@ fn slow_four_nodes_start_in_reverse_order_with_power_cuts_in_init_and_join() {
 
     cut_power_at(&s1, ETCD_DATA);
     tear_files(&s1);
+    empty_etcds_log(&s1, ETCD_DATA);
     s1.power_on();
     // One as a learner with no data yet, one with data, and the agent with its request made.
     std::thread::scope(|scope| {
