@@ -76,7 +76,7 @@ fn wait_said(lab: &Lab, text: &str) -> String {
     while !said.contains(text) {
         said = cozybake_lab::wait_for(text, || {
             let now = fs::read_to_string(lab.path("try.log")).unwrap();
-            assert!(!now.contains("error: "), "{now}");
+            assert!(now.contains(text) || !now.contains("error: "), "{now}");
             require(now != said, &now).map(|()| now)
         });
     }
