@@ -91,7 +91,7 @@ impl Writer<'_, '_> {
     }
 
     fn look_again(&self, wanted: &Wanted, shown: &Difference) -> Result<Difference> {
-        // Comparing costs a dry run, which takes the API server about as long as the write.
+        // Comparing again would cost a second dry run.
         if let Difference::Present(present) = shown
             && self.client.get(&present.path)?.as_ref() == Some(&present.live)
         {
